@@ -53,5 +53,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalog/vocabular
 target_include_directories(callgate_catalog PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(callgate main.cpp)
+if(NOT CALLGATE_SANITIZE)
+  target_sources(callgate PRIVATE allocator.cpp)
+endif()
 target_link_libraries(callgate PRIVATE callgate_cli)
 set_target_properties(callgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -73,16 +73,17 @@ class Webhook::Delivery final : net::HttpClient::Receiver {
     const std::string id = "msg_" + request_;
     const auto seconds =
         std::chrono::duration_cast<std::chrono::seconds>(wall_clock().time_since_epoch()).count();
-    head_ = fmt::format(
-        "POST {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: callgate\r\nContent-Type: "
-        "application/json\r\nContent-Length: {}\r\nwebhook-id: {}\r\nwebhook-timestamp: {}\r\n",
-        settings.url.target, settings.url.authority(), body_.size(), id, seconds);
+    head_.clear();
+    head_.append(
+        fmt::format("POST {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: callgate\r\nContent-Type: "
+                    "application/json\r\nContent-Length: {}\r\nwebhook-id: {}\r\nwebhook-timestamp: {}\r\n",
+                    settings.url.target, settings.url.authority(), body_.size(), id, seconds));
     if (!settings.key.empty())
       append_field(head_, "webhook-signature", sign_webhook(settings.key, id, seconds, body_));
     if (settings.url.has_userinfo)
       append_field(head_, "Authorization",
                    "Basic " + crypto::to_base64(settings.url.user + ":" + settings.url.password));
-    head_ += "\r\n";
+    head_.append("\r\n");
     attempting = true;
     timeout_.set(kTimeout);
     flow_ = webhook_.client_.send(head_, body_, *this);
@@ -114,7 +115,7 @@ class Webhook::Delivery final : net::HttpClient::Receiver {
   Webhook& webhook_;
   std::string request_;
   std::string body_;
-  std::string head_;
+  Buffer head_;
   net::Clock::time_point useless_after_;
   Duration wait_ = kFirstRetry;
   net::FlowPtr flow_;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +9,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "callgate/base/budget.h"
 #include "callgate/base/text.h"
 
 namespace callgate::audit {
@@ -83,7 +81,7 @@ void Chain::begin_chain(std::string_view records) {
   const os::Descriptor named(
       sync && !parts.empty() ? openat(lock.get(), parts.back().name().c_str(), O_RDONLY | O_CLOEXEC) : -1);
   if (named) fdatasync(named.get());
-  begin_part(start.written() + "\n" + std::string(records));
+  begin_part(fmt::format("{}\n{}", start.written(), records));
 }
 
 void Chain::begin_part(std::string_view records) {
@@ -111,8 +109,7 @@ void Chain::begin_part(std::string_view records) {
 }
 
 void Chain::write(std::string_view records, std::string_view first_also) {
-  if (lines_.capacity() > kMiB) discard(lines_);
-  lines_.clear();
+  lines_.clear(kMiB);
   std::uint64_t seq = head_.seq;
   std::array<char, 64> hash{};
   head_.hash.copy(hash.data(), hash.size());
@@ -120,15 +117,14 @@ void Chain::write(std::string_view records, std::string_view first_also) {
     const auto record = records.substr(0, records.find('\n'));
     records.remove_prefix(std::min(record.size() + 1, records.size()));
     const std::size_t start = lines_.size();
-    const fmt::format_int number(++seq);
+
     const std::string_view hash_text(hash.data(), hash.size());
-    text::append_all(lines_, R"({"v":1,"chain":")", head_.chain, R"(","seq":)",
-                     std::string_view(number.data(), number.size()), R"(,"time":")", time_text_, "\",",
-                     record);
-    if (!first_also.empty()) text::append_all(lines_, ",", std::exchange(first_also, {}));
-    text::append_all(lines_, R"(,"prev":")", hash_text, "\"");
+    lines_.append(R"({"v":1,"chain":")", head_.chain, R"(","seq":)", Digits(++seq), R"(,"time":")",
+                  time_text_, "\",", record);
+    if (!first_also.empty()) lines_.append(",", std::exchange(first_also, {}));
+    lines_.append(R"(,"prev":")", hash_text, "\"");
     hash = hasher_.hex(std::string_view(lines_).substr(start));
-    text::append_all(lines_, R"(,"hash":")", hash_text, "\"}\n");
+    lines_.append(R"(,"hash":")", hash_text, "\"}\n");
   }
   // A full disk first shows as a short write, and only the next one says why.
   for (std::string_view rest = lines_; !rest.empty();) {

@@ -47,7 +47,7 @@ class Chain {
   std::size_t size_ = 0;
   Time time_;
   std::string time_text_;
-  std::string lines_;
+  Buffer lines_;
 };
 
 }  // namespace callgate::audit

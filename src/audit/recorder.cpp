@@ -1,9 +1,7 @@
 #include "callgate/audit/recorder.h"
 
 #include <algorithm>
-#include <charconv>
 
-#include "callgate/base/budget.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/spans.h"
 #include "callgate/secrets/detector.h"
@@ -15,7 +13,7 @@ Recorder::Recorder(net::Loop& loop, Log& log)
       log_(log),
       hasher_(log.settings().arguments_key),
       id_prefix_(crypto::to_hex(crypto::random_bytes(8))),
-      flush_(loop, [this] { flush(); }) {}
+      flush_(loop, [this] { flush(); }, net::Phase::record) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
 Recorder::~Recorder() {
@@ -25,15 +23,14 @@ Recorder::~Recorder() {
 }
 
 void Recorder::add(const json::Members& record, Waiter* waiter) {
-  batch_.append(record.written()) += '\n';
+  batch_.append(record.written(), "\n");
   if (waiter != nullptr) waiters_.add(waiter->seat_);
   flush_.schedule();
 }
 
 void Recorder::flush() {
   const std::string error = log_.append(batch_);
-  if (batch_.capacity() > kMiB) discard(batch_);
-  batch_.clear();
+  batch_.clear(kMiB);
   if (waiters_.empty()) return;
   Roster<Waiter> written;
   const bool must_sync = log_.settings().sync && error.empty();
@@ -68,29 +65,33 @@ void Recorder::add_auth_failure(std::string_view address, std::string_view reaso
 }
 
 std::string Recorder::new_id() {
-  std::array<char, 16> digits{};
-  std::string id;
-  text::append_all(
-      id, id_prefix_,
-      std::string_view(digits.begin(), std::to_chars(digits.begin(), digits.end(), ++ids_, 16).ptr));
-  return id;
+  scratch_.clear();
+  scratch_.append(id_prefix_, Digits(++ids_, 16));
+  return std::string(scratch_);
 }
 
 void Recorder::describe_arguments(json::Members& record, json::Value args) {
-  scratch_ = "[";
+  scratch_.clear();
+  scratch_.append("[");
   std::size_t count = 0;
   for (const json::Member member : args.members()) {
     if (++count > kMostKeys) break;
-    if (count > 1) scratch_ += ',';
-    json::append_quoted(scratch_, secrets::mask_name(member.key.substr(0, kLongestKey)));
+    if (count > 1) scratch_.append(",");
+    const auto key = member.key.substr(0, kLongestKey);
+    if (secrets::is_plain_name(key)) {
+      json::append_quoted(scratch_, key);
+    } else {
+      json::append_quoted(scratch_, secrets::mask(key));
+    }
   }
-  record.raw("argument_keys", scratch_ += ']');
+  scratch_.append("]");
+  record.raw("argument_keys", scratch_);
   scratch_.clear();
   json::append_fingerprint(scratch_, args);
   const auto hash = hasher_.hex(scratch_);
-  record.text("arguments_hash", {hash.data(), hash.size() / 2});
+  record.word("arguments_hash", {hash.data(), hash.size() / 2});
   const bool is_large = scratch_.size() > kLargestArguments;
-  if (scratch_.capacity() > kMiB) discard(scratch_);
+  scratch_.clear(kMiB);
   if (log_.settings().all_arguments && is_large) {
     record.raw("arguments_too_large", "true");
   } else if (log_.settings().all_arguments || !log_.settings().argument_paths.empty()) {

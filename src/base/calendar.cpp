@@ -4,6 +4,8 @@
 #include <cctz/time_zone.h>
 #include <fmt/core.h>
 
+#include <array>
+
 #include "callgate/base/text.h"
 
 namespace callgate {
@@ -42,6 +44,27 @@ int TimeZone::weekday(Time time) const {
 }
 
 Period TimeZone::period(Time time, Duration unit) const {
+  struct Known {
+    std::shared_ptr<const Rules> rules;
+    Duration unit{};
+    Period period;
+  };
+  // Every counted call asks for the present period and the next, and the zone's rules are slow to search.
+  thread_local std::array<Known, 8> known;
+  thread_local std::size_t oldest = 0;
+  for (const Known& each : known) {
+    if (each.rules == rules_ && each.unit == unit && each.period.starts <= time && time < each.period.ends)
+      return each.period;
+  }
+  const Period found = find_period(time, unit);
+  // Where the offset changes within an hour, the answer depends on the very instant.
+  const auto offset_at = [this](Time at) { return rules_->zone.lookup(at).offset; };
+  if (offset_at(found.starts) == offset_at(found.ends))
+    known.at(oldest++ % known.size()) = {rules_, unit, found};
+  return found;
+}
+
+Period TimeZone::find_period(Time time, Duration unit) const {
   const auto local = rules_->zone.lookup(time);
   if (unit < std::chrono::days(1)) {
     const Duration into = (time.time_since_epoch() + std::chrono::seconds(local.offset)) % unit;

@@ -2,24 +2,22 @@
 
 #include <algorithm>
 
-#include "callgate/base/budget.h"
+#include "callgate/base/units.h"
 
 namespace callgate {
 
 void Headers::add(std::string_view name, std::string_view value) {
   const Iterator::Sizes sizes{static_cast<std::uint32_t>(name.size()),
                               static_cast<std::uint32_t>(value.size())};
-  text::append_all(records_, std::string_view(reinterpret_cast<const char*>(&sizes), sizeof(sizes)), name,
-                   value);
+  records_.append(std::string_view(reinterpret_cast<const char*>(&sizes), sizeof(sizes)), name, value);
 }
 
 void Headers::clear() {
-  if (records_.capacity() > kKiB) discard(records_);
-  records_.clear();
+  records_.clear(kKiB);
 }
 
-void append_field(std::string& head, std::string_view name, std::string_view value) {
-  text::append_all(head, name, ": ", value, "\r\n");
+void append_field(Buffer& head, std::string_view name, std::string_view value) {
+  head.append(name, ": ", value, "\r\n");
 }
 
 bool is_header_name(std::string_view name) {

@@ -67,7 +67,7 @@ std::string fold_case(std::string_view text) {
   return folded;
 }
 
-bool equal_ignoring_case(std::string_view a, std::string_view b) {
+bool fold_alike(std::string_view a, std::string_view b) {
   // Folding changes a length by at most this factor, so a huge key costs nothing to tell from a short one.
   constexpr std::size_t kMostGrowth = 9;
   if (a.size() > b.size() * kMostGrowth || b.size() > a.size() * kMostGrowth) return false;

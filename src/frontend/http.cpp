@@ -36,7 +36,8 @@ class Handler final : public net::HttpHandler {
   void on_head(const net::HttpHead& head) override {
     reply_.reset(cors_fields(head));
     from_proxy_ = site_.door->is_proxy(responder_.peer());
-    address_ = from_proxy_ ? site_.door->address_behind(responder_.peer(), head.headers) : responder_.peer();
+    address_ = responder_.peer();
+    if (from_proxy_) address_ = site_.door->address_behind(responder_.peer(), head.headers);
     if (const auto error = Door::check_ambiguity(head)) {
       responder_.close_after_answer();
       reply_.refuse(*error);
@@ -69,11 +70,12 @@ class Handler final : public net::HttpHandler {
     gate::Request request{.verb = verb_,
                           .body = std::move(body),
                           .lease = std::move(lease),
+                          .headers = site_.door->passable(head.headers, outlet->access.passed_headers,
+                                                          !caller_->authenticated()),
                           .caller = caller_,
                           .address = address_};
     if (const auto session = head.headers.find(mcp::kSessionHeader)) request.session = *session;
-    request.headers =
-        site_.door->passable(head.headers, outlet->access.passed_headers, !caller_->authenticated());
+
     if (place_.route == &kStreamable) {
       reply_.follow(outlet->gate.submit(std::move(request), reply_));
     } else if (place_.route == &kOldStream) {
@@ -274,7 +276,9 @@ class Handler final : public net::HttpHandler {
   }
 
   void answer_preflight(const net::HttpHead& head, std::string_view methods) {
-    std::string fields = fmt::format("Allow: {0}\r\nAccess-Control-Allow-Methods: {0}\r\n", methods);
+    Buffer fields;
+    append_field(fields, "Allow", methods);
+    append_field(fields, "Access-Control-Allow-Methods", methods);
     if (const auto asked = head.headers.find("Access-Control-Request-Headers")) {
       append_field(fields, "Access-Control-Allow-Headers", *asked);
     }

@@ -13,10 +13,16 @@ constexpr std::string_view kStreamFields =
     "Content-Type: text/event-stream\r\nCache-Control: no-cache\r\nX-Accel-Buffering: no\r\n";
 
 /// An empty buffer for composing output, which keeps its memory from call to call.
-std::string& scratch() {
-  thread_local std::string buffer;
-  if (buffer.capacity() > kMiB) discard(buffer);
-  buffer.clear();
+Buffer& scratch() {
+  thread_local Buffer buffer;
+  buffer.clear(kMiB);
+  return buffer;
+}
+
+template <typename... Parts>
+Buffer& joined(const Parts&... parts) {
+  Buffer& buffer = scratch();
+  buffer.append(parts...);
   return buffer;
 }
 
@@ -33,25 +39,24 @@ void HttpReply::follow(net::FlowPtr flow) {
 
 void HttpReply::refuse(const mcp::Error& error, std::string_view more_fields, const mcp::Id& id) {
   log::info("refused a request from {} with {}: {}", address_, error.status, error.message);
-  responder_.respond(error.status, scratch().append(fields_).append(kJsonFields).append(more_fields),
-                     mcp::error_reply(id, error));
+  responder_.respond(error.status, joined(fields_, kJsonFields, more_fields), mcp::error_reply(id, error));
 }
 
 void HttpReply::send_text(int status, std::string_view text, std::string_view more_fields) {
-  responder_.respond(status, scratch().append(fields_).append(kTextFields).append(more_fields), text);
+  responder_.respond(status, joined(fields_, kTextFields, more_fields), text);
 }
 
 void HttpReply::send_json(std::string_view document) {
-  responder_.respond(200, scratch().append(fields_).append(kJsonFields), document);
+  responder_.respond(200, joined(fields_, kJsonFields), document);
 }
 
 void HttpReply::on_head(gate::ReplyHead head) {
   is_stream_ = head.body == gate::Body::events;
-  std::string& fields = scratch().append(fields_);
+  Buffer& fields = joined(fields_);
   if (is_stream_) {
-    fields += kStreamFields;
+    fields.append(kStreamFields);
   } else if (head.length != 0) {
-    fields += head.body == gate::Body::json ? kJsonFields : kTextFields;
+    fields.append(head.body == gate::Body::json ? kJsonFields : kTextFields);
   }
   if (!head.session.empty()) append_field(fields, mcp::kSessionHeader, head.session);
   for (const auto [name, value] : head.headers) append_field(fields, name, value);
@@ -63,7 +68,7 @@ void HttpReply::on_piece(std::string_view piece) {
     write(piece);
     return;
   }
-  std::string& out = scratch();
+  Buffer& out = scratch();
   events_.data(out, piece);
   write(out);
 }
@@ -73,13 +78,13 @@ void HttpReply::on_message(std::string_view rest, const mcp::EventFields& fields
     write(rest);
     return;
   }
-  std::string& out = scratch();
+  Buffer& out = scratch();
   events_.event(out, rest, fields);
   write(out);
 }
 
 void HttpReply::on_comment(std::string_view comment) {
-  std::string& out = scratch();
+  Buffer& out = scratch();
   events_.comment(out, comment);
   write(out);
 }
@@ -89,7 +94,7 @@ void HttpReply::on_cut() {
     responder_.abort();
     return;
   }
-  std::string& out = scratch();
+  Buffer& out = scratch();
   events_.abandon(out);
   write(out);
 }

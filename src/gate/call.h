@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/base/prefetch.h"
 #include "callgate/gate/gate.h"
 #include "callgate/gate/trial.h"
 #include "callgate/policy/sections.h"
@@ -33,7 +34,7 @@ class Call final : public net::Flow,
 
   /// For one that no client holds: it lives until it is finished.
   void keep_itself();
-  void start(Request request);
+  void start(Request&& request);
   void announce_new_list();
   void end_if_endless();
   void abandon();
@@ -71,7 +72,7 @@ class Call final : public net::Flow,
   bool read(const mcp::Message& message);
   bool identify();
   bool decide(const mcp::Message& message);
-  void try_call(const mcp::Message& message, Trial trial);
+  void try_call(const mcp::Message& message, Trial&& trial);
   void try_again();
   [[nodiscard]] Trial new_trial() const;
   [[nodiscard]] bool can_be_asked(const mcp::Message& message) const;
@@ -137,6 +138,7 @@ class Call final : public net::Flow,
   void tell(const policy::Refusal& refusal);
   void tell_server_to_stop();
 
+  void expect_data() const override { prefetch(this, sizeof(*this)); }
   void on_head(ReplyHead head) override;
   void on_piece(std::string_view piece) override;
   void on_message(std::string_view rest, const mcp::EventFields& fields) override;
@@ -166,6 +168,8 @@ class Call final : public net::Flow,
     return (flight_ && flight_->cancelled) || (hold_ && hold_->flight->cancelled);
   }
   [[nodiscard]] bool is_resumable() const { return !stateless_ && !inspector_.last_event().empty(); }
+  /// The one that it was judged by, or else the one in force.
+  [[nodiscard]] const policy::Policy& policy() const { return policy_ ? *policy_ : *gate_.policy_; }
   [[nodiscard]] Station& station() const { return gate_.station_; }
   [[nodiscard]] Flights& flights() const { return gate_.shared_.flights; }
   [[nodiscard]] metrics::Tally* tally() const { return gate_.shared_.tally.get(); }

@@ -36,7 +36,11 @@ void Call::describe_for_audit(const mcp::Message& message) {
   if (caller_->is_individual()) described_.text("caller_id", caller_->id);
   if (!caller_->roles.empty()) described_.texts("roles", caller_->roles);
   described_.text_if_any("session", std::string_view(session_.nonce).substr(0, 12));
-  described_.text("method", secrets::mask_name(message.method.substr(0, kLongestMethod)));
+  if (method_ == mcp::Method::tools_call) {
+    described_.word("method", message.method);
+  } else {
+    described_.text("method", secrets::mask_name(message.method.substr(0, kLongestMethod)));
+  }
   const auto parent = message.params["_meta"]["traceparent"].string();
   described_.text_if_any(
       "trace_id", trace_id_in(parent.empty() ? request_.headers.find("traceparent").value_or("") : parent));
@@ -67,11 +71,11 @@ json::Members& Call::begin_decision(const policy::Refusal* refusal, bool in_shad
   json::Members& record = station().draft;
   record.clear();
   record.raw("type", R"("decision")")
-      .text("id", decision_id_)
+      .word("id", decision_id_)
       .add(described_)
-      .text("outcome", outcome)
+      .word("outcome", outcome)
       .raw("shadow", in_shadow ? "true" : "false")
-      .text("policy", (policy_ ? *policy_ : *gate_.policy_).hash);
+      .word("policy", policy().hash);
   if (refusal == nullptr) return record.raw("code", "null").raw("rule", "null");
   constexpr std::size_t kLongestRule = 1024;
   return record.text("code", code)
@@ -119,9 +123,8 @@ void Call::record_server_refusal(std::string_view method, std::string_view uri,
       .text("outcome", "denied")
       .raw("shadow", in_shadow ? "true" : "false");
   if (!uri.empty()) add_target(record, "resources", uri);
-  station().recorder.add(record.text("policy", (policy_ ? *policy_ : *gate_.policy_).hash)
-                             .text("code", to_string(refusal.code))
-                             .text("rule", refusal.rule));
+  station().recorder.add(
+      record.text("policy", policy().hash).text("code", to_string(refusal.code)).text("rule", refusal.rule));
 }
 
 /// The call goes out when its record is written.
@@ -167,7 +170,7 @@ void Call::record_result(std::string_view decision, net::Clock::time_point began
   json::Members& record = station().draft;
   record.clear();
   const auto ended = response != nullptr ? ending_of(*response) : otherwise;
-  record.raw("type", R"("result")").text("id", decision).text("ended", ended);
+  record.raw("type", R"("result")").word("id", decision).word("ended", ended);
   if (response != nullptr && ended == "error")
     record.number("error_code", response->error_code().value_or(0));
   if (tally() != nullptr) tally()->count_result(ended, station().loop.now() - began);

@@ -22,7 +22,7 @@ void Call::try_again() {
   try_call(mcp::read_message(station().reader, request_.body), new_trial());
 }
 
-void Call::try_call(const mcp::Message& message, Trial trial) {
+void Call::try_call(const mcp::Message& message, Trial&& trial) {
   if (const auto paused = gate_.pause_for(*caller_)) {
     refuse(*paused);
     return;

@@ -56,12 +56,11 @@ std::optional<policy::Refusal> judge_targets(policy::Files files, const mcp::Mes
 }  // namespace
 
 std::vector<const policy::File*> Call::files(policy::Mode mode) const {
-  return policy::files_for(policy_ ? *policy_ : *gate_.policy_, as_seen_by_policy(*caller_), mode);
+  return policy::files_for(policy(), as_seen_by_policy(*caller_), mode);
 }
 
 bool Call::is_guarded() const {
-  return (policy_ ? *policy_ : *gate_.policy_).has_guards ||
-         (caller_->narrowing && caller_->narrowing->has_guards);
+  return policy().has_guards || (caller_->narrowing && caller_->narrowing->has_guards);
 }
 
 /// A pause also stops what fetches a server's data. Lists go on, so that clients stay connected.
@@ -232,7 +231,6 @@ Inspector::Screened Call::screen(std::string_view message, const mcp::Outline& o
 }
 
 std::optional<std::string> Call::filter_list(std::string_view response, const mcp::ListKind& kind) {
-  const policy::Policy& policy = policy_ ? *policy_ : *gate_.policy_;
   const auto enforced = files(policy::Mode::enforced);
   const auto all = files(policy::Mode::either);
   const bool reads_definitions = std::any_of(
@@ -247,7 +245,7 @@ std::optional<std::string> Call::filter_list(std::string_view response, const mc
     }
     if (reads_definitions && policy::broken_pin(enforced, name, note_definition(name, entry)) != nullptr)
       return false;
-    return policy::is_visible(policy, name, as_seen_by_policy(*caller_));
+    return policy::is_visible(policy(), name, as_seen_by_policy(*caller_));
   });
   listed_.clear();
   return filtered;

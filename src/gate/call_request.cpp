@@ -28,7 +28,7 @@ void Call::keep_itself() {
   ++station().commons.unattended;
 }
 
-void Call::start(Request request) {
+void Call::start(Request&& request) {
   request_ = std::move(request);
   verb_ = request_.verb;
   caller_ = request_.caller;
@@ -162,8 +162,7 @@ void Call::forward() {
   drop_hold();
   forwarded_ = true;
 
-  Judged judged;
-  judged.request_ = std::move(request_);
+  Judged judged(std::move(request_));
   judged.id_ = id_;
   judged.kind_ = kind_;
   judged.method_ = method_;

@@ -18,8 +18,13 @@ std::string holder_of(policy::Scope scope, const Party& party) {
 }  // namespace
 
 std::string CounterKey::of(const policy::Counter& counter, const Party& party) {
-  return fmt::format("[{},{},{}]", json::quote(party.server), counter.identity,
-                     json::quote(holder_of(counter.scope, party)));
+  Buffer key;
+  key.append("[");
+  json::append_quoted(key, party.server);
+  key.append(",", counter.identity, ",");
+  json::append_quoted(key, holder_of(counter.scope, party));
+  key.append("]");
+  return std::string(key);
 }
 
 std::optional<CounterKey> CounterKey::parse(std::string_view key) {

@@ -16,7 +16,7 @@ Gate::~Gate() {
   while (Call* call = calls_.pop()) call->shared_from_this()->cancel();
 }
 
-net::FlowPtr Gate::submit(Request request, ClientSink& sink) {
+net::FlowPtr Gate::submit(Request&& request, ClientSink& sink) {
   auto call = std::make_shared<Call>(*this, &sink);
   call->start(std::move(request));
   station_.reader.shrink();

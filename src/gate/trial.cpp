@@ -16,7 +16,8 @@ namespace {
 using Status = store::Outcome::Status;
 
 std::string digest_of(const ToolCall& call, const Party& party) {
-  std::string bytes = json::quote(party.server) + json::quote(party.caller->id) + json::quote(call.tool);
+  Buffer bytes;
+  bytes.append(json::quote(party.server), json::quote(party.caller->id), json::quote(call.tool));
   // No arguments are the same call however they are written.
   if (call.args.size() > 0) json::append_fingerprint(bytes, call.args);
   return crypto::sha256(bytes);
@@ -93,6 +94,7 @@ std::optional<store::Operation> Trial::weigh(const ToolCall& call, Time now,
 
   tool_ = text::excerpt(call.tool, 256);
   store::Admit admit;
+  admit.charges.reserve(decision_.charges.size());
   for (const policy::CounterTest& test : decision_.tests) {
     admit.tests.push_back({CounterKey::of(*test.counter, party_), test.least, test.most});
   }
@@ -110,10 +112,7 @@ bool Trial::may_ask_client() const {
   const auto& roles = party_.caller->roles;
   return std::all_of(
       decision_.approvals.begin(), decision_.approvals.end(), [&roles](const policy::Rule* rule) {
-        const auto& wanted = rule->approvers;
-        return rule->asks_client &&
-               (wanted.empty() ||
-                std::find_first_of(wanted.begin(), wanted.end(), roles.begin(), roles.end()) != wanted.end());
+        return rule->asks_client && (rule->approvers.empty() || text::overlap(rule->approvers, roles));
       });
 }
 
@@ -128,7 +127,8 @@ store::Ask Trial::ask_for(const ToolCall& call, const std::string& digest) {
     if (!roles.empty()) approvers += (approvers.empty() ? "[" : ",[") + roles + "]";
   }
   // Who may decide is part of the key, so that what was approved under a laxer policy is asked again.
-  std::string key = digest + approvers + (may_ask_client() ? "client" : "queue");
+  Buffer key;
+  key.append(digest, approvers, may_ask_client() ? "client" : "queue");
   json::append_fingerprint(key, call.request_state);
   json::append_fingerprint(key, call.input_responses);
   json::Members about;

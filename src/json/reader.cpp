@@ -46,7 +46,7 @@ class Reader::Parser {
  private:
   using Kind = simdjson::dom::element_type;
 
-  void add(simdjson::dom::element element, std::size_t depth) {
+  [[gnu::always_inline]] void add(simdjson::dom::element element, std::size_t depth) {
     switch (element.type()) {
       case Kind::STRING: add_string(element.get_string().value_unsafe()); break;
       case Kind::INT64: add_integer(element.get_int64().value_unsafe()); break;
@@ -61,7 +61,7 @@ class Reader::Parser {
     }
   }
 
-  Node& add_node(Type type) {
+  [[gnu::always_inline]] Node& add_node(Type type) {
     if (used_ == tape_.size()) [[unlikely]] {
       tape_.resize(used_ + (used_ / 2) + 64);
     }
@@ -112,25 +112,36 @@ class Reader::Parser {
       }
     } else {
       add_node(Type::object);
+      std::uint64_t seen = 0;
+      bool may_repeat = false;
       const simdjson::dom::object object = element.get_object().value_unsafe();
       for (const auto [key, child] : object) {
         add_string(key);
         add(child, depth + 1);
-        keys_.push_back(key);
+        // Keys that differ in length or in their ends get different bits, and most objects have no others.
+        const std::uint64_t bit =
+            std::uint64_t{1} << (key.empty() ? 0
+                                             : (key.size() + (3U * static_cast<unsigned char>(key.front())) +
+                                                (7U * static_cast<unsigned char>(key.back()))) %
+                                                   64);
+        may_repeat = may_repeat || (seen & bit) != 0;
+        seen |= bit;
         ++size;
       }
-      check_last_keys(size);
+      if (may_repeat) check_keys(object);
     }
     tape_[start].size = size;
     tape_[start].extent = used_ - start;
   }
 
   /// Sorting bounds the cost of a huge object, where a hash table could be flooded.
-  void check_last_keys(std::uint32_t count) {
-    constexpr std::uint32_t kFewKeys = 12;
-    const auto first = keys_.end() - count;
+  void check_keys(simdjson::dom::object object) {
+    constexpr std::size_t kFewKeys = 12;
+    keys_.clear();
+    for (const auto member : object) keys_.push_back(member.key);
+    const auto first = keys_.begin();
     auto repeated = first;
-    if (count > kFewKeys) {
+    if (keys_.size() > kFewKeys) {
       std::sort(first, keys_.end());
       repeated = std::adjacent_find(first, keys_.end());
     } else {
@@ -140,7 +151,6 @@ class Reader::Parser {
       reading_.fault = Fault::duplicate_key;
       reading_.repeated = *repeated;
     }
-    keys_.erase(first, keys_.end());
   }
 
   simdjson::dom::parser simd_;

@@ -119,14 +119,27 @@ std::string quote(std::string_view text) {
 
 std::size_t plain_prefix(std::string_view text) {
   using Block = signed char __attribute__((vector_size(8)));
+  const auto is_plain_at = [text](std::size_t from) {
+    Block block{};
+    std::memcpy(&block, text.data() + from, sizeof(block));
+    return std::bit_cast<std::uint64_t>((block < ' ') | (block > '~') | (block == '"') | (block == '\\')) ==
+           0;
+  };
   std::size_t at = 0;
-  for (Block block{}; at + sizeof(block) <= text.size(); at += sizeof(block)) {
-    std::memcpy(&block, &text[at], sizeof(block));
-    if (std::bit_cast<std::uint64_t>((block < ' ') | (block > '~') | (block == '"') | (block == '\\')) != 0)
-      break;
-  }
-  while (at < text.size() && text[at] >= ' ' && text[at] <= '~' && text[at] != '"' && text[at] != '\\') ++at;
+  while (at + sizeof(Block) <= text.size() && is_plain_at(at)) at += sizeof(Block);
+  if (at > 0 && at + sizeof(Block) > text.size() && is_plain_at(text.size() - sizeof(Block)))
+    return text.size();
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  while (at < text.size() && is_plain(text[at])) ++at;
   return at;
+}
+
+void append_quoted(Buffer& literal, std::string_view text) {
+  if (plain_prefix(text) == text.size()) {
+    literal.append("\"", text, "\"");
+  } else {
+    literal.append(quote(text));
+  }
 }
 
 void append_quoted(std::string& literal, std::string_view text) {

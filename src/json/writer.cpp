@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <vector>
 
 #include "callgate/base/text.h"
@@ -11,35 +12,58 @@
 namespace callgate::json {
 namespace {
 
-template <typename Plain>
-void append_bytes(std::string& out, Plain value) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof(value));
+[[gnu::always_inline]] inline std::array<char, 4> size_bytes(std::size_t size) {
+  return std::bit_cast<std::array<char, 4>>(static_cast<std::uint32_t>(size));
 }
 
-void append_sized(std::string& out, std::string_view bytes) {
-  const auto size = std::bit_cast<std::array<char, 4>>(static_cast<std::uint32_t>(bytes.size()));
-  text::append_all(out, std::string_view(size.data(), size.size()), bytes);
+/// A value's type, a size, and `bytes`.
+[[gnu::always_inline]] inline void append_tagged(Buffer& out, Type type, std::size_t size,
+                                                 std::string_view bytes) {
+  const auto tag = static_cast<char>(type);
+  out.append(std::string_view(&tag, 1), std::string_view(size_bytes(size).data(), 4), bytes);
 }
 
-void fingerprint(std::string& out, Value value, std::vector<Member>& stack) {
-  const Node& node = value.node();
-  out += static_cast<char>(value.given() ? value.type() : Type::null);
-  if (value.is(Type::string)) append_sized(out, value.string());
-  if (value.is(Type::boolean)) out += value.is_true() ? 't' : 'f';
-  if (value.is(Type::number))
-    append_sized(out, node.form == Form::integer ? std::to_string(node.integer) : canonical(value));
-  if (value.type() < Type::array) return;
-  append_bytes(out, node.size);
-  for (const Value element : value.elements()) fingerprint(out, element, stack);
-  const auto first = static_cast<std::ptrdiff_t>(stack.size());
-  for (const Member member : value.members()) stack.push_back(member);
-  std::sort(stack.begin() + first, stack.end(),
-            [](const Member& a, const Member& b) { return a.key < b.key; });
-  for (auto i = static_cast<std::size_t>(first); i < stack.size(); ++i) {
-    append_sized(out, stack[i].key);
-    fingerprint(out, stack[i].value, stack);
+bool sorts_before(const Node* key, const Node* other) {
+  const std::string_view a = Value(key).string();
+  const std::string_view b = Value(other).string();
+  if (a.empty() || b.empty() || a.front() == b.front()) return a < b;
+  return static_cast<unsigned char>(a.front()) < static_cast<unsigned char>(b.front());
+}
+
+void fingerprint(Buffer& out, Value value);
+
+void fingerprint_members(Buffer& out, Value object) {
+  std::array<const Node*, 16> few;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
+  std::vector<const Node*> many(object.size() > few.size() ? object.size() : 0);
+  const std::span keys(many.empty() ? few.data() : many.data(), object.size());
+  const Node* next = &object.node() + 1;
+  for (const Node*& key : keys) key = std::exchange(next, (next + 1)->next());
+  std::sort(keys.begin(), keys.end(), [](const Node* a, const Node* b) { return sorts_before(a, b); });
+  for (const Node* key : keys) {
+    out.append(std::string_view(size_bytes(key->size).data(), 4), Value(key).string());
+    fingerprint(out, Value(key + 1));
   }
-  stack.erase(stack.begin() + first, stack.end());
+}
+
+void fingerprint(Buffer& out, Value value) {
+  const auto append_text = [&](std::string_view text) {
+    append_tagged(out, value.type(), text.size(), text);
+  };
+  switch (value.type()) {
+    case Type::missing:
+    case Type::null: out.append("\x01"); break;
+    case Type::boolean: out.append("\x02", value.is_true() ? "t" : "f"); break;
+    case Type::string: append_text(value.string()); break;
+    case Type::number:
+      if (value.node().form == Form::integer) append_text(Digits(value.node().integer));
+      if (value.node().form != Form::integer) append_text(canonical(value));
+      break;
+    case Type::array:
+      append_tagged(out, Type::array, value.size(), {});
+      for (const Value element : value.elements()) fingerprint(out, element);
+      break;
+    case Type::object: append_tagged(out, Type::object, value.size(), {}); fingerprint_members(out, value);
+  }
 }
 
 /// The length of the string literal that `text` starts with.
@@ -51,25 +75,25 @@ std::size_t literal_size(std::string_view text) {
 
 }  // namespace
 
-Members& Members::escaped(std::string_view key, std::string_view value) {
-  append_quoted(raw(key, "").written_, value);
-  return *this;
+Members& Members::text(std::string_view key, std::string_view value) {
+  return plain_prefix(value) == value.size() ? word(key, value) : raw(key, quote(value));
 }
 
 Members& Members::texts(std::string_view key, const std::vector<std::string>& values) {
   raw(key, "[");
-  for (const std::string& value : values) {
-    if (&value != values.data()) written_ += ',';
-    append_quoted(written_, value);
-  }
-  written_ += ']';
+  for (const std::string& value : values) written_.append(&value != values.data() ? "," : "", quote(value));
+  written_.append("]");
   return *this;
 }
 
 Members& Members::add(const Members& more) {
-  if (!written_.empty() && !more.written_.empty()) written_ += ',';
-  written_ += more.written_;
+  if (!more.written_.empty()) separate();
+  written_.append(more.written_);
   return *this;
+}
+
+std::string Members::object() const {
+  return std::string("{").append(written_) + "}";
 }
 
 std::string restyle(std::string_view text, Layout layout) {
@@ -97,10 +121,8 @@ std::string restyle(std::string_view text, Layout layout) {
   return out;
 }
 
-void append_fingerprint(std::string& out, Value value) {
-  thread_local std::vector<Member> stack;
-  fingerprint(out, value, stack);
-  if (stack.capacity() > 4096) stack = {};
+void append_fingerprint(Buffer& out, Value value) {
+  fingerprint(out, value);
 }
 
 }  // namespace callgate::json

@@ -15,7 +15,7 @@ Outline Outline::of(std::string_view message) {
   return outline;
 }
 
-void Outline::feed(std::string_view piece) {
+[[gnu::flatten]] void Outline::feed(std::string_view piece) {
   for (const char* at = piece.begin(); at != piece.end();) {
     if (in_string_ || *at == '"') {
       at = take_string(at, piece.end());

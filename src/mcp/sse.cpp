@@ -28,10 +28,10 @@ class LineEnds {
   std::size_t cr_;
 };
 
-void write_fields(std::string& out, const EventFields& fields) {
-  if (!fields.name.empty()) out.append("event: ").append(fields.name) += '\n';
-  if (fields.id) out.append("id: ").append(*fields.id) += '\n';
-  if (!fields.retry.empty()) out.append("retry: ").append(fields.retry) += '\n';
+void write_fields(Buffer& out, const EventFields& fields) {
+  if (!fields.name.empty()) out.append("event: ", fields.name, "\n");
+  if (fields.id) out.append("id: ", *fields.id, "\n");
+  if (!fields.retry.empty()) out.append("retry: ", fields.retry, "\n");
 }
 
 }  // namespace
@@ -111,35 +111,35 @@ bool SseParser::end_line(Listener& listener) {
   return true;
 }
 
-void SseWriter::data(std::string& out, std::string_view piece) {
-  if (!std::exchange(in_data_, true)) out += "data: ";
+void SseWriter::data(Buffer& out, std::string_view piece) {
+  if (!std::exchange(in_data_, true)) out.append("data: ");
   LineEnds ends(piece);
   std::size_t at = 0;
   for (auto end = ends.next(at); end != kNone; end = ends.next(at)) {
-    out.append(piece.substr(at, end - at)).append("\ndata: ");
+    out.append(piece.substr(at, end - at), "\ndata: ");
     at = end + 1;
   }
-  out += piece.substr(at);
+  out.append(piece.substr(at));
 }
 
-void SseWriter::event(std::string& out, std::string_view rest, const EventFields& fields) {
+void SseWriter::event(Buffer& out, std::string_view rest, const EventFields& fields) {
   const bool begun = in_data_;
   if (!begun) write_fields(out, fields);
   if (fields.has_data) {
     data(out, rest);
-    out += '\n';
+    out.append("\n");
   }
   if (begun) write_fields(out, fields);
-  out += '\n';
+  out.append("\n");
   in_data_ = false;
 }
 
-void SseWriter::abandon(std::string& out) {
+void SseWriter::abandon(Buffer& out) {
   if (in_data_) event(out, {}, {.name = "incomplete"});
 }
 
-void SseWriter::comment(std::string& out, std::string_view comment) const {
-  if (!in_data_) out.append(": ").append(comment).append("\n\n");
+void SseWriter::comment(Buffer& out, std::string_view comment) const {
+  if (!in_data_) out.append(": ", comment, "\n\n");
 }
 
 }  // namespace callgate::mcp

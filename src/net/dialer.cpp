@@ -1,19 +1,19 @@
 #include "callgate/net/dialer.h"
 
-#include <boost/asio/posix/stream_descriptor.hpp>
 #include <fmt/core.h>
 
 #include <thread>
 
 #include "callgate/base/url.h"
-#include "native.h"
+#include "watch.h"
 
 namespace callgate::net {
 
 class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
  public:
   Attempt(Loop& loop, Destination destination, Done done)
-      : loop_(loop), destination_(std::move(destination)), done_(std::move(done)), socket_(loop.native().io) {
+      : loop_(loop), destination_(std::move(destination)), done_(std::move(done)), socket_(loop) {
+    socket_.on_writable = &connected_;
     deadline_.set(destination_.connect_timeout);
   }
 
@@ -27,47 +27,34 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
 
  private:
   void try_next_address() {
-    ErrorCode error;
-    std::ignore = socket_.close(error);
+    socket_.release();
+    connected_.cancel();
     while (!addresses_.empty()) {
       const Address address = addresses_.back();
       addresses_.pop_back();
       os::Descriptor made = make_socket(address);
-      if (!made || (connect(made.get(), address.raw(), address.size) != 0 && errno != EINPROGRESS)) {
-        error_ = os::describe_error(errno);
-      } else if (socket_.assign(made.get(), error)) {
-        error_ = error.message();
-      } else {
-        made.release();
-        await_connection();
+      if (made && (connect(made.get(), address.raw(), address.size) == 0 || errno == EINPROGRESS) &&
+          socket_.open(std::move(made))) {
+        // An address that drops packets must leave time for the next, as when IPv6 is broken.
+        if (!addresses_.empty()) patience_.set(destination_.connect_timeout / 4);
         return;
       }
+      error_ = os::describe_error(errno);
     }
     finish(error_);
-  }
-
-  void await_connection() {
-    // An address that drops packets must leave time for the next, as when IPv6 is broken.
-    if (!addresses_.empty()) patience_.set(destination_.connect_timeout / 4);
-    socket_.async_wait(asio::posix::descriptor_base::wait_write,
-                       [weak = weak_from_this(), left = addresses_.size()](ErrorCode error) {
-                         const auto self = weak.lock();
-                         if (self && !error && self->done_ && self->addresses_.size() == left)
-                           self->on_connected();
-                       });
   }
 
   void on_connected() {
     patience_.cancel();
     int cause = 0;
     socklen_t size = sizeof(cause);
-    getsockopt(socket_.native_handle(), SOL_SOCKET, SO_ERROR, &cause, &size);
+    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &cause, &size);
     if (cause != 0) {
       error_ = os::describe_error(cause);
       try_next_address();
       return;
     }
-    stream_ = open_socket(loop_, os::Descriptor(socket_.release()));
+    stream_ = open_socket(loop_, socket_.release());
     if (!destination_.tls) {
       finish("");
       return;
@@ -81,6 +68,8 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
     deadline_.cancel();
     patience_.cancel();
     begin_.cancel();
+    connected_.cancel();
+    socket_.release();
     seat.leave();
     if (!error.empty()) stream_.reset();
     if (done_) std::exchange(done_, nullptr)(std::move(stream_), error);
@@ -89,11 +78,12 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   Loop& loop_;
   Destination destination_;
   Done done_;
-  asio::posix::stream_descriptor socket_;
+  Watch socket_;
   StreamPtr stream_;
   std::vector<Address> addresses_;  ///< the next is last
   std::string error_;
   Deferred begin_{loop_, [this] { try_next_address(); }};
+  Deferred connected_{loop_, [this] { on_connected(); }};
   Timer patience_{loop_, [this] { try_next_address(); }};
   Timer deadline_{
       loop_, [this] { finish("no connection within " + format_duration(destination_.connect_timeout)); }};

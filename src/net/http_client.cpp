@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "callgate/base/prefetch.h"
+
 namespace callgate::net {
 namespace {
 
@@ -56,6 +58,12 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
   }
 
  private:
+  void expect_data() const override {
+    prefetch(this, sizeof(*this));
+    parser_.expect_data();
+    if (receiver_ != nullptr) receiver_->expect_data();
+  }
+
   void on_data(std::string_view bytes) override {
     const auto self = shared_from_this();
     if (receiver_ == nullptr) {

@@ -3,8 +3,7 @@
 #include <boost/beast/http/status.hpp>
 #include <fmt/core.h>
 
-#include <array>
-#include <charconv>
+#include "callgate/base/prefetch.h"
 
 namespace callgate::net {
 namespace {
@@ -13,15 +12,10 @@ namespace {
 /// long.
 constexpr Duration kLinger{2000};
 constexpr Duration kFirstRequestGrace{1000};
-/// Only a pending read notices that a client has left. It costs a system call, so quick answers go without.
+/// The end of a client's input is taken for its leaving, but not this soon: `nc` ends it after the request.
 constexpr Duration kUnwatched{20};
 /// A body must average this many bytes a millisecond, or a trickle could hold its memory for ever.
 constexpr std::size_t kSlowestBody = 16;
-
-void write_number(const StreamPtr& stream, std::size_t number, int base) {
-  std::array<char, 20> digits{};
-  stream->write({digits.begin(), std::to_chars(digits.begin(), digits.end(), number, base).ptr});
-}
 
 }  // namespace
 
@@ -33,7 +27,8 @@ HttpConnection::HttpConnection(HttpServer& server, StreamPtr stream, std::string
       parser_(HttpParser::Side::request, limits_.max_head),
       unsent_(server.commons_.budget),
       timer_(server.loop_, [this] { on_timeout(); }),
-      proceed_(server.loop_, [this] { proceed(); }),
+      proceed_(
+          server.loop_, [this] { proceed(); }, Phase::tidy),
       handler_(server.make_handler_(*this)) {
   stream_->start(*this);
   timer_.set(limits_.header_timeout);
@@ -45,6 +40,13 @@ HttpConnection::HttpConnection(HttpServer& server, StreamPtr stream, std::string
 
 HttpConnection::~HttpConnection() {
   --server_.commons_.connections;
+}
+
+void HttpConnection::expect_data() const {
+  constexpr std::size_t kUsualHandler = 384;
+  prefetch(this, sizeof(*this));
+  prefetch(handler_.get(), kUsualHandler);
+  parser_.expect_data();
 }
 
 void HttpConnection::on_data(std::string_view bytes) {
@@ -149,28 +151,27 @@ void HttpConnection::begin(int status, std::string_view fields, std::optional<st
   const bool never_has_body = status == 204 || status == 304;
   bodiless_ = never_has_body || parser_.head().method == "HEAD";
   chunked_ = !length && !bodiless_ && parser_.head().http11;
+  constexpr std::size_t kUsualHead = 256;
+  Buffer head;
+  head.reserve(kUsualHead);
   if (status == 200) {
-    stream_->write("HTTP/1.1 200 OK\r\n");
+    head.append("HTTP/1.1 200 OK\r\n", fields);
   } else {
     namespace http = boost::beast::http;
     const std::string_view reason = http::obsolete_reason(http::int_to_status(static_cast<unsigned>(status)));
-    stream_->write(fmt::format("HTTP/1.1 {} {}\r\n", status, reason));
+    head.append("HTTP/1.1 ", Digits(status), " ", reason, "\r\n", fields);
   }
-  stream_->write(fields);
-  if (!keep_alive_) stream_->write("Connection: close\r\n");
-  if (length && !never_has_body) {
-    stream_->write("Content-Length: ");
-    write_number(stream_, *length, 10);
-    stream_->write("\r\n\r\n");
-  } else {
-    stream_->write(chunked_ ? "Transfer-Encoding: chunked\r\n\r\n" : "\r\n");
-  }
+  if (!keep_alive_) head.append("Connection: close\r\n");
+  if (length && !never_has_body) head.append("Content-Length: ", Digits(*length), "\r\n");
+  if (chunked_) head.append("Transfer-Encoding: chunked\r\n");
+  head.append("\r\n");
+  stream_->write(head);
 }
 
 void HttpConnection::write(std::string_view bytes) {
   if (!stream_ || bodiless_ || bytes.empty()) return;
   if (chunked_) {
-    write_number(stream_, bytes.size(), 16);
+    stream_->write(Digits(bytes.size(), 16));
     stream_->write("\r\n");
   }
   stream_->write(bytes);

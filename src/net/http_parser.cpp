@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "callgate/base/budget.h"
+#include "callgate/base/prefetch.h"
 
 namespace callgate::net {
 
@@ -122,6 +123,12 @@ void HttpParser::reset() {
   head_.headers.clear();
   head_.length.reset();
   head_.http11 = true;
+}
+
+void HttpParser::expect_data() const {
+  constexpr std::size_t kUsualHeaders = 192;
+  prefetch(engine_.get(), sizeof(BeastEngine<true>));
+  prefetch(head_.headers.memory(), kUsualHeaders);
 }
 
 bool HttpParser::done() const {

@@ -1,25 +1,22 @@
 #include "callgate/net/listener.h"
 
-#include <boost/asio/posix/stream_descriptor.hpp>
 #include <fcntl.h>
 
 #include "callgate/base/url.h"
 #include "callgate/os/log.h"
-#include "native.h"
+#include "watch.h"
 
 namespace callgate::net {
 
 class Listener::Acceptor : public std::enable_shared_from_this<Acceptor> {
  public:
   Acceptor(Loop& loop, os::Descriptor socket, Accept accept)
-      : socket_(loop.native().io, socket.release()),
+      : socket_(loop),
         accept_(std::move(accept)),
-        retry_(loop, [this] { await(); }) {}
-
-  void await() {
-    socket_.async_wait(asio::posix::descriptor_base::wait_read, [weak = weak_from_this()](ErrorCode error) {
-      if (const auto self = weak.lock(); self && !error) self->accept_some();
-    });
+        ready_(loop, [this] { shared_from_this()->accept_some(); }),
+        retry_(loop, [this] { ready_.schedule(); }) {
+    if (!socket_.open(std::move(socket))) os::fail("cannot listen");
+    socket_.on_readable = &ready_;
   }
 
  private:
@@ -27,9 +24,8 @@ class Listener::Acceptor : public std::enable_shared_from_this<Acceptor> {
     constexpr int kInATurn = 64;
     for (int count = 0; count < kInATurn; ++count) {
       Address peer;
-      // Asio's own accept would let children inherit the socket.
-      os::Descriptor accepted(
-          accept4(socket_.native_handle(), peer.raw(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+
+      os::Descriptor accepted(accept4(socket_.get(), peer.raw(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC));
       if (accepted) {
         starved_ = false;
         accept_(std::move(accepted), peer.host());
@@ -40,14 +36,15 @@ class Listener::Acceptor : public std::enable_shared_from_this<Acceptor> {
         retry_.set(Duration(100));
         return;
       } else if (errno == EAGAIN) {
-        break;
+        return;
       }
     }
-    await();
+    ready_.schedule_late();
   }
 
-  asio::posix::stream_descriptor socket_;
+  Watch socket_;
   Accept accept_;
+  Deferred ready_;
   Timer retry_;
   bool starved_ = false;
 };
@@ -102,7 +99,7 @@ Listener::Listener(Loop& loop, os::Descriptor socket, const Accept& accept) {
 void Listener::add(Loop& loop, os::Descriptor socket, const Accept& accept) {
   if (acceptors_.empty() && getsockname(socket.get(), address_.raw(), &address_.size) != 0)
     os::fail("cannot listen");
-  acceptors_.emplace_back(std::make_shared<Acceptor>(loop, std::move(socket), accept))->await();
+  acceptors_.push_back(std::make_shared<Acceptor>(loop, std::move(socket), accept));
 }
 
 }  // namespace callgate::net

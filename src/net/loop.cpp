@@ -1,11 +1,13 @@
 #include "callgate/net/loop.h"
 
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/post.hpp>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 
-#include <mutex>
+#include <algorithm>
+#include <span>
 
-#include "native.h"
+#include "callgate/base/prefetch.h"
+#include "watch.h"
 
 namespace callgate::net {
 
@@ -19,21 +21,27 @@ void Mailbox::post(Task task) const {
   if (slot_->loop != nullptr) slot_->loop->post(std::move(task));
 }
 
-Loop::Loop() : native_(std::make_unique<Native>()) {
+Loop::Loop() : poller_(epoll_create1(EPOLL_CLOEXEC)), bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  // Each write is an edge, so the bell is never read.
+  epoll_event wanted{.events = EPOLLIN | EPOLLET, .data = {.ptr = nullptr}};
+  if (!poller_ || !bell_ || epoll_ctl(poller_.get(), EPOLL_CTL_ADD, bell_.get(), &wanted) != 0)
+    os::fail("cannot wait for events");
   mailbox_.slot_ = std::make_shared<Mailbox::Slot>();
   mailbox_.slot_->loop = this;
 }
 
 Loop::~Loop() {
-  const std::lock_guard lock(mailbox_.slot_->mutex);
-  mailbox_.slot_->loop = nullptr;
+  {
+    const std::lock_guard lock(mailbox_.slot_->mutex);
+    mailbox_.slot_->loop = nullptr;
+  }
+  // What a task holds may post another as it goes.
+  while (!posted_.empty()) std::exchange(posted_, {}).clear();
 }
 
 void Loop::run() {
-  const auto work = asio::make_work_guard(native_->io);
+  while (!stopping_.load() || !stopping_.exchange(false)) turn();
   now_.reset();
-  native_->io.run();
-  native_->io.restart();
 }
 
 void Loop::run_until(const std::function<bool()>& done) {
@@ -44,66 +52,81 @@ void Loop::run_until(const std::function<bool()>& done) {
   }
 }
 
-void Loop::end_turn_soon() {
-  if (!std::exchange(turn_will_end_, true)) asio::post(native_->io, [this] { end_turn(); });
-}
-
-void Loop::end_turn() {
-  while (const Deferred* next = deferred_.empty() ? deferred_last_.pop() : deferred_.pop()) {
-    // A copy, since the task may destroy its owner.
-    const Task task = next->task_;
-    task();
-  }
-  turn_will_end_ = false;
-  now_.reset();
-  while (Deferred* next = deferred_a_turn_.pop()) next->join(deferred_last_);
-}
-
 void Loop::stop() {
-  native_->io.stop();
+  stopping_ = true;
+  eventfd_write(bell_.get(), 1);
 }
 
 void Loop::post(Task task) {
-  asio::post(native_->io, std::move(task));
-}
-
-Clock::time_point Loop::now() {
-  if (!now_) {
-    now_ = Clock::now();
-    end_turn_soon();
+  bool must_wake = false;
+  {
+    const std::lock_guard lock(mutex_);
+    posted_.push_back(std::move(task));
+    must_wake = std::exchange(sleeping_, false);
   }
-  return *now_;
+  if (must_wake) eventfd_write(bell_.get(), 1);
 }
 
-void Loop::on_signals(const std::vector<int>& signals, std::function<void(int)> handler) {
-  auto& set = native_->signals.emplace(native_->io);
-  for (const int signal : signals) set.add(signal);
-  on_signal_ = std::move(handler);
-  await_signal();
+void Loop::turn() {
+  std::vector<Task> posted = await_events();
+  run_through(Phase::work);
+  for (Task& task : posted) std::exchange(task, nullptr)();
+  if (now() >= next_sweep_) sweep();
+  run_through(Phase::tidy);
 }
 
-void Loop::await_signal() {
-  if (!native_->signals) return;
-  native_->signals->async_wait([this](ErrorCode error, int signal) {
-    if (error) return;
-    await_signal();
-    on_signal_(signal);
-  });
+std::vector<Task> Loop::await_events() {
+  constexpr int kMostEvents = 256;
+  constexpr Duration kLongestSleep = std::chrono::hours(1);
+  while (Deferred* next = next_turn_.pop()) next->schedule();
+  std::vector<Task> posted;
+  bool sleeps = std::all_of(phases_.begin(), phases_.end(), [](const auto& each) { return each.empty(); });
+  {
+    const std::lock_guard lock(mutex_);
+    posted.swap(posted_);
+    sleeping_ = sleeps = sleeps && posted.empty();
+  }
+  Duration patience{};
+  if (sleeps) {
+    const auto from = Clock::now();
+    patience = std::chrono::ceil<Duration>(std::clamp(next_sweep_, from, from + kLongestSleep) - from);
+  }
+  std::array<epoll_event, kMostEvents> events;  // NOLINT(cppcoreguidelines-pro-type-member-init): an output
+  const int count = epoll_wait(poller_.get(), events.data(), kMostEvents, static_cast<int>(patience.count()));
+  now_.reset();
+  const auto ready = std::span(events).first(static_cast<std::size_t>(std::max(count, 0)));
+  for (const epoll_event& event : ready) prefetch(event.data.ptr, sizeof(Watch));
+  for (const epoll_event& event : ready) {
+    if (event.data.ptr != nullptr) static_cast<Watch*>(event.data.ptr)->note(event.events);
+  }
+  if (sleeps) {
+    const std::lock_guard lock(mutex_);
+    sleeping_ = false;
+    posted.swap(posted_);
+  }
+  return posted;
+}
+
+void Loop::run_through(Phase last) {
+  for (std::size_t phase = 0; phase <= static_cast<std::size_t>(last);) {
+    const Deferred* next = phases_[phase].pop();
+    if (next == nullptr) {
+      ++phase;
+      continue;
+    }
+    // A copy, since the task may destroy its owner.
+    const Task task = next->task_;
+    task();
+    phase = 0;
+  }
 }
 
 void Loop::wake_by(Clock::time_point deadline) {
   constexpr Duration kGrain{20};
-  deadline = std::max(deadline, now() + kGrain);
-  if (deadline >= next_sweep_) return;
-  next_sweep_ = deadline;
-  native_->sweeper.expires_at(deadline);
-  native_->sweeper.async_wait([this](ErrorCode error) {
-    if (!error) sweep();
-  });
+  next_sweep_ = std::min(next_sweep_, std::max(deadline, now() + kGrain));
 }
 
 void Loop::sweep() {
-  now_.reset();
   next_sweep_ = Clock::time_point::max();
   auto earliest = Clock::time_point::max();
   timers_.for_each([&](Timer& timer) {
@@ -116,12 +139,6 @@ void Loop::sweep() {
     task();
   });
   wake_by(earliest);
-}
-
-void Timer::set(Clock::time_point deadline) {
-  deadline_ = deadline;
-  if (!seat_.taken()) loop_.timers_.add(seat_);
-  if (deadline < loop_.next_sweep_) loop_.wake_by(deadline);
 }
 
 }  // namespace callgate::net

@@ -7,7 +7,6 @@
 
 #include "callgate/os/spawn.h"
 #include "child_log.h"
-#include "native.h"
 
 namespace callgate::net {
 
@@ -157,27 +156,8 @@ class Nursery::Process final : public Child, public std::enable_shared_from_this
   Timer check_{nursery_.loop_, [this] { shared_from_this()->check(); }};
 };
 
-class Nursery::Signals : public std::enable_shared_from_this<Signals> {
- public:
-  explicit Signals(Nursery& nursery) : nursery_(nursery), set_(nursery.loop_.native().io, SIGCHLD) {}
-
-  void await() {
-    set_.async_wait([weak = weak_from_this()](ErrorCode error, int /*signal*/) {
-      if (const auto self = weak.lock(); self && !error) {
-        self->await();
-        self->nursery_.reap();
-      }
-    });
-  }
-
- private:
-  Nursery& nursery_;
-  asio::signal_set set_;
-};
-
-Nursery::Nursery(Loop& loop) : loop_(loop), signals_(std::make_shared<Signals>(*this)) {
+Nursery::Nursery(Loop& loop) : loop_(loop), on_death_(loop, SIGCHLD, [this] { reap(); }) {
   os::adopt_orphans();
-  signals_->await();
 }
 
 Nursery::~Nursery() {

@@ -1,60 +1,62 @@
 #include "callgate/net/stream.h"
 
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <array>
 
-#include "native.h"
+#include "callgate/base/buffer.h"
+#include "watch.h"
 
 namespace callgate::net {
 namespace {
 
-constexpr std::size_t kInboxSize = 2 * kKiB;
-constexpr std::size_t kScratchSize = 128 * kKiB;
-/// Reads of one stream before the others have their turn.
-constexpr int kReadsInATurn = 4;
+constexpr std::size_t kLargestRead = Inbox::kSize / 2;
+/// With less room than this in the inbox, a read waits until the earlier ones have been handed on.
+constexpr std::size_t kSmallestRead = Inbox::kSize / 4;
 /// Up to this much is gathered by copying; more goes straight to the kernel.
 constexpr std::size_t kGatherLimit = 16 * kKiB;
+
+constexpr std::size_t kUsualWrite = kKiB;
 
 bool would_block() {
   return errno == EAGAIN || errno == EINTR;
 }
 
-using Socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::executor_type>;
-using Pipe = asio::posix::basic_stream_descriptor<asio::io_context::executor_type>;
+iovec to_iovec(std::string_view bytes) {
+  return {const_cast<char*>(bytes.data()), bytes.size()};
+}
 
-template <typename Io>
-class KernelStream final : public Stream, public std::enable_shared_from_this<KernelStream<Io>> {
+class KernelStream final : public Stream, public std::enable_shared_from_this<KernelStream> {
  public:
-  static constexpr bool kIsSocket = std::is_same_v<Io, Socket>;
-
-  KernelStream(Loop& loop, os::Descriptor descriptor) : loop_(loop), io_(loop.native().io) {
-    if constexpr (kIsSocket) {
-      // Asio needs a protocol only for operations that are not used here.
-      std::ignore = io_.assign(asio::ip::tcp::v4(), descriptor.get(), error_);
-    } else {
-      std::ignore = io_.assign(descriptor.get(), error_);
+  KernelStream(Loop& loop, os::Descriptor descriptor, bool is_socket)
+      : loop_(loop), watch_(loop), is_socket_(is_socket) {
+    if (!watch_.open(std::move(descriptor))) {
+      read_error_ = write_error_ = errno;
+      watch_.readable = true;
     }
-    if (!error_) descriptor.release();
+    watch_.on_readable = &read_;
   }
+  KernelStream(const KernelStream&) = delete;
+  KernelStream& operator=(const KernelStream&) = delete;
+  ~KernelStream() override { leave_inbox(); }
 
   void start(Handler& handler) override {
     handler_ = &handler;
-    read();
+    read_later();
   }
 
   void write(std::string_view bytes) override {
-    if (error_ || !io_.is_open()) return;
-    if (!awaiting_room_ && queued() + bytes.size() > kGatherLimit) bytes.remove_prefix(send(bytes));
-    if (sent_ > queued()) queue_.erase(0, std::exchange(sent_, 0));
-    queue_ += bytes;
+    if (write_error_ != 0 || !watch_.is_open()) return;
+    if (!awaits_room() && queued() + bytes.size() > kGatherLimit) bytes.remove_prefix(send(bytes));
+    if (sent_ > queued()) queue_.erase_front(std::exchange(sent_, 0));
+    queue_.reserve(kUsualWrite);
+    queue_.append(bytes);
     // The writer may now wait, even if a further write of this turn empties the queue.
     owes_notice_ = owes_notice_ || congested();
-    if (!awaiting_room_) flush_.schedule();
+    if (!awaits_room()) flush_.schedule();
   }
 
   void pause_reading() override { paused_ = true; }
@@ -66,114 +68,119 @@ class KernelStream final : public Stream, public std::enable_shared_from_this<Ke
 
   void finish_writing() override {
     finishing_ = true;
-    if (!awaiting_room_) flush_.schedule();
+    if (!awaits_room()) flush_.schedule();
   }
 
   void close() override {
-    if (queued() > 0 && io_.is_open()) send({});
+    if (queued() > 0 && watch_.is_open()) send({});
     handler_ = nullptr;
     flush_.cancel();
-    read_on_.cancel();
-    ErrorCode ignored;
-    std::ignore = io_.close(ignored);
+    read_.cancel();
+    hand_on_.cancel();
+    leave_inbox();
+    watch_.release();
   }
 
   [[nodiscard]] std::size_t queued() const override { return queue_.size() - sent_; }
   [[nodiscard]] std::uint64_t written() const override { return written_; }
 
   [[nodiscard]] bool has_news() const override {
-    pollfd probe{io_.native_handle(), POLLIN, 0};
-    return poll(&probe, 1, 0) != 0;
+    pollfd probe{watch_.get(), POLLIN, 0};
+    return !arrived_.empty() || poll(&probe, 1, 0) != 0;
   }
 
  private:
-  /// Asio tries each read at once. Under load, a turn later that try finds data rather than wasting a call.
+  [[nodiscard]] bool awaits_room() const { return watch_.on_writable != nullptr; }
+
+  /// A stream is read once a turn, so that none can keep the others waiting.
   void read_later() {
-    if (!paused_ && !reading_) read_on_.schedule_late();
+    if (watch_.readable && !paused_ && handler_ != nullptr) read_.schedule_late();
   }
 
   void read() {
-    if (reading_ || paused_ || handler_ == nullptr) return;
-    reading_ = true;
-    io_.async_read_some(
-        asio::buffer(inbox_),
-        [self = this->shared_from_this()](ErrorCode error, std::size_t size) { self->on_read(error, size); });
-  }
-
-  void on_read(ErrorCode error, std::size_t size) {
-    if (handler_ == nullptr) return;
-    if (error) {
-      end(error == asio::error::eof ? "" : error.message());
-      return;
-    }
-    if (size < inbox_.size() || paused_) {
-      handler_->on_data({inbox_.data(), size});
+    if (paused_ || handler_ == nullptr) return;
+    hand_on_.schedule();
+    Inbox& inbox = loop_.inbox();
+    const std::size_t room = std::min(Inbox::kSize - inbox.used, kLargestRead);
+    is_crowded_out_ = room < kSmallestRead;
+    if (is_crowded_out_ || read_error_ != 0) return;
+    handler_->expect_data();
+    char* const into = inbox.bytes->data() + inbox.used;
+    const auto count = is_socket_ ? recv(watch_.get(), into, room, 0) : ::read(watch_.get(), into, room);
+    if (count > 0) {
+      arrived_ = {into, static_cast<std::size_t>(count)};
+      inbox.used += arrived_.size();
+      ++inbox.holders;
+      // A short read empties a socket. It does not empty a terminal.
+      watch_.readable = arrived_.size() == room || watch_.ended || !is_socket_;
+    } else if (count == 0) {
+      at_end_ = true;
+    } else if (would_block()) {
+      watch_.readable = errno == EINTR;
     } else {
-      read_in_bulk();
+      read_error_ = errno;
     }
-    reading_ = false;
-    read_later();
   }
 
-  void read_in_bulk() {
-    auto& scratch = loop_.native().scratch;
-    scratch.resize(kScratchSize);
-    std::copy(inbox_.begin(), inbox_.end(), scratch.begin());
-    std::size_t filled = inbox_.size();
-    for (int turn = 0; turn < kReadsInATurn && handler_ != nullptr && !paused_; ++turn) {
-      const auto count = ::read(io_.native_handle(), &scratch[filled], scratch.size() - filled);
-      const int cause = count < 0 && !would_block() ? errno : 0;
-      filled += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-      if (filled > 0) handler_->on_data({scratch.data(), filled});
-      if (cause != 0) end(os::describe_error(cause));
-      if (std::exchange(filled, 0) < scratch.size()) break;
+  void hand_on() {
+    const auto self = shared_from_this();
+    if (is_crowded_out_) {
+      // Those that fill the inbox were scheduled before this.
+      read();
+    } else if (at_end_ || read_error_ != 0) {
+      end(at_end_ ? "" : os::describe_error(read_error_));
+    } else {
+      // The inbox is not read into again before this returns, even if the handler closes the stream.
+      if (!arrived_.empty() && handler_ != nullptr) handler_->on_data(arrived_);
+      leave_inbox();
+      read_later();
     }
+  }
+
+  void leave_inbox() {
+    if (!std::exchange(arrived_, {}).empty() && --loop_.inbox().holders == 0) loop_.inbox().used = 0;
   }
 
   ssize_t write_parts(std::array<iovec, 2>& parts) {
-    if (!kIsSocket) return writev(io_.native_handle(), parts.data(), 2);
-    if (parts[1].iov_len == 0)
-      return ::send(io_.native_handle(), parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL);
+    if (!is_socket_) return writev(watch_.get(), parts.data(), 2);
+    if (parts[1].iov_len == 0) return ::send(watch_.get(), parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL);
     const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-    return sendmsg(io_.native_handle(), &message, MSG_NOSIGNAL);
+    return sendmsg(watch_.get(), &message, MSG_NOSIGNAL);
   }
 
   /// Writes the queue and then `more`, and returns how much of `more` went.
   std::size_t send(std::string_view more) {
     const std::size_t waiting = queued();
-    std::array<iovec, 2> parts{{{&queue_[sent_], waiting}, {const_cast<char*>(more.data()), more.size()}}};
+    std::array<iovec, 2> parts{to_iovec(queue_.view().substr(sent_)), to_iovec(more)};
     const auto result = write_parts(parts);
-    if (result < 0 && !would_block()) error_.assign(errno, boost::system::system_category());
+    if (result < 0 && !would_block()) write_error_ = errno;
     const auto count = static_cast<std::size_t>(std::max<ssize_t>(result, 0));
     written_ += count;
     sent_ += std::min(count, waiting);
     if (queued() == 0) {
-      if (queue_.capacity() > kInboxSize) discard(queue_);
-      queue_.clear();
+      queue_ = {};
       sent_ = 0;
     }
     return count - std::min(count, waiting);
   }
 
   void flush() {
-    const auto self = this->shared_from_this();
-    owes_notice_ = std::exchange(awaiting_room_, false) || owes_notice_;
-    if (queued() > 0 && !error_) send({});
-    if (error_) {
+    owes_notice_ = std::exchange(watch_.on_writable, nullptr) != nullptr || owes_notice_;
+    if (queued() > 0 && write_error_ == 0) send({});
+    if (write_error_ != 0) {
       // A peer that refuses a request may close without reading it, so its answer is still to be read.
-      discard(queue_);
+      queue_ = {};
       sent_ = 0;
-      if (kIsSocket) resume_reading();
-      if (!kIsSocket) end(error_.message());
+      if (is_socket_) resume_reading();
+      if (!is_socket_) shared_from_this()->end(os::describe_error(write_error_));
     } else if (queued() > 0) {
-      awaiting_room_ = true;
-      io_.async_wait(Io::wait_write, [self](ErrorCode /*seen by send*/) {
-        if (self->io_.is_open()) self->flush();
-      });
+      watch_.on_writable = &flush_;
+      if (watch_.is_always_ready()) flush_.schedule_late();
     } else {
-      if (finishing_ && kIsSocket) shutdown(io_.native_handle(), SHUT_WR);
-      if (finishing_ && !kIsSocket) close();
-      if (std::exchange(owes_notice_, false) && handler_ != nullptr) handler_->on_drained();
+      if (finishing_ && is_socket_) shutdown(watch_.get(), SHUT_WR);
+      if (finishing_ && !is_socket_) close();
+      if (std::exchange(owes_notice_, false) && handler_ != nullptr)
+        shared_from_this()->handler_->on_drained();
     }
   }
 
@@ -182,30 +189,34 @@ class KernelStream final : public Stream, public std::enable_shared_from_this<Ke
   }
 
   Loop& loop_;
-  mutable Io io_;
   Handler* handler_ = nullptr;
-  Deferred flush_{loop_, [this] { flush(); }};
-  Deferred read_on_{loop_, [this] { read(); }};
-  std::string queue_;
+  Deferred read_{loop_, [this] { read(); }, Phase::read};
+  Deferred hand_on_{loop_, [this] { hand_on(); }};
+  Deferred flush_{loop_, [this] { flush(); }, Phase::write};
+  Watch watch_;
+  /// In the loop's inbox.
+  std::string_view arrived_;
+  Buffer queue_;
   std::size_t sent_ = 0;
   std::uint64_t written_ = 0;
-  ErrorCode error_;
-  bool reading_ = false;
+  int read_error_ = 0;
+  int write_error_ = 0;
+  bool is_socket_;
+  bool is_crowded_out_ = false;
+  bool at_end_ = false;
   bool paused_ = false;
-  bool awaiting_room_ = false;
   bool owes_notice_ = false;
   bool finishing_ = false;
-  std::array<char, kInboxSize> inbox_{};
 };
 
 }  // namespace
 
 StreamPtr open_socket(Loop& loop, os::Descriptor socket) {
-  return StreamPtr(std::make_shared<KernelStream<Socket>>(loop, std::move(socket)));
+  return StreamPtr(std::make_shared<KernelStream>(loop, std::move(socket), true));
 }
 
 StreamPtr open_pipe(Loop& loop, os::Descriptor end) {
-  return StreamPtr(std::make_shared<KernelStream<Pipe>>(loop, std::move(end)));
+  return StreamPtr(std::make_shared<KernelStream>(loop, std::move(end), false));
 }
 
 }  // namespace callgate::net

@@ -41,12 +41,12 @@ struct Collector final : net::HttpClient::Receiver {
 Answer Web::send(std::string_view method, const Url& url, const Headers& headers, std::string_view body) {
   const bool is_secure = url.scheme == "https";
   if (is_secure && !tls_) tls_ = std::make_shared<net::TlsContext>(ca_file_);
-  std::string head =
-      fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: callgate\r\nAccept-Encoding: identity\r\n",
-                  method, url.target, url.authority());
+  Buffer head;
+  head.append(method, " ", url.target, " HTTP/1.1\r\nHost: ", url.authority(),
+              "\r\nUser-Agent: callgate\r\nAccept-Encoding: identity\r\n");
   for (const auto [name, value] : headers) append_field(head, name, value);
   if (method == "POST") append_field(head, "Content-Length", std::to_string(body.size()));
-  head += "\r\n";
+  head.append("\r\n");
 
   Collector collector;
   net::HttpClient client(loop_, {url.host, url.port(), is_secure ? tls_ : nullptr, kTimeout});

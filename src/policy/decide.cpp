@@ -22,6 +22,14 @@ std::string with_remark(std::string words, std::string_view joint, std::string_v
   return remark.empty() ? std::move(words) : fmt::format("{}{} it {}", words, joint, remark);
 }
 
+std::string explain_unlisted(Code code, std::string_view tool) {
+  const auto name = text::quote(tool);
+  if (code == Code::hidden) return fmt::format("The tool {} is not available.", name);
+  if (code == Code::definition_changed)
+    return fmt::format("The tool {} has changed since it was reviewed. Tell the operator.", name);
+  return fmt::format("The policy does not list the tool {}. Use a name from tools/list.", name);
+}
+
 /// The first condition that does not hold, or else the first that holds only through doubt or absence.
 struct Check {
   bool holds = true;
@@ -58,15 +66,11 @@ class Hearing {
     Listing listing = check_listing(file, entries, call_.tool, call_.caller);
     if (!listing.refused && file.pins && call_.definition != nullptr &&
         file.pins->tools.find(call_.tool)->second.hash != call_.definition->hash)
-      listing = {Code::hidden, "pins", file.pins_place, "the tool is not as it was pinned"};
+      listing = {Code::definition_changed, "pins", file.pins_place, "the tool is not as it was pinned"};
     if (steps_ != nullptr) note_listing(file, entries, listing);
     if (!listing.refused) return true;
-    const auto name = text::quote(call_.tool);
-    decision_.refusal = {
-        *listing.refused, std::move(listing.rule),
-        listing.refused == Code::hidden
-            ? fmt::format("The tool {} is not available.", name)
-            : fmt::format("The policy does not list the tool {}. Use a name from tools/list.", name)};
+    decision_.refusal = {*listing.refused, std::move(listing.rule),
+                         explain_unlisted(*listing.refused, call_.tool)};
     return false;
   }
 

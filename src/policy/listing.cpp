@@ -22,8 +22,7 @@ Listing check_listing(const File& file, std::span<const ToolEntry* const> entrie
     return {Code::hidden, "pins", file.pins_place, "the tool is not pinned"};
   for (const ToolEntry* entry : entries) {
     const auto& roles = entry->roles;
-    if (!roles.empty() && std::find_first_of(roles.begin(), roles.end(), caller.roles.begin(),
-                                             caller.roles.end()) == roles.end()) {
+    if (!roles.empty() && !text::overlap(roles, caller.roles)) {
       return {Code::hidden, "tools." + entry->name + ".roles", entry->place,
               "the caller has none of these roles"};
     }

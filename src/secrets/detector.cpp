@@ -207,11 +207,14 @@ bool holds_secret(json::Value value, std::string_view key) {
   return false;
 }
 
-std::string mask_name(std::string_view name) {
+bool is_plain_name(std::string_view name) {
   constexpr std::size_t kShortest = 16;
   const auto is_plain = [](char c) { return (c >= 'a' && c <= 'z') || c == '_' || c == '-' || c == '.'; };
-  return name.size() < kShortest || std::all_of(name.begin(), name.end(), is_plain) ? std::string(name)
-                                                                                    : mask(name);
+  return name.size() < kShortest || std::all_of(name.begin(), name.end(), is_plain);
+}
+
+std::string mask_name(std::string_view name) {
+  return is_plain_name(name) ? std::string(name) : mask(name);
 }
 
 bool names_a_secret(std::string_view key) {

@@ -78,7 +78,8 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
       stage_timer_(home(), [this] { check_stage(); }) {
   for (net::Loop& loop : loops_) workers_.emplace_back(loop, home(), gate_commons_, http_commons_, traffic_);
   next_worker_ = workers_.begin();
-  home().on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { on_signal(signal); });
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP})
+    signals_.emplace_back(home(), signal, [this, signal] { on_signal(signal); });
   if (config_->listener)
     listener_.emplace(home(), config_->listener->places, [this](os::Descriptor socket, std::string peer) {
       deal(std::move(socket), std::move(peer));

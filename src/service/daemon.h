@@ -59,6 +59,7 @@ class Daemon {
   os::Errands errands_;
   /// The first runs on the main thread, and is home to the listeners, the signals and the children.
   std::vector<net::Loop> loops_;
+  std::list<net::Signal> signals_;
   net::Nursery nursery_;
   Fleet fleet_;
   Herald herald_;

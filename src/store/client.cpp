@@ -3,19 +3,33 @@
 namespace callgate::store {
 
 Client::Client(net::Loop& loop, Store& store)
-    : loop_(loop), store_(store), flush_(loop, [this] { flush(); }) {}
+    : loop_(loop), store_(store), flush_(loop, [this] { flush(); }, net::Phase::store) {}
 
 Client::~Client() {
-  if (!batch_.empty()) flush();
+  if (!batch_.empty()) hand_over();
 }
 
 void Client::ask(Operation operation, Done done) {
   batch_.push_back(std::move(operation));
-  askers_[number_].push_back(std::move(done));
+  asking_.push_back(std::move(done));
   flush_.schedule();
 }
 
 void Client::flush() {
+  const auto outcomes = store_.try_at_once(batch_);
+  if (!outcomes) {
+    hand_over();
+    return;
+  }
+  batch_.clear();
+  // Those who are told may ask again.
+  telling_.swap(asking_);
+  for (std::size_t i = 0; i < outcomes->size(); ++i) telling_[i]((*outcomes)[i]);
+  telling_.clear();
+}
+
+void Client::hand_over() {
+  askers_[number_] = std::exchange(asking_, {});
   store_.submit(std::exchange(batch_, {}), [mailbox = loop_.mailbox(), alive = std::weak_ptr(alive_),
                                             number = number_++](std::vector<Outcome> outcomes) {
     mailbox.post([alive, number, outcomes = std::move(outcomes)] {

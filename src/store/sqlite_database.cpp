@@ -66,8 +66,9 @@ Database::Database(const std::string& path) : handle_(nullptr, sqlite3_close) {
   check(opened, result);
   // SQLite's own handler backs off so far that a writer can lose its turn for over a second.
   const auto wait = [](void* self, int /*tries*/) {
+    if (Clock::now() >= static_cast<Database*>(self)->deadline_) return 0;
     std::this_thread::sleep_for(1ms);
-    return Clock::now() < static_cast<Database*>(self)->deadline_ ? 1 : 0;
+    return 1;
   };
   sqlite3_busy_handler(opened, wait, this);
 }
@@ -94,9 +95,11 @@ void Database::use_write_ahead_log() {
 
 /// The automatic checkpoint yields to other writers, so under their load the log would never start over.
 void Database::checkpoint(int pages) {
-  constexpr int kPages = 1000;
+  pages_ = pages;
+  committed_version_ = data_version();
   if (pages < stuck_at_) stuck_at_ = 0;
-  if (pages < stuck_at_ + kPages) return;
+  // One who has no time to wait leaves it to the next.
+  if (pages < stuck_at_ + kLogPages || Clock::now() >= deadline_) return;
   deadline_ = Clock::now() + 50ms;
   const int result =
       sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_RESTART, nullptr, nullptr);
@@ -123,9 +126,21 @@ std::int64_t Database::integer(const char* sql) {
 }
 
 bool Database::wipe_log() {
+  pages_ = 0;
   deadline_ = Clock::now() + 50ms;
   return sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr) ==
          SQLITE_OK;
+}
+
+unsigned Database::data_version() {
+  unsigned version = 0;
+  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_DATA_VERSION, &version);
+  return version;
+}
+
+bool Database::is_as_last_committed() {
+  return sqlite3_txn_state(handle_.get(), nullptr) == SQLITE_TXN_WRITE &&
+         committed_version_ == data_version();
 }
 
 bool Database::has_moved() {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -71,6 +72,10 @@ class Database {
   std::int64_t integer(const char* sql);
   /// Empties the write-ahead log, in which erased text lingers. False if others are in the way.
   bool wipe_log();
+  /// Whether the next commit may wait for the disk, to empty the write-ahead log or to begin it anew.
+  [[nodiscard]] bool may_sync_next() const { return pages_ == 0 || pages_ >= stuck_at_ + kLogPages; }
+  /// Within a write transaction: whether nobody else has written since this connection last did.
+  bool is_as_last_committed();
   /// Whether its name now leads to another file, or none.
   bool has_moved();
   /// Does nothing outside a transaction.
@@ -79,13 +84,19 @@ class Database {
   std::string image();
 
  private:
+  static constexpr int kLogPages = 1000;
+
   sqlite3_stmt* prepare(const char* sql);
+  unsigned data_version();
   void checkpoint(int pages);
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
   Clock::time_point deadline_;
+  /// In the write-ahead log at the last commit.
+  int pages_ = 0;
   int stuck_at_ = 0;
+  std::optional<unsigned> committed_version_;
 };
 
 }  // namespace callgate::store::sqlite

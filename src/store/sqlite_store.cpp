@@ -17,6 +17,8 @@ using Clock = Database::Clock;
 
 constexpr std::chrono::minutes kSweepInterval{1};
 constexpr Duration kSweepPatience{50};
+/// How long the database's name is taken to lead to the same file.
+constexpr Duration kFileTrust{5};
 
 class SqliteStore final : public Store {
  public:
@@ -38,6 +40,32 @@ class SqliteStore final : public Store {
     }
     wake_.notify_one();
     thread_.join();
+  }
+
+  std::optional<std::vector<Outcome>> try_at_once(const std::vector<Operation>& batch) override {
+    const auto only_counts = [](const Operation& each) {
+      const auto* admit = std::get_if<Admit>(&each);
+      return admit != nullptr && !admit->ask;
+    };
+    const std::unique_lock lock(at_work_, std::try_to_lock);
+    if (!lock || !is_idle_and_well() || !database_ || database_->may_sync_next() ||
+        !std::all_of(batch.begin(), batch.end(), only_counts))
+      return std::nullopt;
+    try {
+      if (const auto now = Clock::now(); now >= next_look_at_file_) {
+        if (database_->has_moved()) return std::nullopt;
+        next_look_at_file_ = now + kFileTrust;
+      }
+      database_->be_patient_until({});
+      sqlite::Transaction transaction(*database_, settings_.prefix);
+      sqlite::check_format(*database_, path_);
+      auto outcomes = transaction.apply(batch, wall_clock());
+      transaction.commit();
+      return outcomes;
+    } catch (const std::runtime_error&) {
+      // It was rolled back. The store's thread will wait for the lock, or report the fault.
+      return std::nullopt;
+    }
   }
 
  private:
@@ -86,6 +114,7 @@ class SqliteStore final : public Store {
   void serve() {
     std::deque<Job> jobs;
     while (take(jobs)) {
+      const std::lock_guard lock(at_work_);
       try {
         // That a look succeeds does not show that a lock or a full disk has gone.
         if (carry_out(jobs)) note_health({});
@@ -128,12 +157,9 @@ class SqliteStore final : public Store {
     // A newer callgate may have migrated the tables since the last turn.
     sqlite::check_format(*database_, path_);
     const Time now = wall_clock();
-    std::vector<std::vector<Outcome>> results(jobs.size());
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      results[i].reserve(jobs[i].batch.size());
-      for (const Operation& operation : jobs[i].batch)
-        results[i].push_back(transaction.apply(operation, now));
-    }
+    std::vector<std::vector<Outcome>> results;
+    results.reserve(jobs.size());
+    for (const Job& job : jobs) results.push_back(transaction.apply(job.batch, now));
     transaction.commit();
     for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].done(std::move(results[i]));
     jobs.clear();
@@ -175,7 +201,10 @@ class SqliteStore final : public Store {
   std::string folder_;
   std::string path_;
   Settings settings_;
+  /// Held by whichever thread is using the database.
+  std::mutex at_work_;
   std::unique_ptr<Database> database_;
+  Clock::time_point next_look_at_file_;
   Clock::time_point next_sweep_;
   Clock::time_point next_wipe_;
   bool must_wipe_ = false;

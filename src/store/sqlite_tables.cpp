@@ -22,8 +22,10 @@ Count count_in(const Rows& rows) {
 }  // namespace
 
 void create_tables(Database& database) {
+  // Each commit copies and sums a whole page, so pages are small.
   // Amounts are millionths, as text since they exceed 64 bits. Times are milliseconds since 1970.
   database.run_script(fmt::format(R"(
+      PRAGMA page_size = 1024;
       PRAGMA application_id = {};
       PRAGMA user_version = {};
       CREATE TABLE counters (
@@ -44,6 +46,7 @@ void create_tables(Database& database) {
 }
 
 void check_format(Database& database, const std::string& path) {
+  if (database.is_as_last_committed()) return;
   const auto format = database.integer("PRAGMA user_version");
   if (format > kFormat) {
     throw Unusable(
@@ -65,6 +68,13 @@ Outcome Transaction::apply(const Operation& operation, Time now) {
   Outcome outcome{.now = now};
   std::visit([this, &outcome](const auto& each) { this->run(each, outcome); }, operation);
   return outcome;
+}
+
+std::vector<Outcome> Transaction::apply(const std::vector<Operation>& batch, Time now) {
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(batch.size());
+  for (const Operation& operation : batch) outcomes.push_back(apply(operation, now));
+  return outcomes;
 }
 
 Transaction::Row& Transaction::row(const std::string& key) {

@@ -32,6 +32,7 @@ class Transaction {
   ~Transaction() { database_.roll_back(); }
 
   Outcome apply(const Operation& operation, Time now);
+  std::vector<Outcome> apply(const std::vector<Operation>& batch, Time now);
   void remove_dead(Time now);
   void commit();
 

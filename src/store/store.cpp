@@ -90,7 +90,7 @@ void Store::adopt_session_key(const std::string& key) {
 void Store::note_health(const std::string& error) {
   if (error == last_error_) return;
   last_error_ = error;
-  healthy_ = error.empty();
+
   if (error.empty()) {
     log::info("the state store is back");
   } else {

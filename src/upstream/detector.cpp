@@ -95,7 +95,7 @@ class Probe final : public net::Flow, public std::enable_shared_from_this<Probe>
 
 }  // namespace
 
-net::FlowPtr Detector::send(gate::Judged judged, gate::UpstreamSink& sink) {
+net::FlowPtr Detector::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
   const auto& session = judged.request().session;
   if (session && session->starts_with(Hub::kSessionPrefix)) return old_style_.send(std::move(judged), sink);
   auto again = judged.again();

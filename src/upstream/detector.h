@@ -12,7 +12,7 @@ class Detector final : public gate::Upstream {
   Detector(net::Loop& here, const Target& target, net::Loop& home, gate::Upstream& old_style)
       : http_(here, target), old_style_(here, home, old_style) {}
 
-  [[nodiscard]] net::FlowPtr send(gate::Judged judged, gate::UpstreamSink& sink) override;
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override;
   [[nodiscard]] bool reads_mirror() const override { return true; }
 
  private:

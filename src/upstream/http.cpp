@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/base/prefetch.h"
 #include "callgate/mcp/mirror.h"
 
 namespace callgate::upstream {
@@ -37,7 +38,7 @@ class HttpUpstream::Exchange final : public net::Flow,
                                      net::HttpClient::Receiver,
                                      mcp::SseParser::Listener {
  public:
-  Exchange(HttpUpstream& upstream, const Url& url, gate::Request request, gate::UpstreamSink& sink)
+  Exchange(HttpUpstream& upstream, const Url& url, gate::Request&& request, gate::UpstreamSink& sink)
       : upstream_(upstream), request_(std::move(request)), sink_(&sink) {
     if (&url != &upstream.target_.url) redirected_ = std::make_unique<Url>(url);
   }
@@ -96,17 +97,15 @@ class HttpUpstream::Exchange final : public net::Flow,
     constexpr std::size_t kUsualHead = 512;
     head_.clear();
     head_.reserve(kUsualHead);
-    head_.append(method_of(request.verb)).append(" ").append(url().target).append(" HTTP/1.1\r\n");
-    head_ += upstream_.own_fields_;
+    head_.append(method_of(request.verb), " ", url().target, " HTTP/1.1\r\n", upstream_.own_fields_);
     if (!token_.empty()) append_field(head_, "Authorization", "Bearer " + token_);
     for (const auto [name, value] : personal) append_field(head_, name, value);
     for (const auto [name, value] : request.headers) {
       if (!upstream_.target_.headers.find(name) && !personal.find(name)) append_field(head_, name, value);
     }
     if (request.session) append_field(head_, mcp::kSessionHeader, *request.session);
-    if (request.verb == Verb::post)
-      append_field(head_, "Content-Length", std::to_string(request.body.size()));
-    head_ += "\r\n";
+    if (request.verb == Verb::post) head_.append("Content-Length: ", Digits(request.body.size()), "\r\n");
+    head_.append("\r\n");
     flow_ = upstream_.client_.send(head_, request.body, *this);
   }
 
@@ -130,6 +129,11 @@ class HttpUpstream::Exchange final : public net::Flow,
     return true;
   }
 
+  void expect_data() const override {
+    prefetch(this, sizeof(*this));
+    if (sink_ != nullptr) sink_->expect_data();
+  }
+
   void on_response(net::HttpHead& head) override {
     const auto self = shared_from_this();
     if (head.status >= 300 && head.status < 400) {
@@ -146,7 +150,7 @@ class HttpUpstream::Exchange final : public net::Flow,
     }
     // The request can no longer be redirected, and a stream may last for days.
     request_.reset();
-    discard(head_);
+    head_ = {};
     gate::ReplyHead reply{.status = head.status, .body = body_of(head), .length = head.length};
     for (const auto [name, value] : head.headers) {
       if (text::iequals(name, mcp::kSessionHeader)) reply.session = value;
@@ -227,7 +231,7 @@ class HttpUpstream::Exchange final : public net::Flow,
   std::optional<gate::Request> request_;
   gate::UpstreamSink* sink_;
   std::string token_;
-  std::string head_;
+  Buffer head_;
   net::FlowPtr flow_;
   std::optional<mcp::SseParser> events_;
   std::unique_ptr<Url> redirected_;
@@ -242,7 +246,7 @@ HttpUpstream::HttpUpstream(net::Loop& loop, Target target)
   for (const auto [name, value] : target_.headers) append_field(own_fields_, name, value);
 }
 
-net::FlowPtr HttpUpstream::send(gate::Judged judged, gate::UpstreamSink& sink) {
+net::FlowPtr HttpUpstream::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
   const bool repeatable =
       judged.method() == mcp::Method::initialize || judged.method() == mcp::Method::tools_list;
   const auto outfit = judged.request().outfit;
@@ -254,7 +258,7 @@ net::FlowPtr HttpUpstream::send_to(const Url& url, gate::Request request, gate::
   return begin(url, std::move(request), sink, false);
 }
 
-net::FlowPtr HttpUpstream::begin(const Url& url, gate::Request request, gate::UpstreamSink& sink,
+net::FlowPtr HttpUpstream::begin(const Url& url, gate::Request&& request, gate::UpstreamSink& sink,
                                  bool repeatable) {
   repeatable = repeatable || request.verb == Verb::listen;
   auto exchange = std::make_shared<Exchange>(*this, url, std::move(request), sink);

@@ -15,19 +15,19 @@ class HttpUpstream final : public gate::Upstream {
 
   HttpUpstream(net::Loop& loop, Target target);
 
-  [[nodiscard]] net::FlowPtr send(gate::Judged judged, gate::UpstreamSink& sink) override;
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override;
   /// For the old transport, which uses other paths of the target's origin.
   [[nodiscard]] net::FlowPtr send_to(const Url& url, gate::Request request, gate::UpstreamSink& sink);
 
  private:
   class Exchange;
 
-  net::FlowPtr begin(const Url& url, gate::Request request, gate::UpstreamSink& sink, bool repeatable);
+  net::FlowPtr begin(const Url& url, gate::Request&& request, gate::UpstreamSink& sink, bool repeatable);
 
   net::Loop& loop_;
   Target target_;
   /// The header lines that every request has.
-  std::string own_fields_;
+  Buffer own_fields_;
   net::HttpClient client_;
 };
 

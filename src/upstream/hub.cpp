@@ -43,7 +43,7 @@ void Hub::open_sole(net::Task on_closed) {
   sole_->open(open_wire_, {});
 }
 
-net::FlowPtr Hub::send(gate::Judged judged, gate::UpstreamSink& sink) {
+net::FlowPtr Hub::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
   const auto wire = sole_ ? sole_ : choose(judged, sink);
   if (!wire) return {};
   if (judged.request().verb != gate::Verb::end_session) return wire->send(std::move(judged), sink);

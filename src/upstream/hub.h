@@ -27,7 +27,7 @@ class Hub final : public gate::Upstream {
 
   /// Opens one wire now, and sends everything over it. Throws std::runtime_error.
   void open_sole(net::Task on_closed);
-  [[nodiscard]] net::FlowPtr send(gate::Judged judged, gate::UpstreamSink& sink) override;
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override;
   [[nodiscard]] bool takes_equal_ids() const override { return settings_.is_command(); }
   void close_those_of(const identity::CallerTest& is_meant);
   void close();

@@ -58,7 +58,7 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Wire
   /// False if it was opened with other claims or credentials than this request has.
   [[nodiscard]] bool suits(const gate::Request& request) const { return outfit_ == outfit_of(request); }
   [[nodiscard]] const identity::Caller& owner() const { return *owner_; }
-  [[nodiscard]] net::FlowPtr send(gate::Judged judged, gate::UpstreamSink& sink);
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink);
   /// What is in flight gets `failure`.
   void close(const gate::Failure& failure);
 

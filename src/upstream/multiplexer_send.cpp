@@ -23,7 +23,7 @@ Multiplexer::~Multiplexer() {
   if (wire_) wire_->cancel();
 }
 
-net::FlowPtr Multiplexer::send(gate::Judged judged, gate::UpstreamSink& sink) {
+net::FlowPtr Multiplexer::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
   const auto self = shared_from_this();
   const auto exchange = std::make_shared<Exchange>(self, sink);
   exchange->id = judged.id();

@@ -24,7 +24,7 @@ class Outfitter final : public gate::Upstream {
     return outfit;
   }
 
-  [[nodiscard]] net::FlowPtr send(gate::Judged judged, gate::UpstreamSink& sink) override {
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override {
     return inner_->send(std::move(judged), sink);
   }
   [[nodiscard]] bool takes_equal_ids() const override { return inner_->takes_equal_ids(); }

@@ -85,7 +85,7 @@ class Crossing final : public net::Flow, public std::enable_shared_from_this<Cro
 
 }  // namespace
 
-net::FlowPtr Remote::send(gate::Judged judged, gate::UpstreamSink& sink) {
+net::FlowPtr Remote::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
   if (&here_ == &home_) return upstream_.send(std::move(judged), sink);
   auto crossing = std::make_shared<Crossing>(here_.mailbox(), home_.mailbox(), sink);
   crossing->start(upstream_, std::move(judged));

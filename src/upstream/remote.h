@@ -11,7 +11,7 @@ class Remote final : public gate::Upstream {
   Remote(net::Loop& here, net::Loop& home, gate::Upstream& upstream)
       : here_(here), home_(home), upstream_(upstream) {}
 
-  [[nodiscard]] net::FlowPtr send(gate::Judged judged, gate::UpstreamSink& sink) override;
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override;
   [[nodiscard]] bool takes_equal_ids() const override { return upstream_.takes_equal_ids(); }
 
  private:

@@ -10,7 +10,7 @@ namespace {
 
 Tool classed(std::string_view name, std::string_view description = "", std::string_view more = "") {
   const auto members = json::Members().text("name", name).text("description", description);
-  return classify("{" + members.written() + (more.empty() ? "" : ",") + std::string(more) + "}");
+  return classify("{" + std::string(members.written()) + (more.empty() ? "" : ",") + std::string(more) + "}");
 }
 
 TEST(Classify, SeesThroughNounsThatAreAlsoVerbs) {

@@ -38,9 +38,9 @@ TEST(ParamHeaders, RepeatTheMarkedArguments) {
       reader.read(R"({"name":"t","arguments":{"a":"x\ny","b":{"n":42},"c":"z","d":null}})").root;
   Headers headers;
   params.add_to(headers, call);
-  std::string written;
+  Buffer written;
   for (const auto [name, value] : headers) append_field(written, name, value);
-  EXPECT_EQ(written, "Mcp-Param-A: =?base64?eAp5?=\r\nMcp-Param-N: 42\r\n");
+  EXPECT_EQ(written.view(), "Mcp-Param-A: =?base64?eAp5?=\r\nMcp-Param-N: 42\r\n");
   EXPECT_FALSE(params.check({{"mcp-param-a", "=?base64?eAp5?="}, {"Mcp-Param-N", "42.0"}}, call));
   EXPECT_TRUE(params.check({{"Mcp-Param-A", "=?base64?eAp5?="}, {"Mcp-Param-N", "43"}}, call));
   EXPECT_TRUE(params.check({{"Mcp-Param-N", "42"}}, call));

@@ -11,7 +11,7 @@ namespace {
 /// Parses a stream and writes it again, an event at a time.
 class Rewriter final : public SseParser::Listener {
  public:
-  std::string out;
+  Buffer out;
 
   void on_event_data(std::string_view piece) override { data_ += piece; }
   void on_event(std::string_view rest, const EventFields& fields) override {
@@ -36,7 +36,7 @@ TEST(Sse, ReadsEverySpellingCutAnywhere) {
     for (std::size_t at = 0; at < stream.size(); at += size)
       ASSERT_TRUE(parser.feed(stream.substr(at, size), rewriter));
     ASSERT_EQ(
-        rewriter.out,
+        rewriter.out.view(),
         "id: 1\ndata: \n\n: ping\n\nretry: 5\n\nevent: message\nid: 2\ndata: {\"a\":\ndata: \ndata:  1}\n\n")
         << size;
   }
@@ -49,9 +49,9 @@ TEST(Sse, BoundsFieldsButNotComments) {
 }
 
 TEST(Sse, DataCannotForgeAField) {
-  std::string out;
+  Buffer out;
   SseWriter().event(out, "a\r\rid: 9", {});
-  EXPECT_EQ(out, "data: a\ndata: \ndata: id: 9\n\n");
+  EXPECT_EQ(out.view(), "data: a\ndata: \ndata: id: 9\n\n");
 }
 
 TEST(Outline, SeesTheSameCutAnywhere) {

@@ -76,10 +76,17 @@ TEST(Restyle, HidesNothing) {
 TEST(Fingerprint, IsEqualForEqualValuesAlone) {
   const auto of = [](std::string_view text) {
     json::Reader reader;
-    std::string bytes;
+    Buffer bytes;
     json::append_fingerprint(bytes, reader.read(text).root);
-    return bytes;
+    return std::string(bytes);
   };
+  // Stored approvals and audit records hold hashes of these bytes.
+  using namespace std::string_literals;
+  EXPECT_EQ(of(R"({"\u00e9":[null,true],"z":-1.5,"":"s"})"),
+            "\6\3\0\0\0"
+            "\0\0\0\0\4\1\0\0\0s"
+            "\1\0\0\0z\3\4\0\0\0-1.5"
+            "\2\0\0\0\xc3\xa9\5\2\0\0\0\1\2t"s);
   EXPECT_EQ(of(R"({"a":{"x":1,"y":[2]},"b":"\u0063"})"), of(R"({"b":"c","a":{"y":[2e0],"x":1.0}})"));
   for (const auto& [one, other] : {std::pair{"[[1],2]", "[[1,2]]"},
                                    {R"(["a","b"])", R"(["ab",""])"},

@@ -53,8 +53,8 @@ class Recorder {
   crypto::Hasher hasher_;
   std::string id_prefix_;
   std::uint64_t ids_ = 0;
-  std::string batch_;
-  std::string scratch_;
+  Buffer batch_;
+  Buffer scratch_;
   Roster<Waiter> waiters_;
   std::list<Roster<Waiter>> syncing_;
   net::Clock::time_point second_began_;

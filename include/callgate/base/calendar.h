@@ -45,6 +45,7 @@ class TimeZone {
 
  private:
   struct Rules;
+  [[nodiscard]] Period find_period(Time time, Duration unit) const;
   std::shared_ptr<const Rules> rules_;
 };
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "callgate/base/buffer.h"
 #include "callgate/base/text.h"
 
 namespace callgate {
@@ -53,8 +54,9 @@ class Headers {
   /// Keeps a buffer of the usual size for the next message.
   void clear();
 
-  [[nodiscard]] Iterator begin() const { return Iterator(records_.data()); }
-  [[nodiscard]] Iterator end() const { return Iterator(records_.data() + records_.size()); }
+  [[nodiscard]] const void* memory() const { return records_.view().data(); }
+  [[nodiscard]] Iterator begin() const { return Iterator(records_.view().begin()); }
+  [[nodiscard]] Iterator end() const { return Iterator(records_.view().end()); }
 
   [[nodiscard]] std::optional<std::string_view> find(std::string_view name) const {
     for (const Header header : *this) {
@@ -64,11 +66,11 @@ class Headers {
   }
 
  private:
-  std::string records_;
+  Buffer records_;
 };
 
 /// Appends one header line to an HTTP head.
-void append_field(std::string& head, std::string_view name, std::string_view value);
+void append_field(Buffer& head, std::string_view name, std::string_view value);
 
 /// A token, in the sense of RFC 9110.
 bool is_header_name(std::string_view name);

@@ -22,16 +22,17 @@ constexpr bool is_space(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
-constexpr bool iequals(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  if (a == b) return true;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    if (lower(a[i]) != lower(b[i])) return false;
-  }
-  return true;
+constexpr bool have_same_letters(std::string_view a, std::string_view b) {
+  return a == b ||
+         std::equal(a.begin(), a.end(), b.begin(), [](char x, char y) { return lower(x) == lower(y); });
 }
 
-constexpr bool istarts_with(std::string_view text, std::string_view prefix) {
+/// Most words differ in length, and that much is worth deciding in place.
+[[gnu::always_inline]] constexpr bool iequals(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && have_same_letters(a, b);
+}
+
+[[gnu::always_inline]] constexpr bool istarts_with(std::string_view text, std::string_view prefix) {
   return text.size() >= prefix.size() && (prefix.empty() || lower(text.front()) == lower(prefix.front())) &&
          iequals(text.substr(0, prefix.size()), prefix);
 }
@@ -48,18 +49,6 @@ bool is_among(std::string_view word, const Words& words) {
 template <typename Words, typename Others>
 bool overlap(const Words& words, const Others& others) {
   return std::find_first_of(words.begin(), words.end(), others.begin(), others.end()) != words.end();
-}
-
-/// Grows `out` once for all the parts, none of which may lie within it. For paths that every call takes.
-template <typename... Parts>
-void append_all(std::string& out, const Parts&... parts) {
-  const auto append = [&out](auto... views) {
-    const std::size_t start = out.size();
-    out.resize(start + (views.size() + ...));
-    char* at = out.data() + start;
-    ((at = std::copy(views.begin(), views.end(), at)), ...);
-  };
-  append(std::string_view(parts)...);
 }
 
 std::string join(std::span<const std::string> words, std::string_view separator);

@@ -21,7 +21,14 @@ std::size_t count_characters(std::string_view utf8);
 
 /// Folds letter case at least as widely as Go, Java, .NET and Python do when they ignore it.
 std::string fold_case(std::string_view text);
-bool equal_ignoring_case(std::string_view a, std::string_view b);
+bool fold_alike(std::string_view a, std::string_view b);
+inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  if (a.empty() || b.empty()) return a.empty() && b.empty();
+  // An ASCII character folds to one ASCII character, so most pairs are told apart by their first.
+  const auto first = static_cast<unsigned char>(a.front());
+  const auto other = static_cast<unsigned char>(b.front());
+  return ((first | other) >= 0x80 || (first | 0x20U) == (other | 0x20U)) && fold_alike(a, b);
+}
 
 /// White space, controls and invisible format characters: whatever some server might strip from a name.
 bool is_blank(char32_t code);

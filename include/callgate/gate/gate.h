@@ -66,7 +66,7 @@ class Gate {
   ~Gate();
 
   /// Starts an exchange. Dropping the flow says that the client has left.
-  [[nodiscard]] net::FlowPtr submit(Request request, ClientSink& sink);
+  [[nodiscard]] net::FlowPtr submit(Request&& request, ClientSink& sink);
 
   /// Starts an exchange whose reply nobody wants.
   void submit_unattended(Request request);

@@ -28,7 +28,7 @@ class Judged {
   /// Whether it is of a revision without sessions.
   [[nodiscard]] bool stateless() const { return stateless_; }
 
-  [[nodiscard]] Request take_request() && { return std::move(request_); }
+  [[nodiscard]] Request&& take_request() && { return std::move(request_); }
   /// A copy, if this opens a session: the one request that may be tried twice.
   [[nodiscard]] std::optional<Judged> again() const {
     if (method_ != mcp::Method::initialize || !id_ || stateless_ || request_.session) return std::nullopt;
@@ -46,6 +46,7 @@ class Judged {
  private:
   friend class Call;
   friend class Inquiry;
+  explicit Judged(Request&& request) : request_(std::move(request)) {}
   Judged() = default;
 
   Request request_;
@@ -74,6 +75,8 @@ struct Failure {
 class UpstreamSink : public ReplySink {
  public:
   virtual void on_failure(const Failure& failure) = 0;
+  /// Something follows in this turn. It may only prefetch.
+  virtual void expect_data() const {}
 
  protected:
   ~UpstreamSink() = default;
@@ -83,7 +86,7 @@ class UpstreamSink : public ReplySink {
 class Upstream {
  public:
   virtual ~Upstream() = default;
-  [[nodiscard]] virtual net::FlowPtr send(Judged judged, UpstreamSink& sink) = 0;
+  [[nodiscard]] virtual net::FlowPtr send(Judged&& judged, UpstreamSink& sink) = 0;
   [[nodiscard]] virtual std::shared_ptr<const Outfit> outfit_for(const identity::CallerPtr& /*caller*/) {
     return nullptr;
   }

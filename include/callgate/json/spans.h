@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/base/buffer.h"
+
 /// Finds and replaces parts of JSON text without touching the rest, so numbers and escapes keep their
 /// spelling. On text that is not well formed the results mean nothing, but stay within it.
 namespace callgate::json {
@@ -39,5 +41,6 @@ std::string quote(std::string_view text);
 /// How many of its first bytes need no escape and are ASCII.
 std::size_t plain_prefix(std::string_view text);
 void append_quoted(std::string& literal, std::string_view text);
+void append_quoted(Buffer& literal, std::string_view text);
 
 }  // namespace callgate::json

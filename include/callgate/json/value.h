@@ -68,7 +68,8 @@ class Value {
                                                    : std::nullopt;
   }
 
-  [[nodiscard]] Value operator[](std::string_view key) const;
+  /// In place, where the length of a literal key is known.
+  [[nodiscard, gnu::always_inline]] inline Value operator[](std::string_view key) const;
   [[nodiscard]] Range<Value> elements() const;
   [[nodiscard]] Range<Member> members() const;
 
@@ -77,7 +78,7 @@ class Value {
 };
 
 struct Member {
-  explicit Member(const Node* node) : key(Value(node).string()), value(node + 1) {}
+  explicit Member(const Node* node) : key(node->characters, node->size), value(node + 1) {}
   std::string_view key;
   Value value;
 };
@@ -111,7 +112,9 @@ inline Range<Member> Value::members() const {
 
 inline Value Value::operator[](std::string_view key) const {
   for (const Member member : members()) {
-    if (member.key == key) return member.value;
+    if (member.key.size() == key.size() &&
+        std::char_traits<char>::compare(member.key.data(), key.data(), key.size()) == 0)
+      return member.value;
   }
   return {};
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/base/buffer.h"
 #include "callgate/base/text.h"
 #include "callgate/json/spans.h"
 #include "callgate/json/value.h"
@@ -15,19 +16,22 @@ namespace callgate::json {
 /// Writes an object's members in order. Keys are literals that need no escaping.
 class Members {
  public:
-  Members& text(std::string_view key, std::string_view value) {
-    if (plain_prefix(value) < value.size()) return escaped(key, value);
-    text::append_all(written_, opening(), key, "\":\"", value, "\"");
+  Members& text(std::string_view key, std::string_view value);
+  /// For callgate's own words, which need no escaping.
+  [[gnu::always_inline]] Members& word(std::string_view key, std::string_view value) {
+    separate();
+    written_.append("\"", key, "\":\"", value, "\"");
     return *this;
   }
   /// Leaves the member out if `value` is empty.
   Members& text_if_any(std::string_view key, std::string_view value) {
     return value.empty() ? *this : text(key, value);
   }
-  Members& number(std::string_view key, std::int64_t value) { return raw(key, std::to_string(value)); }
+  Members& number(std::string_view key, std::int64_t value) { return raw(key, Digits(value)); }
   Members& texts(std::string_view key, const std::vector<std::string>& values);
-  Members& raw(std::string_view key, std::string_view json) {
-    text::append_all(written_, opening(), key, "\":", json);
+  [[gnu::always_inline]] Members& raw(std::string_view key, std::string_view json) {
+    separate();
+    written_.append("\"", key, "\":", json);
     return *this;
   }
   Members& add(const Members& more);
@@ -35,14 +39,15 @@ class Members {
   void clear() { written_.clear(); }
 
   /// Without braces.
-  [[nodiscard]] const std::string& written() const { return written_; }
-  [[nodiscard]] std::string object() const { return "{" + written_ + "}"; }
+  [[nodiscard]] std::string_view written() const { return written_; }
+  [[nodiscard]] std::string object() const;
 
  private:
-  [[nodiscard]] std::string_view opening() const { return written_.empty() ? "\"" : ",\""; }
-  Members& escaped(std::string_view key, std::string_view value);
+  [[gnu::always_inline]] void separate() {
+    if (!written_.empty()) written_.append(",");
+  }
 
-  std::string written_;
+  Buffer written_;
 };
 
 enum class Layout : std::uint8_t { one_line, indented };
@@ -52,6 +57,6 @@ enum class Layout : std::uint8_t { one_line, indented };
 std::string restyle(std::string_view text, Layout layout);
 
 /// Appends bytes that are the same for equal values and for no others, whatever the order of keys.
-void append_fingerprint(std::string& out, Value value);
+void append_fingerprint(Buffer& out, Value value);
 
 }  // namespace callgate::json

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "callgate/base/buffer.h"
+
 /// Server-sent events, as the HTML standard defines them.
 namespace callgate::mcp {
 
@@ -58,13 +60,13 @@ class SseParser {
 class SseWriter {
  public:
   /// Appends a leading part of an event's data.
-  void data(std::string& out, std::string_view piece);
+  void data(Buffer& out, std::string_view piece);
   /// Appends the rest of an event.
-  void event(std::string& out, std::string_view rest, const EventFields& fields);
+  void event(Buffer& out, std::string_view rest, const EventFields& fields);
   /// Ends an unfinished event under a name that clients ignore.
-  void abandon(std::string& out);
+  void abandon(Buffer& out);
   /// Skipped in the middle of an event's data.
-  void comment(std::string& out, std::string_view comment) const;
+  void comment(Buffer& out, std::string_view comment) const;
 
  private:
   bool in_data_ = false;

@@ -55,6 +55,8 @@ class HttpParser {
   Event next(std::string_view& input);
   /// Whether the end of the connection is the proper end of this message.
   [[nodiscard]] bool ends_at_close() const;
+  /// Prefetches what next() will use.
+  void expect_data() const;
   /// Prepares for the next message.
   void reset();
 

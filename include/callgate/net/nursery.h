@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "callgate/net/flow.h"
+#include "callgate/net/signal.h"
 #include "callgate/net/stream.h"
 #include "callgate/os/spawn.h"
 
@@ -72,12 +73,11 @@ class Nursery {
 
  private:
   class Process;
-  class Signals;
 
   void reap();
 
   Loop& loop_;
-  std::shared_ptr<Signals> signals_;
+  Signal on_death_;
   std::map<const Process*, std::shared_ptr<Process>> children_;
 };
 

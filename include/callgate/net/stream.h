@@ -24,6 +24,8 @@ class Stream {
     virtual void on_data(std::string_view bytes) = 0;
     /// The last call. `error` is empty if the peer ended in good order.
     virtual void on_closed(std::string_view error) = 0;
+    /// on_data() follows in this turn. It may only prefetch.
+    virtual void expect_data() const {}
     /// All that had to be queued has gone out.
     virtual void on_drained() {}
 

@@ -21,12 +21,14 @@ enum class Code : std::uint8_t {
   limit_exceeded,
   approval_pending,
   approval_denied,
+  definition_changed,
   paused,
   state_unavailable
 };
-inline constexpr std::array<std::string_view, 9> kCodes{
-    "hidden",           "not_listed",      "denied", "condition_failed", "limit_exceeded",
-    "approval_pending", "approval_denied", "paused", "state_unavailable"};
+inline constexpr std::array<std::string_view, 10> kCodes{
+    "hidden",         "not_listed",       "denied",          "condition_failed",
+    "limit_exceeded", "approval_pending", "approval_denied", "definition_changed",
+    "paused",         "state_unavailable"};
 inline std::string_view to_string(Code code) {
   return kCodes.at(static_cast<std::size_t>(code));
 }

@@ -19,7 +19,9 @@ bool mask_in_place(std::string& text);
 /// Whether any string or key in `value` has one, or is one by the key that it stands under. `key` is that of
 /// `value` itself.
 bool holds_secret(json::Value value, std::string_view key);
-/// Likewise, but quick for the usual name of a tool or an argument, which is too plain to be one.
+/// The usual name of a tool or an argument is too plain to be one.
+bool is_plain_name(std::string_view name);
+/// Like mask(), but quick for those.
 std::string mask_name(std::string_view name);
 
 /// Whether a value under this key is one, whatever it looks like: `password`, `apiKey`, but not `max_tokens`.

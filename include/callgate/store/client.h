@@ -7,7 +7,7 @@
 
 namespace callgate::store {
 
-/// One loop's way to a store. It hands over a turn's operations as one batch, and never blocks.
+/// One loop's way to a store. A turn's operations are one batch, and it never waits for a lock or a peer.
 class Client {
  public:
   using Done = std::function<void(const Outcome& outcome)>;
@@ -23,14 +23,18 @@ class Client {
 
  private:
   void flush();
+  void hand_over();
   void deliver(std::uint64_t number, const std::vector<Outcome>& outcomes);
 
   net::Loop& loop_;
   Store& store_;
   std::vector<Operation> batch_;
+  std::vector<Done> asking_;
+  std::vector<Done> telling_;
   /// By batch. They stay on this thread, as they hold what lives here.
   std::map<std::uint64_t, std::vector<Done>> askers_;
   std::uint64_t number_ = 0;
+
   net::Deferred flush_;
   std::shared_ptr<Client*> alive_ = std::make_shared<Client*>(this);
 };

@@ -46,12 +46,15 @@ class Store {
 
   /// `done` is called once, on any thread, within about the store's time-out.
   void submit(std::vector<Operation> batch, Done done);
+  /// Carries out a batch on the asker's thread, if that needs no waiting. That is far cheaper than two
+  /// wake-ups.
+  virtual std::optional<std::vector<Outcome>> try_at_once(const std::vector<Operation>& /*batch*/) {
+    return std::nullopt;
+  }
   /// Blocks.
   Outcome run(Operation operation);
   /// Likewise, and throws std::runtime_error if the store is unavailable.
   Outcome run_or_throw(Operation operation);
-
-  [[nodiscard]] bool is_healthy() const { return healthy_; }
 
   [[nodiscard]] SessionKeys session_keys() const;
   /// Changes whenever session_keys() does, and is cheap to ask.
@@ -63,10 +66,11 @@ class Store {
   virtual void enqueue(std::vector<Operation> batch, Done done) = 0;
   /// Logs when the store fails and when it is back. An empty `error` is success.
   void note_health(const std::string& error);
+  [[nodiscard]] bool is_idle_and_well() const { return waiting_ == 0 && last_error_.empty(); }
 
  private:
   std::atomic<std::size_t> waiting_{0};
-  std::atomic<bool> healthy_{true};
+
   std::string last_error_;
   mutable std::mutex keys_mutex_;
   SessionKeys keys_;

@@ -1,0 +1,75 @@
+// Keeps each thread's freed small blocks for its next allocations. A turn frees hundreds of one size, and
+// glibc's own cache holds seven. Every block is malloc's, so any thread may free it, and by either means.
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+#include "callgate/base/prefetch.h"
+
+namespace {
+
+constexpr std::size_t kStep = 32;
+constexpr std::size_t kLargest = 2048;
+constexpr std::size_t kMostKept = std::size_t{1} << 20U;
+
+struct Block {
+  Block* next;
+};
+
+struct Shelves {
+  std::array<Block*, (kLargest / kStep) + 1> first{};
+  /// None before the thread has arranged to empty them, and none after it has.
+  std::size_t room = 0;
+  bool was_opened = false;
+};
+thread_local constinit Shelves shelves;
+
+std::size_t shelf_for(std::size_t size) {
+  return (size + kStep - 1) / kStep;
+}
+
+struct Emptier {
+  Emptier() { shelves.room = kMostKept; }
+  Emptier(const Emptier&) = delete;
+  Emptier& operator=(const Emptier&) = delete;
+  ~Emptier() {
+    shelves.room = 0;
+    for (Block*& block : shelves.first) {
+      while (block != nullptr) std::free(std::exchange(block, block->next));
+    }
+  }
+};
+
+[[gnu::noinline]] void* allocate(std::size_t size) {
+  if (!std::exchange(shelves.was_opened, true)) thread_local const Emptier emptier;
+  void* block = std::malloc(size <= kLargest ? std::max(shelf_for(size) * kStep, kStep) : size);
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  if (size > kLargest || shelves.first[shelf_for(size)] == nullptr) return allocate(size);
+  Block*& first = shelves.first[shelf_for(size)];
+  shelves.room += shelf_for(size) * kStep;
+  callgate::prefetch(first->next, size);
+  return std::exchange(first, first->next);
+}
+
+void operator delete(void* block) noexcept {
+  std::free(block);
+}
+
+void operator delete(void* block, std::size_t size) noexcept {
+  if (size == 0 || size > kLargest || shelves.room < kLargest || block == nullptr) {
+    std::free(block);
+    return;
+  }
+  Block*& first = shelves.first[shelf_for(size)];
+  shelves.room -= shelf_for(size) * kStep;
+  first = new (block) Block{first};
+}
