@@ -29,7 +29,12 @@ function licences(inputs) {
 fs.rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await esbuild.build({
   absWorkingDir: root,
-  entryPoints: { app: "src/main.tsx", index: "src/index.html", icon: "src/icon.svg" },
+  entryPoints: {
+    app: "src/main.tsx",
+    notifier: "src/notifier.js",
+    index: "src/index.html",
+    icon: "src/icon.svg",
+  },
   loader: { ".html": "copy", ".svg": "copy" },
   outdir,
   bundle: true,

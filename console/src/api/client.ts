@@ -1,0 +1,68 @@
+// Requests to the admin API, typed by openapi.yaml.
+import { saved } from "../state/saved";
+import { Store } from "../state/store";
+import { queryString } from "../text/query";
+import type { paths } from "./schema";
+import type { Problem, User } from "./types";
+
+type Method = "get" | "post" | "put" | "delete";
+type Json<T> = { content: { "application/json": T } };
+type PathWith<M extends Method> = {
+  [P in keyof paths]: paths[P][M] extends undefined ? never : P;
+}[keyof paths];
+type Input<Operation> = { signal?: AbortSignal } & (Operation extends { parameters: infer P } ? P : never) &
+  (Operation extends { requestBody: Json<infer Body> } ? { body: Body } : unknown);
+type Output<Operation> = Operation extends { responses: { 200: Json<infer T> } } ? T : never;
+
+interface Parts {
+  path?: Record<string, string>;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+export class ApiError extends Error {
+  /** `status` is 0 if no answer came. */
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const hasStatus = (error: unknown, ...statuses: number[]) =>
+  error instanceof ApiError && statuses.includes(error.status);
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+/** Read anew for each request, since signing in from another tab replaces it along with the cookie. */
+export const csrf = saved("csrf");
+export const signedIn = new Store<User | undefined>(undefined);
+
+async function send(method: Method, template: string, { path, query = {}, body, signal }: Parts) {
+  const route = template.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(path?.[name] ?? ""));
+  const token = csrf.get();
+  const headers = new Headers();
+  if (token) headers.set("X-CSRF-Token", token);
+  if (body !== undefined) headers.set("Content-Type", "application/json");
+  const response = await fetch(`api${route}${queryString(query)}`, {
+    method: method.toUpperCase(),
+    headers,
+    body: JSON.stringify(body),
+    cache: "no-store",
+    signal,
+  }).catch(() => {
+    throw new ApiError(0, "callgate does not answer.");
+  });
+  if (response.ok) return (await response.json()) as unknown;
+
+  if (response.status === 401 && token === csrf.get()) signedIn.set(undefined);
+  // A proxy in between may answer with a page of its own.
+  const problem = (await response.json().catch(() => undefined)) as Partial<Problem> | undefined;
+  throw new ApiError(response.status, problem?.error ?? `The answer was HTTP ${response.status}.`);
+}
+
+export function api<M extends Method, P extends PathWith<M>>(method: M, path: P, input: Input<paths[P][M]>) {
+  return send(method, path, input as Parts) as Promise<Output<paths[P][M]>>;
+}

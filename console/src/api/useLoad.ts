@@ -1,0 +1,60 @@
+import { useCallback, useEffect, useState } from "preact/hooks";
+import { sleep, untilVisible } from "../state/waiting";
+
+const RETRY_MS = 4000;
+
+type Load<T> = (signal: AbortSignal) => Promise<T>;
+
+export interface Loading<T> {
+  data?: T;
+  error?: unknown;
+  /** `data` is the answer to an earlier question. */
+  stale: boolean;
+  reload: () => void;
+  /** Shows what a change answered with, until it has been loaded again. */
+  replace: (data: T) => void;
+}
+
+/**
+ * Runs `load` whenever it changes, and again after the milliseconds that `again` gives, if any.
+ * Both must keep their identity between renders.
+ */
+export function useLoad<T>(load: Load<T>, again?: (data: T) => number | undefined): Loading<T> {
+  const [answer, setAnswer] = useState<{ data?: T; error?: unknown; to?: Load<T> }>({});
+  const [round, setRound] = useState(0);
+
+  useEffect(() => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    async function once() {
+      try {
+        const data = await load(signal);
+        if (!signal.aborted) setAnswer({ data, to: load });
+        return again?.(data);
+      } catch (error) {
+        if (!signal.aborted)
+          setAnswer((old) => ({ data: old.to === load ? old.data : undefined, error, to: load }));
+        return again && RETRY_MS;
+      }
+    }
+    void (async () => {
+      while (!signal.aborted) {
+        const delay = await once();
+        if (delay === undefined) return;
+        await sleep(delay, signal);
+        await untilVisible(signal);
+      }
+    })();
+    return () => controller.abort();
+  }, [load, again, round]);
+
+  const reload = useCallback(() => setRound((count) => count + 1), []);
+  function replace(data: T) {
+    setAnswer({ data, to: load });
+    reload();
+  }
+  const stale = answer.to !== load;
+  return { data: answer.data, error: stale ? undefined : answer.error, stale, reload, replace };
+}
+
+export const everyFewSeconds = () => 3000;

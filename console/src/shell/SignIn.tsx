@@ -1,0 +1,35 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { signIn } from "../state/session";
+import { TextField } from "../ui/Fields";
+import { Form } from "../ui/Form";
+import { Failure } from "../ui/Notice";
+
+/** `error` is why the link or the earlier session did not do. */
+export function SignIn({ error, onTry }: { error: unknown; onTry: () => void }) {
+  const [token, setToken] = useState("");
+  const ref = useRef<HTMLElement>(null);
+  useEffect(() => {
+    document.title = "Sign in · callgate";
+    ref.current?.querySelector("input")?.focus();
+  }, []);
+
+  function submit() {
+    onTry();
+    return signIn(token.trim());
+  }
+
+  return (
+    <main ref={ref} class="sign-in card stack">
+      <img src="./icon.svg" alt="" width={40} height={40} />
+      <h1>Sign in to callgate</h1>
+      <Form submit="Sign in" onSubmit={submit}>
+        <TextField label="Admin token" type="password" required value={token} onChange={setToken} />
+        {error !== undefined && <Failure error={error} />}
+      </Form>
+      <p class="muted">
+        Use your token from <code>admin</code> in the config, or the link that callgate printed when it
+        started. A caller's grant does not open the console.
+      </p>
+    </main>
+  );
+}

@@ -1,0 +1,16 @@
+import { tell } from "../state/toasts";
+import { Button } from "./Button";
+
+export function CopyButton({ text, label }: { text: string; label: string }) {
+  async function copy() {
+    if (!isSecureContext)
+      throw new Error("Browsers copy only on HTTPS or localhost. Select the text instead.");
+    await navigator.clipboard.writeText(text);
+    tell("Copied.");
+  }
+  return (
+    <Button label={label} onClick={copy}>
+      Copy
+    </Button>
+  );
+}

@@ -1,0 +1,36 @@
+import type { Step } from "../api/types";
+import { sentence } from "../text/format";
+import { Badge, type Tone } from "./Badge";
+import { Untrusted } from "./Untrusted";
+
+const TONES: Record<Step["effect"], Tone> = {
+  passes: "good",
+  skipped: "plain",
+  refuses: "bad",
+  asks: "warn",
+};
+
+/** Each rule that took part in a decision. */
+export function Steps({ steps }: { steps: Step[] }) {
+  if (steps.length === 0) return null;
+  return (
+    <ol class="steps" aria-label="Steps">
+      {steps.map(({ effect, rule, why, place }, at) => (
+        <li key={at}>
+          <Badge tone={TONES[effect]}>{sentence(effect)}</Badge>
+          <div>
+            <strong>
+              <Untrusted text={rule} />
+            </strong>
+            <p>
+              <Untrusted text={why} />
+            </p>
+            <p class="muted">
+              <Untrusted mono text={place} />
+            </p>
+          </div>
+        </li>
+      ))}
+    </ol>
+  );
+}
