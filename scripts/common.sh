@@ -35,14 +35,24 @@ need_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
-# The official MCP clients and servers, at the locked versions.
+# need_node_modules FOLDER installs its locked npm packages.
 need_node_modules() {
-  local stamp=tests/e2e/node_modules/.installed-lock
+  local stamp=$1/node_modules/.installed-lock
   command -v node >/dev/null || need_packages nodejs
   command -v npm >/dev/null || need_packages npm ca-certificates
-  cmp -s tests/e2e/package-lock.json "$stamp" && return
-  (cd tests/e2e && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2 </dev/null)
-  cp tests/e2e/package-lock.json "$stamp"
+  cmp -s "$1/package-lock.json" "$stamp" && return
+  (cd "$1" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error >&2 </dev/null)
+  cp "$1/package-lock.json" "$stamp"
+}
+
+# Makes console/dist, for CMake to embed, unless its sources are as they were.
+build_console() {
+  local sources stamp=console/node_modules/.built-from
+  need_node_modules console
+  sources=$(find console \( -name node_modules -o -name dist \) -prune -o -type f -exec sha256sum {} + | sort)
+  [[ -f console/dist/index.html && -f $stamp && $(<"$stamp") == "$sources" ]] && return
+  (cd console && npm run --silent build >&2 </dev/null)
+  echo "$sources" >"$stamp"
 }
 
 folder_of() { if [[ $1 == release ]]; then echo build; else echo "build-$1"; fi; }
@@ -52,6 +62,7 @@ build() {
   local folder
   folder=$(folder_of "$1")
   need_packages "${BUILD_PACKAGES[@]}"
+  build_console
   if [[ ! -f $folder/build.ninja || -n ${CALLGATE_WERROR:-} ]]; then
     cmake --preset "$1" --log-level=WARNING -DCALLGATE_WERROR="${CALLGATE_WERROR:-OFF}" >&2
   fi

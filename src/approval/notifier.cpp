@@ -12,7 +12,7 @@ class Notifier::Run final : net::Child::Handler {
   Run(const Notifier& notifier, const store::Approval& request)
       : child_(notifier.nursery_.spawn({.command = {"/bin/sh", "-c", notifier.command_}}, *this)),
         expiry_(notifier.loop_, [this] { end(); }) {
-    child_->write(to_json(request, Detail::whole) + "\n");
+    child_->write(to_json(request, Detail::whole).object() + "\n");
     child_->close_input();
     expiry_.set(request.expires - request.created);
   }

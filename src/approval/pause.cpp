@@ -4,6 +4,7 @@
 
 #include "callgate/json/spans.h"
 #include "callgate/json/writer.h"
+#include "callgate/secrets/detector.h"
 
 namespace callgate::approval {
 
@@ -18,6 +19,16 @@ Pause::Pause(std::string what, std::string who, Time now, std::string why)
 
 store::Pause Pause::stored() const {
   return {key, json::Members().text("by", by).text("since", since).text("note", note).object()};
+}
+
+json::Members Pause::to_json() const {
+  return json::Members().text("paused", key).text("by", by).text("since", since).text("note", note);
+}
+
+json::Members Pause::audit_record(bool is_made) const {
+  json::Members record;
+  record.text("type", "admin").text("action", is_made ? "pause" : "resume").text("target", key);
+  return record.text("by", by).text("note", secrets::mask(note));
 }
 
 bool Pause::covers(std::string_view server, std::string_view caller) const {

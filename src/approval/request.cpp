@@ -46,7 +46,15 @@ std::string arguments_json(const store::Approval& request, Detail detail) {
                                  : secrets::masked_json(reader.read(arguments).root);
 }
 
-std::string to_json(const store::Approval& request, Detail detail) {
+std::vector<store::Approval> pending_among(std::vector<store::Approval> requests) {
+  std::erase_if(requests, [](const store::Approval& request) { return request.state != State::pending; });
+  std::sort(requests.begin(), requests.end(), [](const store::Approval& a, const store::Approval& b) {
+    return std::tie(a.created, a.id) < std::tie(b.created, b.id);
+  });
+  return requests;
+}
+
+json::Members summary_json(const store::Approval& request) {
   json::Members members;
   members.text("id", request.id).text("state", store::to_string(request.state));
   for (const auto* field : {"server", "caller", "address", "tool", "rule"})
@@ -55,11 +63,16 @@ std::string to_json(const store::Approval& request, Detail detail) {
   members.raw("approvers", approvers.empty() ? "[]" : approvers);
   members.text("created", format_instant(request.created)).text("expires", format_instant(request.expires));
   add_decision(members, request);
+  return members;
+}
+
+json::Members to_json(const store::Approval& request, Detail detail) {
+  json::Members members = summary_json(request);
   const std::string arguments = arguments_json(request, detail);
   members.raw("arguments", arguments.empty() ? "null" : arguments);
   if (detail == Detail::whole)
     members.raw("other_params", json::restyle(other_params(request), json::Layout::one_line));
-  return members.object();
+  return members;
 }
 
 std::string describe_call(const store::Approval& request) {

@@ -24,18 +24,34 @@ std::string slack_section(std::string_view words) {
                      json::quote(text::excerpt(inert, kLongest)));
 }
 
-std::string slack_body(const store::Approval& request) {
+std::string slack_body(const store::Approval& request, const std::string& link) {
   const std::string arguments = arguments_json(request, Detail::masked);
   const std::string who = fmt::format("{} wants to call {} on {}.", about(request, "caller"),
                                       secrets::mask_name(about(request, "tool")), about(request, "server"));
-  // `text` is read as markup, so it has nothing of the agent's.
+  const std::string until = TimeZone().format(request.expires);
+  // `text` and the link are read as markup, so they have nothing of the agent's.
+  const std::string next_step =
+      link.empty()
+          ? slack_section(
+                fmt::format("Before {}, read all of it with: callgate approvals show {}", until, request.id))
+          : fmt::format(R"({{"type":"section","text":{{"type":"mrkdwn","verbatim":true,"text":{}}}}})",
+                        json::quote(fmt::format("<{}|Read all of it and decide> before {}", link, until)));
   return fmt::format(
       R"({{"text":"callgate: request {} needs approval","unfurl_links":false,"blocks":[{},{},{}]}})",
       request.id, slack_section(text::printable(who)),
       slack_section(arguments.empty() ? "The arguments are too large to show here."
                                       : json::restyle(arguments, json::Layout::indented)),
-      slack_section(fmt::format("Before {}, read all of it with: callgate approvals show {}",
-                                TimeZone().format(request.expires), request.id)));
+      next_step);
+}
+
+std::string webhook_body(const store::Approval& request, const WebhookSettings& settings) {
+  const std::string link = settings.console.empty() ? "" : settings.console + "/#/approvals/" + request.id;
+  if (settings.for_slack) return slack_body(request, link);
+  return json::Members()
+      .text("type", "approval.requested")
+      .text("timestamp", format_instant(request.created))
+      .raw("data", to_json(request, Detail::masked).text_if_any("url", link).object())
+      .object();
 }
 
 }  // namespace
@@ -45,21 +61,12 @@ std::string sign_webhook(std::string_view key, std::string_view id, std::int64_t
   return "v1," + crypto::to_base64(crypto::hmac_sha256(key, fmt::format("{}.{}.{}", id, seconds, body)));
 }
 
-std::string webhook_body(const store::Approval& request, bool for_slack) {
-  if (for_slack) return slack_body(request);
-  return json::Members()
-      .text("type", "approval.requested")
-      .text("timestamp", format_instant(request.created))
-      .raw("data", to_json(request, Detail::masked))
-      .object();
-}
-
 class Webhook::Delivery final : net::HttpClient::Receiver {
  public:
   Delivery(Webhook& webhook, const store::Approval& request)
       : webhook_(webhook),
         request_(request.id),
-        body_(webhook_body(request, webhook.settings_.for_slack)),
+        body_(webhook_body(request, webhook.settings_)),
         useless_after_(webhook.loop_.now() + (request.expires - request.created)) {
     attempt();
   }

@@ -71,6 +71,18 @@ std::optional<Frame> Frame::of(std::string_view line) {
                line.substr(0, line.size() - kHashField)};
 }
 
+Time InstantReader::read(std::string_view instant) {
+  constexpr std::size_t kMinuteSize = sizeof("2026-01-05T09:30") - 1;
+  if (const auto minute = instant.substr(0, kMinuteSize); minute != minute_) {
+    minute_ = minute;
+    start_ = TimeZone().parse(minute_ + ":00Z").value_or(start_);
+  }
+  const auto digits = [instant](std::size_t at, std::size_t count) {
+    return text::parse_unsigned(instant.substr(std::min(instant.size(), at), count)).value_or(0);
+  };
+  return start_ + std::chrono::seconds(digits(kMinuteSize + 1, 2)) + Duration(digits(kMinuteSize + 4, 3));
+}
+
 std::string Head::to_string() const {
   return fmt::format("{}:{}:{}", chain, seq, hash);
 }

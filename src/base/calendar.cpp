@@ -93,4 +93,10 @@ std::string TimeZone::format(Time time) const {
   return cctz::format(is_utc ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%Ez", time, rules_->zone);
 }
 
+std::optional<Time> parse_moment(std::string_view text) {
+  if (const auto time = TimeZone().parse(text)) return time;
+  const auto ago = parse_duration(text);
+  return ago ? std::optional(wall_clock() - *ago) : std::nullopt;
+}
+
 }  // namespace callgate

@@ -64,6 +64,14 @@ std::string join_host_port(std::string_view host, std::uint16_t port) {
   return fmt::format("{}:{}", bracketed(host), port);
 }
 
+std::string_view host_name(std::string_view host) {
+  const bool bracketed = host.starts_with('[');
+  const auto end = std::min(host.find(bracketed ? ']' : ':'), host.size());
+  const auto port = host.substr(std::min(bracketed ? end + 1 : end, host.size()));
+  if (!port.empty() && (port.front() != ':' || !text::parse_unsigned(port.substr(1)))) return {};
+  return bracketed ? host.substr(1, end - 1) : host.substr(0, end);
+}
+
 std::optional<std::string> canonical_address(std::string_view host) {
   const int family = text::contains(host, ":") ? AF_INET6 : AF_INET;
   in6_addr address{};

@@ -10,6 +10,14 @@
 
 namespace callgate::catalog {
 
+void Record::locate(const Url* url) {
+  reach = Reach::command;
+  if (url == nullptr) return;
+  reach = is_loopback_host(url->host) ? Reach::loopback : Reach::network;
+  host = url->host;
+  has_tls = url->scheme == "https";
+}
+
 std::string Record::verified() const {
   if (has_tls) return fmt::format("its certificate is for {}; its name and version are its own word", host);
   return reach == Reach::saved_list ? "nothing: this is a saved list"

@@ -5,13 +5,6 @@
 namespace callgate::catalog {
 namespace {
 
-template <typename Items, typename Write>
-std::string json_list(const Items& items, const Write& write) {
-  std::string list;
-  for (const auto& item : items) list.append(list.empty() ? "" : ",").append(write(item));
-  return "[" + list + "]";
-}
-
 std::string finding_json(const Finding& finding) {
   return json::Members()
       .text("kind", finding.kind)
@@ -31,37 +24,8 @@ std::string parameter_json(const Parameter& parameter) {
       .object();
 }
 
-json::Members tool_json(const Tool& tool) {
-  json::Members members;
-  members.text("name", tool.name)
-      .text("category", to_string(tool.category))
-      .text("severity", to_string(tool.severity))
-      .text("rule", rule_for(tool));
-  return members.texts("evidence", tool.evidence)
-      .text("description", tool.description)
-      .raw("parameters", json_list(tool.parameters, parameter_json));
-}
-
 std::string record_json(const Record& record) {
-  json::Members server;
-  server.text("label", record.label)
-      .text("name", record.name)
-      .text("version", record.version)
-      .text("revision", record.revision);
-  server.text("verified", record.verified())
-      .text("authentication", record.authentication())
-      .texts("capabilities", record.capabilities);
-  const auto tokens = json::Members()
-                          .raw("before", std::to_string(record.tokens_before()))
-                          .raw("after", std::to_string(record.tokens_after));
-  json::Members members;
-  members.raw("server", server.object())
-      .text("grade", std::string(1, record.grade()))
-      .number("score", record.score())
-      .raw("tokens", tokens.object());
-  return members.raw("findings", json_list(record.findings, finding_json))
-      .raw("tools", json_list(record.tools, [](const Tool& tool) { return tool_json(tool).object(); }))
-      .object();
+  return summary_json(record).raw("tools", json::list(record.tools, tool_json)).object();
 }
 
 /// No markup, link or image can come of it.
@@ -91,6 +55,36 @@ std::string findings_markdown(const std::vector<Finding>& findings) {
 
 }  // namespace
 
+json::Members tool_json(const Tool& tool) {
+  json::Members members;
+  members.text("name", tool.name)
+      .text("category", to_string(tool.category))
+      .text("severity", to_string(tool.severity))
+      .text("rule", rule_for(tool));
+  return members.texts("evidence", tool.evidence)
+      .text("description", tool.description)
+      .raw("parameters", json::list(tool.parameters, parameter_json));
+}
+
+json::Members summary_json(const Record& record) {
+  json::Members server;
+  server.text("label", record.label)
+      .text("name", record.name)
+      .text("version", record.version)
+      .text("revision", record.revision);
+  server.text("verified", record.verified())
+      .text("authentication", record.authentication())
+      .texts("capabilities", record.capabilities);
+  const auto tokens =
+      json::Members().number("before", record.tokens_before()).number("after", record.tokens_after);
+  return json::Members()
+      .raw("server", server.object())
+      .text("grade", std::string(1, record.grade()))
+      .number("score", record.score())
+      .raw("tokens", tokens.object())
+      .raw("findings", json::list(record.findings, finding_json));
+}
+
 std::string as_json(const std::vector<Record>& records, const std::vector<Finding>* together) {
   if (together == nullptr) return record_json(records.front()) + "\n";
   std::vector<std::string> tools;
@@ -99,9 +93,9 @@ std::string as_json(const std::vector<Record>& records, const std::vector<Findin
       tools.push_back(tool_json(tool).text("server", record.label).object());
   }
   return json::Members()
-             .raw("servers", json_list(records, record_json))
-             .raw("findings", json_list(*together, finding_json))
-             .raw("tools", "[" + text::join(tools, ",") + "]")
+             .raw("servers", json::list(records, record_json))
+             .raw("findings", json::list(*together, finding_json))
+             .raw("tools", json::list(tools))
              .object() +
          "\n";
 }

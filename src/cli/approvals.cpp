@@ -26,11 +26,7 @@ class Desk {
       : arguments_(arguments), store_(open_store(arguments, use)) {}
 
   /// Oldest first, without their calls.
-  std::vector<store::Approval> pending() {
-    auto requests = all();
-    std::erase_if(requests, [](const store::Approval& request) { return request.state != State::pending; });
-    return requests;
-  }
+  std::vector<store::Approval> pending() { return approval::pending_among(all()); }
 
   /// Nothing, if it has ended meanwhile.
   std::optional<store::Approval> whole(const std::string& id) {
@@ -82,9 +78,7 @@ class Desk {
     }
     auto outcome = store_->run_or_throw(store::Look{.all = true});
     now = outcome.now;
-    std::sort(outcome.approvals.begin(), outcome.approvals.end(), [](const auto& a, const auto& b) {
-      return std::tie(a.created, a.id) < std::tie(b.created, b.id);
-    });
+
     std::erase_if(outcome.approvals, [this](const store::Approval& request) {
       const auto differs = [&](const char* field) {
         return arguments_.has(field) && arguments_.text(field) != approval::about(request, field);
@@ -105,7 +99,8 @@ void list(Desk& desk, bool as_json) {
   for (const store::Approval& each : desk.pending()) {
     const auto request = desk.whole(each.id);
     if (!request || request->state != State::pending) continue;
-    if (as_json) json += (json.empty() ? "" : ",") + approval::to_json(*request, approval::Detail::whole);
+    if (as_json)
+      json += (json.empty() ? "" : ",") + approval::to_json(*request, approval::Detail::whole).object();
     rows.push_back({request->id, approval::about(*request, "server"), approval::about(*request, "caller"),
                     approval::about(*request, "tool"), format_duration(request->expires - desk.now),
                     text::excerpt(approval::arguments_json(*request, approval::Detail::whole), kGlimpse)});
@@ -122,7 +117,7 @@ void list(Desk& desk, bool as_json) {
 void show(Desk& desk, bool as_json) {
   const auto request = desk.whole(desk.chosen());
   if (!request) throw std::runtime_error("the request has just expired; the agent must send the call again");
-  fmt::print("{}", as_json ? approval::to_json(*request, approval::Detail::whole) + "\n"
+  fmt::print("{}", as_json ? approval::to_json(*request, approval::Detail::whole).object() + "\n"
                            : approval::describe(*request, desk.now));
 }
 

@@ -111,8 +111,7 @@ void print_line(std::string_view line) {
 std::string read_instant(const Arguments& arguments, std::string_view flag, std::string_view fallback) {
   if (!arguments.has(flag)) return std::string(fallback);
   const std::string given = arguments.text(flag);
-  if (const auto time = TimeZone().parse(given)) return format_instant(*time);
-  if (const auto ago = parse_duration(given)) return format_instant(wall_clock() - *ago);
+  if (const auto time = parse_moment(given)) return format_instant(*time);
   throw UsageError(
       fmt::format("--{} cannot be {}; give a time such as 2026-01-05T09:30:00Z, or how long ago, such as 2h",
                   flag, text::quote(given)));

@@ -2,8 +2,6 @@
 
 #include "callgate/base/unicode.h"
 #include "callgate/insight/rehearsal.h"
-#include "callgate/json/spans.h"
-#include "callgate/mcp/message.h"
 #include "commands.h"
 #include "options.h"
 #include "table.h"
@@ -15,15 +13,11 @@ namespace {
 json::Value read_args(const Arguments& arguments, json::Reader& reader) {
   std::string args = arguments.text("JSON", "{}");
   if (args == "-") args = os::read_file("/dev/stdin", net::HttpLimits().max_body);
-  if (!json::Reader().well_formed(args)) {
-    throw UsageError(R"(the arguments are not JSON; put an object in single quotes, as in '{"amount": 5}')");
+  try {
+    return insight::read_arguments(args, reader);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
   }
-  const auto message = mcp::read_message(
-      reader,
-      fmt::format(R"({{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"","arguments":{}}}}})",
-                  args));
-  if (message.error) throw UsageError("the proxy would refuse this call unjudged: " + message.error->message);
-  return message.params["arguments"];
 }
 
 std::shared_ptr<const json::Owned> read_claims(const Arguments& arguments) {
@@ -44,27 +38,16 @@ Time read_time(const Arguments& arguments, const TimeZone& zone) {
   return *time;
 }
 
-Row row_of(const policy::Step& step) {
-  constexpr std::array<std::string_view, 4> kEffects{"passes", "skipped", "refuses", "asks"};
-  return {std::string(kEffects.at(static_cast<std::size_t>(step.effect))),
-          fmt::format("{}:{}", step.file->path, step.place.line), step.rule, step.why};
-}
-
-std::string_view outcome_of(const policy::Refusal& refusal) {
-  return refusal.code == policy::Code::approval_pending ? "pending" : "denied";
-}
-
-void print_json(const std::optional<policy::Refusal>& refusal, const std::vector<Row>& rows) {
-  std::string steps;
-  for (const Row& row : rows) {
-    steps += fmt::format(R"({}{{"effect":"{}","place":{},"rule":{},"why":{}}})", steps.empty() ? "" : ",",
-                         row[0], json::quote(row[1]), json::quote(row[2]), json::quote(row[3]));
-  }
-  const auto verdict = refusal ? fmt::format(R"("{}","code":"{}","rule":{},"message":{})",
-                                             outcome_of(*refusal), to_string(refusal->code),
-                                             json::quote(refusal->rule), json::quote(refusal->message))
-                               : R"("allowed","code":null,"rule":null,"message":null)";
-  fmt::print("{{\"outcome\":{},\"steps\":[{}]}}\n", verdict, steps);
+void print_verdict(const insight::Verdict& verdict) {
+  std::vector<Row> rows;
+  rows.reserve(verdict.steps.size());
+  for (const policy::Step& step : verdict.steps)
+    rows.push_back({std::string(step.effect_name()), step.where(), step.rule, step.why});
+  print_table(rows);
+  std::string words(verdict.outcome());
+  if (const auto& refusal = verdict.refusal)
+    words += fmt::format(" ({}) by {}: {}", to_string(refusal->code), refusal->rule, refusal->message);
+  fmt::print("\n{}\n", text::printable(words));
 }
 
 int check(const Arguments& arguments) {
@@ -81,23 +64,13 @@ int check(const Arguments& arguments) {
   if (arguments.has("claims")) call.caller.claims = read_claims(arguments);
   call.time = read_time(arguments, policy->files.front().zone);
 
-  std::vector<policy::Step> steps;
-  auto refusal = insight::Rehearsal(*policy).run(call, &steps);
-  if (refusal && refusal->code == policy::Code::approval_pending)
-    refusal->message = "The call would wait for a person's approval.";
-  std::vector<Row> rows;
-  rows.reserve(steps.size());
-  for (const policy::Step& step : steps) rows.push_back(row_of(step));
+  const auto verdict = insight::Verdict::on(*policy, call);
   if (arguments.toggle("json")) {
-    print_json(refusal, rows);
+    fmt::print("{}\n", verdict.to_json().object());
   } else {
-    print_table(rows);
-    fmt::print("\n{}\n", refusal ? text::printable(fmt::format("{} ({}) by {}: {}", outcome_of(*refusal),
-                                                               to_string(refusal->code), refusal->rule,
-                                                               refusal->message))
-                                 : "allowed");
+    print_verdict(verdict);
   }
-  return refusal ? kFailure : kSuccess;
+  return verdict.refusal ? kFailure : kSuccess;
 }
 
 }  // namespace

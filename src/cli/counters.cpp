@@ -1,7 +1,5 @@
 #include "counters.h"
 
-#include <map>
-
 #include "options.h"
 
 namespace callgate::cli {
@@ -22,22 +20,11 @@ std::vector<gate::StoredMark> list_marks(store::Store* store, const Arguments& a
 }
 
 std::vector<LiveCounter> list_counters(store::Store* store, const Arguments& arguments) {
-  // Redis may list a key twice.
-  std::map<std::string, LiveCounter> found;
-  for (std::optional<std::string> cursor = ""; cursor && store != nullptr;) {
-    const auto page = store->run_or_throw(store::List{*cursor});
-    for (const store::Record& record : page.records) {
-      const auto key = gate::CounterKey::parse(record.key);
-      if (key && key->server == arguments.text("server", key->server) &&
-          record.caller == arguments.text("caller", record.caller)) {
-        found.emplace(record.key, LiveCounter{*key, record, record.count.ends - page.now});
-      }
-    }
-    cursor = page.cursor.empty() ? std::nullopt : std::optional(page.cursor);
-  }
-  std::vector<LiveCounter> counters;
-  counters.reserve(found.size());
-  for (auto& [key, counter] : found) counters.push_back(std::move(counter));
+  auto counters = store != nullptr ? LiveCounter::list(*store) : std::vector<LiveCounter>();
+  std::erase_if(counters, [&arguments](const LiveCounter& counter) {
+    return counter.key.server != arguments.text("server", counter.key.server) ||
+           counter.record.caller != arguments.text("caller", counter.record.caller);
+  });
   return counters;
 }
 

@@ -4,20 +4,13 @@
 #include <vector>
 
 #include "callgate/cli/command.h"
-#include "callgate/gate/counter_key.h"
+#include "callgate/gate/live_counter.h"
 #include "callgate/gate/marks.h"
 
 /// What the commands that use stored state have in common.
 namespace callgate::cli {
 
-struct LiveCounter {
-  gate::CounterKey key;
-  store::Record record;
-  Duration resets_in;
-
-  /// Its own name, or else that of the rule that last charged it.
-  [[nodiscard]] const std::string& name() const { return key.name.empty() ? record.rule : key.name; }
-};
+using gate::LiveCounter;
 
 /// Those that --caller selects. --server selects by the server that last left the mark.
 std::vector<gate::StoredMark> list_marks(store::Store* store, const Arguments& arguments);

@@ -17,13 +17,11 @@ namespace {
 using identity::Grant;
 
 std::vector<std::string> read_names(const Arguments& arguments, std::string_view flag) {
-  constexpr std::size_t kLongest = 128;
   std::vector<std::string> names;
   for (const std::string& value : arguments.all(flag)) {
     for (const auto part : text::split(value, ',')) {
       const auto name = text::trim(part);
-      if (name.empty() || name.size() > kLongest || text::printable(name) != name)
-        arguments.refuse(flag, "a name of 1 to 128 printable characters");
+      if (!identity::is_plain_term(name)) arguments.refuse(flag, "a name of 1 to 128 printable characters");
       if (!text::is_among(name, names)) names.emplace_back(name);
     }
   }
@@ -53,22 +51,6 @@ identity::PolicyFiles read_policy_files(const std::string& path) {
   return files;
 }
 
-json::Members with_terms(json::Members members, const Grant& grant) {
-  return members.texts("servers", grant.servers)
-      .texts("roles", grant.roles)
-      .raw("policy", grant.policy.empty() ? "null" : json::quote(grant.policy))
-      .raw("expires", grant.expires ? json::quote(format_instant(*grant.expires)) : "null");
-}
-
-void record(const Arguments& arguments, std::string_view action, const Grant& grant) {
-  record_act(arguments, with_terms(audit::record("admin")
-                                       .text("action", action)
-                                       .text("target", "grant " + grant.name)
-                                       .text("grant", grant.id)
-                                       .text("by", os::who_runs_this()),
-                                   grant));
-}
-
 void create_grant(const Arguments& arguments) {
   if (arguments.typed("policy") && arguments.text("policy").empty()) arguments.refuse("policy", "a file");
   check_recordable(arguments);
@@ -83,7 +65,7 @@ void create_grant(const Arguments& arguments) {
   const auto files = grant.policy.empty() ? identity::PolicyFiles() : read_policy_files(grant.policy);
   const auto store = open_store_in_use(arguments);
   const std::string token = identity::Registry(*store).create(grant, files);
-  record(arguments, "grant", grant);
+  record_act(arguments, grant.audit_record("grant", grant.by));
   fmt::print("{}\n", token);
   if (std::fflush(stdout) != 0)
     throw std::runtime_error("the token could not be written; revoke the grant, and create it again");
@@ -96,21 +78,16 @@ void list_grants(const Arguments& arguments) {
     return time ? format_instant(*time).substr(0, sizeof("2026-01-05T09:30") - 1) + "Z" : "never";
   };
   const auto or_dash = [](const std::string& words) { return words.empty() ? "-" : words; };
-  std::vector<std::string> objects;
+  using Entry = identity::Registry::Entry;
+  const auto entries = store ? identity::Registry(*store).list() : std::vector<Entry>();
   std::vector<Row> rows{{"NAME", "SERVERS", "ROLES", "EXPIRES", "LAST USED", "POLICY"}};
-  for (const auto& [grant, last_used] :
-       store ? identity::Registry(*store).list() : std::vector<identity::Registry::Entry>()) {
-    const auto members = with_terms(json::Members().text("name", grant.name).text("id", grant.id), grant)
-                             .text("created", format_instant(grant.created))
-                             .text("by", grant.by)
-                             .raw("last_used", last_used ? json::quote(format_instant(*last_used)) : "null");
-    objects.push_back(members.object());
+  for (const auto& [grant, last_used] : entries) {
     rows.push_back({grant.name, text::join(grant.servers, ","), or_dash(text::join(grant.roles, ",")),
                     shown(grant.expires), shown(last_used), or_dash(grant.policy)});
   }
   if (arguments.toggle("json")) {
-    fmt::print("[{}]\n", text::join(objects, ","));
-  } else if (objects.empty()) {
+    fmt::print("{}\n", json::list(entries, &Entry::to_json));
+  } else if (entries.empty()) {
     fmt::print("There are no grants.\n");
   } else {
     print_table(std::move(rows));
@@ -123,7 +100,7 @@ void revoke_grant(const Arguments& arguments) {
   const auto store = open_store(arguments, StoreUse::inspect);
   if (!store) throw std::runtime_error("no grants are kept there; check --state-dir or --server-config");
   const Grant grant = identity::Registry(*store).revoke(name);
-  record(arguments, "revoke", grant);
+  record_act(arguments, grant.audit_record("revoke", os::who_runs_this()));
   fmt::print("revoked {}\n", text::printable(grant.name));
 }
 

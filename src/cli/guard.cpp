@@ -44,16 +44,20 @@ void read_listener(const Arguments& arguments, config::Config& config) {
 }
 
 void read_admin(const Arguments& arguments, config::Config& config) {
-  if (!arguments.has("admin")) return;
+  if (!arguments.has("admin")) {
+    if (arguments.typed("admin-url") || arguments.typed("admin-edit-policy"))
+      throw UsageError(
+          "--admin-url and --admin-edit-policy are about the console; give --admin HOST:PORT too");
+    return;
+  }
   const config::HostPort given = config::read_host_port(arguments, "admin");
   const auto token = config::token_from_environment("CALLGATE_ADMIN_TOKEN");
-  if (!token)
-    throw std::runtime_error("--admin needs a token; set CALLGATE_ADMIN_TOKEN or CALLGATE_ADMIN_TOKEN_FILE");
-  if (config.ways.token && config.ways.token->digest() == token->digest())
+  if (token && config.ways.token && config.ways.token->digest() == token->digest())
     throw std::runtime_error("CALLGATE_ADMIN_TOKEN is the token that agents have; use two tokens");
   config.admin = {config::make_endpoint(config::resolve_local(given.host.value_or("127.0.0.1"), given.port),
                                         config::passed_listeners(true)),
                   token};
+  config::read_console(arguments, *config.admin);
 }
 
 /// All but the policy.
@@ -135,8 +139,12 @@ Command guard_command() {
        {"name", "NAME", "The server's name in counters and the log [derived]"},
        {"shadow", "", "Refuse nothing, and record what would have been", Flag::Kind::toggle},
        {"log-level", "LEVEL", "debug, info, warn or error [info]"},
-       {"threads", "N", "Threads that serve HTTP [one a core, at most 8]"},
-       {"admin", "HOST:PORT", "Serve /metrics there, behind CALLGATE_ADMIN_TOKEN"}}};
+       {"threads", "N", "Threads that serve HTTP [one a core, at most 8]"}}};
+  const FlagGroup console{
+      "The console",
+      {{"admin", "HOST:PORT", "Serve it, its API and /metrics there, behind CALLGATE_ADMIN_TOKEN"},
+       {"admin-url", "URL", "How browsers reach it, if by a name or through a proxy"},
+       {"admin-edit-policy", "", "Let it save the policy file", Flag::Kind::toggle}}};
   const FlagGroup limits{"Limits",
                          {{"timeout", "TIME", "The longest that the server may stay silent on a call [5m]"},
                           {"drain-timeout", "TIME", "How long calls may go on when stopping [8s]"},
@@ -150,7 +158,7 @@ Command guard_command() {
               "  callgate -c POLICY [--listen HOST:PORT] -- COMMAND...\n"
               "  callgate -c POLICY [--listen HOST:PORT] --upstream URL\n\n"
               "Without --listen, the client is on standard input and output.\n",
-          .groups = {general, upstream_flags(), listener_flags(), approval_flags(), audit_flags(),
+          .groups = {general, upstream_flags(), listener_flags(), approval_flags(), console, audit_flags(),
                      state_flags({{"state-fail-mode", "closed|open",
                                    "Refuse or waive limits while the store is down [closed]"}}),
                      limits},

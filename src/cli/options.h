@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/approval/request.h"
 #include "callgate/cli/command.h"
 #include "callgate/config/readers.h"
 
@@ -39,7 +40,7 @@ void record_act(const Arguments& arguments, const json::Members& record);
 /// In place, so that a file keeps its owner and mode.
 void write_text(const std::string& path, std::string_view text);
 
-inline constexpr std::size_t kLongestNote = 2000;
+using approval::kLongestNote;
 std::string read_note(const Arguments& arguments);
 
 }  // namespace callgate::cli

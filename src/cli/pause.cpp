@@ -40,11 +40,7 @@ int change(const Arguments& arguments, bool pauses) {
   const bool was_paused =
       std::erase_if(others, [&pause](const store::Pause& each) { return each.key == pause.key; }) > 0;
   store->run_or_throw(pauses ? pause.stored() : store::Pause{pause.key});
-  record_act(arguments, audit::record("admin")
-                            .text("action", pauses ? "pause" : "resume")
-                            .text("target", pause.key)
-                            .text("by", pause.by)
-                            .text("note", secrets::mask(pause.note)));
+  record_act(arguments, pause.audit_record(pauses));
   const char* resumed = was_paused ? "resumed" : "was not paused";
   fmt::print("{}: {}\n", text::printable(pause.key), pauses ? "paused" : resumed);
   for (const store::Pause& other : others) fmt::print("{}: still paused\n", text::printable(other.key));

@@ -74,43 +74,12 @@ void print_replay(const Replay& replay) {
       "Those calls count toward no limit here. To record arguments, give the proxy --audit-arguments.\n");
 }
 
-std::string with_group(json::Members members, const Replay::Group& group) {
-  std::string listed;
-  for (const auto& [name, calls] : group.subjects)
-    listed += fmt::format("{}{}:{}", listed.empty() ? "" : ",", json::quote(name), calls);
-  return members.raw("calls", std::to_string(group.calls))
-      .raw("of", "{" + listed + "}")
-      .text("first_id", group.example)
-      .text("first_time", format_instant(group.first))
-      .object();
-}
-
-void print_replay_json(const Replay& replay) {
-  std::vector<std::string> changes;
-  std::vector<std::string> unjudged;
-  changes.reserve(replay.changes.size());
-  unjudged.reserve(replay.unjudged.size());
-  for (const auto& [change, group] : replay.changes)
-    changes.push_back(with_group(json::Members()
-                                     .text("rule", change.rule)
-                                     .text("was", change.was)
-                                     .text("would_be", change.would_be)
-                                     .text_if_any("code", change.code),
-                                 group));
-  for (const auto& [path, group] : replay.unjudged)
-    unjudged.push_back(with_group(json::Members().text("path", path), group));
-  fmt::print(R"({{"server":{},"calls":{},"unchanged":{},"changes":[{}],"unjudged":[{}]}})"
-             "\n",
-             json::quote(replay.server), replay.calls, replay.unchanged, text::join(changes, ","),
-             text::join(unjudged, ","));
-}
-
 int run_replay(const Arguments& arguments) {
   config::Files files;
   const auto policy = config::load_policy_or_throw(policy_path(arguments), files, true);
   const Replay replay = insight::replay(*policy, read_selection(arguments));
   if (arguments.toggle("json")) {
-    print_replay_json(replay);
+    fmt::print("{}\n", replay.to_json().object());
   } else {
     print_replay(replay);
   }

@@ -19,25 +19,6 @@ namespace {
 
 using catalog::Record;
 
-Record record_of(const insight::Survey& survey, std::string label) {
-  if (survey.tools.size() > Record::kMostTools)
-    throw std::runtime_error(
-        fmt::format("it has {} tools, and a scan takes {} at most; give --from a part of its list",
-                    survey.tools.size(), Record::kMostTools));
-  Record record{.label = std::move(label),
-                .name = survey.name,
-                .version = survey.version,
-                .revision = survey.revision,
-                .instructions = survey.instructions,
-                .capabilities = survey.capabilities,
-                .resources = survey.resources,
-                .templates = survey.templates,
-                .prompts = survey.prompts,
-                .other_definitions = survey.other_definitions};
-  for (const std::string& tool : survey.tools) record.tools.push_back(catalog::classify(tool));
-  return record;
-}
-
 /// Whether it lists its tools without whatever credential it was given.
 std::optional<bool> answers_anybody(const Arguments& arguments, upstream::Settings settings) {
   settings.target.headers = {};
@@ -56,12 +37,9 @@ Record scan_live(const Arguments& arguments, upstream::Settings settings, std::s
   os::Errands errands;
   const bool is_signed_in = add_sign_in(arguments, settings, errands);
   Record record = record_of(survey_live(arguments, settings, insight::Depth::everything), std::move(label));
-  record.reach = Record::Reach::command;
-  if (settings.is_command()) return record;
   const Url& url = settings.target.url;
-  record.reach = is_loopback_host(url.host) ? Record::Reach::loopback : Record::Reach::network;
-  record.host = url.host;
-  record.has_tls = url.scheme == "https";
+  record.locate(settings.is_command() ? nullptr : &url);
+  if (settings.is_command()) return record;
   const Headers& headers = settings.target.headers;
   record.is_open = (!is_signed_in && headers.begin() == headers.end() && url.path() == url.target)
                        ? true

@@ -14,48 +14,6 @@
 namespace callgate::cli {
 namespace {
 
-std::optional<std::string> most_of(const LiveCounter& counter) {
-  return counter.record.most == Amount::ceiling() ? std::nullopt
-                                                  : std::optional(counter.record.most.to_string());
-}
-
-std::string as_json(const LiveCounter& counter) {
-  using json::quote;
-  const gate::CounterKey& key = counter.key;
-  return fmt::format(
-      R"({{"server":{},"file":{},"tool":{},"counter":{},"rule":{},"window":{},"scope":{},"caller":{},"holder":{},"used":{},"max":{},"resets":"{}"}})",
-      quote(key.server), quote(key.file), quote(key.tool), quote(counter.name()), quote(counter.record.rule),
-      quote(key.window), quote(key.scope), quote(counter.record.caller), quote(key.holder),
-      counter.record.count.value.to_string(), most_of(counter).value_or("null"),
-      TimeZone().format(counter.record.count.ends));
-}
-
-std::string as_json(const approval::Pause& pause) {
-  return json::Members()
-      .text("paused", pause.key)
-      .text("by", pause.by)
-      .text("since", pause.since)
-      .text("note", pause.note)
-      .object();
-}
-
-std::string as_json(const gate::StoredMark& mark) {
-  return json::Members()
-      .text("caller", mark.caller)
-      .text("mark", mark.mark)
-      .text("server", mark.server)
-      .text("by", mark.by)
-      .text("expires", TimeZone().format(mark.expires))
-      .object();
-}
-
-template <typename Item>
-std::string as_json_list(const std::vector<Item>& items) {
-  std::string list;
-  for (const Item& item : items) list += (list.empty() ? "" : ",") + as_json(item);
-  return "[" + list + "]";
-}
-
 Row as_row(const LiveCounter& counter) {
   const gate::CounterKey& key = counter.key;
   std::string holder = key.holder.empty() ? "all" : counter.record.caller;
@@ -65,7 +23,7 @@ Row as_row(const LiveCounter& counter) {
           counter.name() + (key.file.empty() ? "" : fmt::format(" ({})", key.file)),
           holder,
           counter.record.count.value.to_string(),
-          most_of(counter).value_or("-"),
+          counter.is_bounded() ? counter.record.most.to_string() : "-",
           key.window,
           fmt::format("{} (in {})", TimeZone().format(counter.record.count.ends),
                       format_duration(counter.resets_in))};
@@ -79,14 +37,11 @@ int status(const Arguments& arguments) {
   const auto marks = list_marks(store.get(), arguments);
   const auto seen = store ? store->run_or_throw(store::Look{.all = true}) : store::Outcome();
   const std::vector<approval::Pause> pauses(seen.pauses.begin(), seen.pauses.end());
-  const auto is_pending = [](const store::Approval& request) {
-    return request.state == store::Approval::State::pending;
-  };
-  const auto pending =
-      static_cast<std::size_t>(std::count_if(seen.approvals.begin(), seen.approvals.end(), is_pending));
+  const std::size_t pending = approval::pending_among(seen.approvals).size();
   if (arguments.toggle("json")) {
     fmt::print("{{\"pauses\":{},\"pending_approvals\":{},\"counters\":{},\"marks\":{}}}\n",
-               as_json_list(pauses), pending, as_json_list(counters), as_json_list(marks));
+               json::list(pauses, &approval::Pause::to_json), pending,
+               json::list(counters, &LiveCounter::to_json), json::list(marks, &gate::StoredMark::to_json));
     return kSuccess;
   }
   for (const approval::Pause& pause : pauses) {

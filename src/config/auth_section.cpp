@@ -121,8 +121,6 @@ void read_admin_access(const Values& values, Sheet& sheet, Admin& admin) {
     if (is_taken) own.complain("token", "another admin user has this name or token; give each its own");
     admin.users.push_back({name, *token, own.all("roles")});
   }
-  if (!admin.token && admin.users.empty())
-    values.complain("admin.", "nobody could use the admin listener; give admin.token, or admin.users");
 }
 
 }  // namespace callgate::config

@@ -158,6 +158,19 @@ std::optional<identity::SharedToken> token_from_environment(const std::string& v
   return identity::SharedToken(token);
 }
 
+void read_console(const Values& values, Admin& admin) {
+  admin.edits_policy = values.toggle("admin-edit-policy");
+  if (!values.has("admin-url")) return;
+  const std::string written = values.text("admin-url");
+  const auto url = Url::parse(written);
+  if (!url || !url->is_http() || url->has_userinfo || written.find_first_of("?#") != std::string::npos) {
+    values.refuse("admin-url",
+                  "the URL by which browsers reach the console, such as https://callgate.example.com");
+    return;
+  }
+  admin.url = url->origin() + url->target.substr(0, url->target.find_last_not_of('/') + 1);
+}
+
 void read_common(const Values& values, Config& config) {
   constexpr std::size_t kUsualMostThreads = 8;
   config.log_level = read_log_level(values);

@@ -32,6 +32,8 @@ inline constexpr std::array kTopKeys{
     Key{"audit.rotate", "audit-rotate"},
     Key{"audit.keep_days", "audit-keep-days"},
     Key{"admin.listen", "admin"},
+    Key{"admin.url", "admin-url"},
+    Key{"admin.edit_policy", "admin-edit-policy"},
     Key{"admin.token", "admin-token"},
     Key{"admin.users", "admin-users", Key::Kind::node},
     Key{"admin.tls.certificate", "admin-certificate", Key::Kind::path},

@@ -87,6 +87,7 @@ void read_admin(const Values& values, Sheet& sheet, Config& config) {
   Admin& admin =
       config.admin.emplace(Admin{read_endpoint(values, "admin", "admin-", "admin.tls.", sheet.files)});
   read_admin_access(values, sheet, admin);
+  read_console(values, admin);
   const auto is_shared = [&shared = config.ways.token](const identity::SharedToken& token) {
     return shared && shared->digest() == token.digest();
   };

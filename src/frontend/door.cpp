@@ -31,15 +31,6 @@ bool must_be_single(std::string_view name) {
   return text::istarts_with(name, "Mcp-") || among(name, kNames);
 }
 
-/// The name in a Host header. Empty if what follows it is not a port.
-std::string_view host_name(std::string_view host) {
-  const bool bracketed = host.starts_with('[');
-  const auto end = std::min(host.find(bracketed ? ']' : ':'), host.size());
-  const auto port = host.substr(std::min(bracketed ? end + 1 : end, host.size()));
-  if (!port.empty() && (port.front() != ':' || !text::parse_unsigned(port.substr(1)))) return {};
-  return bracketed ? host.substr(1, end - 1) : host.substr(0, end);
-}
-
 mcp::Error refusal(int status, std::string message) {
   return {status, mcp::kInvalidRequest, std::move(message)};
 }

@@ -77,9 +77,10 @@ json::Members& Call::begin_decision(const policy::Refusal* refusal, bool in_shad
       .raw("shadow", in_shadow ? "true" : "false")
       .word("policy", policy().hash);
   if (refusal == nullptr) return record.raw("code", "null").raw("rule", "null");
-  constexpr std::size_t kLongestRule = 1024;
+  constexpr std::size_t kLongestWords = 1024;
   return record.text("code", code)
-      .text("rule", text::excerpt(refusal->rule, kLongestRule))
+      .text("rule", text::excerpt(refusal->rule, kLongestWords))
+      .text("reason", secrets::mask(text::excerpt(refusal->message, kLongestWords)))
       .text_if_any("approval_id", refusal->approval_id);
 }
 

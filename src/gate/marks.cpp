@@ -48,4 +48,10 @@ store::Put StoredMark::to_clear() const {
   return {marks_shelf(caller_id), mark};
 }
 
+json::Members StoredMark::to_json() const {
+  json::Members members;
+  members.text("caller", caller).text("mark", mark).text("server", server).text("by", by);
+  return members.text("expires", TimeZone().format(expires));
+}
+
 }  // namespace callgate::gate

@@ -38,6 +38,13 @@ void check_grant_name(const std::string& name) {
         fmt::format("{} is the name of callers who have no grant; choose another", text::quote(name)));
 }
 
+json::Members with_terms(json::Members members, const Grant& grant) {
+  return members.texts("servers", grant.servers)
+      .texts("roles", grant.roles)
+      .text_or_null("policy", grant.policy)
+      .text_or_null("expires", grant.expires ? format_instant(*grant.expires) : "");
+}
+
 std::string pack(const PolicyFiles& files) {
   std::string packed;
   std::size_t size = 0;
@@ -95,6 +102,24 @@ std::string Grant::stored() const {
 
 bool Grant::is_opened_by(std::string_view token) const {
   return crypto::equal_secrets(crypto::to_hex(crypto::sha256(token)), hash);
+}
+
+json::Members Grant::audit_record(std::string_view action, std::string_view actor) const {
+  json::Members record;
+  record.text("type", "admin").text("action", action).text("target", "grant " + name);
+  return with_terms(record.text("grant", id).text("by", actor), *this);
+}
+
+json::Members Registry::Entry::to_json() const {
+  return with_terms(json::Members().text("name", grant.name).text("id", grant.id), grant)
+      .text("created", format_instant(grant.created))
+      .text("by", grant.by)
+      .text_or_null("last_used", last_used ? format_instant(*last_used) : "");
+}
+
+bool is_plain_term(std::string_view name) {
+  constexpr std::size_t kLongest = 128;
+  return !name.empty() && name.size() <= kLongest && text::printable(name) == name;
 }
 
 std::shared_ptr<const policy::Policy> load_grant_policy(const Grant& grant, std::string_view stored) {

@@ -12,25 +12,6 @@
 namespace callgate::insight {
 namespace {
 
-/// Quick for records of one second, which follow each other.
-class InstantReader {
- public:
-  Time read(std::string_view instant) {
-    constexpr std::size_t kSecondSize = 19;
-    if (const auto second = instant.substr(0, kSecondSize); second != second_) {
-      second_ = second;
-      start_ = TimeZone().parse(second_ + "Z").value_or(start_);
-    }
-    return start_ +
-           Duration(text::parse_unsigned(instant.substr(std::min(instant.size(), kSecondSize + 1), 3))
-                        .value_or(0));
-  }
-
- private:
-  std::string second_;
-  Time start_;
-};
-
 /// No policy had a say in these.
 bool is_unjudged(json::Value record) {
   const auto code = record["code"].string();
@@ -44,12 +25,13 @@ bool is_unjudged(json::Value record) {
 std::string read_history(const Selection& selection, const std::function<void(const PastCall&)>& on_call,
                          const std::function<void(json::Value record)>& on_result) {
   json::Reader reader;
-  InstantReader instants;
+  audit::InstantReader instants;
   std::string chosen = selection.server;
   std::set<std::string, std::less<>> servers;
   bool has_calls = false;
   audit::Browser(selection.folder, selection.since)
       .read_on([&](const audit::Frame& frame, std::string_view line) {
+        if (selection.stop.stop_requested()) throw std::runtime_error("the reading was called off");
         if (frame.time < selection.since || frame.time >= selection.until) return;
         if (frame.type == "result" && on_result) on_result(reader.read(line).root);
         if (frame.type != "decision") return;
@@ -71,9 +53,9 @@ std::string read_history(const Selection& selection, const std::function<void(co
     throw std::runtime_error(
         fmt::format("the log has calls to several servers; give --server and one of {}", names));
   if (!has_calls)
-    throw std::runtime_error(fmt::format("{} has no such calls; check --state-dir, --since and --caller{}",
-                                         selection.folder,
-                                         names.empty() ? "" : ", and that --server is one of " + names));
+    throw NoCalls(fmt::format("{} has no such calls; check --state-dir, --since and --caller{}",
+                              selection.folder,
+                              names.empty() ? "" : ", and that --server is one of " + names));
   return chosen;
 }
 

@@ -1,8 +1,50 @@
 #include "callgate/insight/rehearsal.h"
 
+#include <stdexcept>
+
 #include "callgate/gate/marks.h"
+#include "callgate/mcp/message.h"
 
 namespace callgate::insight {
+
+json::Value read_arguments(std::string_view text, json::Reader& reader) {
+  if (!reader.well_formed(text))
+    throw std::invalid_argument(R"(the arguments are not JSON; give an object, as in '{"amount": 5}')");
+  const auto message = mcp::read_message(
+      reader,
+      fmt::format(R"({{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"","arguments":{}}}}})",
+                  text));
+  if (message.error)
+    throw std::invalid_argument("the proxy would refuse this call unjudged: " + message.error->message);
+  return message.params["arguments"];
+}
+
+Verdict Verdict::on(const policy::Policy& policy, const Rehearsed& call) {
+  Verdict verdict;
+  verdict.refusal = Rehearsal(policy).run(call, &verdict.steps);
+  if (verdict.outcome() == "pending")
+    verdict.refusal->message = "The call would wait for a person's approval.";
+  return verdict;
+}
+
+std::string_view Verdict::outcome() const {
+  if (!refusal) return "allowed";
+  return refusal->code == policy::Code::approval_pending ? "pending" : "denied";
+}
+
+json::Members Verdict::to_json() const {
+  json::Members members;
+  members.text("outcome", outcome()).text_or_null("code", refusal ? to_string(refusal->code) : "");
+  members.text_or_null("rule", refusal ? refusal->rule : "")
+      .text_or_null("message", refusal ? refusal->message : "");
+  return members.raw("steps", json::list(steps, step_json));
+}
+
+json::Members step_json(const policy::Step& step) {
+  json::Members members;
+  members.text("effect", step.effect_name()).text("place", step.where());
+  return members.text("rule", step.rule).text("why", step.why);
+}
 
 std::optional<policy::Refusal> Rehearsal::run(const Rehearsed& call, std::vector<policy::Step>* steps) {
   const std::string session = call.caller.id + " " + call.session;

@@ -27,6 +27,8 @@ bool lies_within(std::string_view path, std::string_view outer) {
          (path.size() == outer.size() || path[outer.size()] == '.' || path[outer.size()] == '[');
 }
 
+}  // namespace
+
 bool is_recorded(const policy::Path& path, json::Value record) {
   using policy::Path;
   constexpr std::size_t kMostKeys = 64;
@@ -52,6 +54,26 @@ bool is_recorded(const policy::Path& path, json::Value record) {
   return is_whole;
 }
 
+identity::Caller caller_in(json::Value record) {
+  using Kind = identity::Caller::Kind;
+  const std::string name(record["caller"].string());
+  return {record["caller_id"].given() ? std::string(record["caller_id"].string()) : name, name,
+          json::strings_of(record["roles"]),
+          name == identity::kAnonymous.name ? Kind::anonymous : Kind::grant};
+}
+
+namespace {
+
+json::Members with_group(json::Members members, const Replay::Group& group) {
+  std::string listed;
+  for (const auto& [name, calls] : group.subjects)
+    listed += fmt::format("{}{}:{}", listed.empty() ? "" : ",", json::quote(name), calls);
+  return members.number("calls", group.calls)
+      .raw("of", "{" + listed + "}")
+      .text("first_id", group.example)
+      .text("first_time", format_instant(group.first));
+}
+
 void count_in(Replay::Group& group, const PastCall& call) {
   if (group.calls++ == 0) {
     group.example = call["id"];
@@ -72,11 +94,7 @@ class Replayer {
     // A call that waits has a record for each time that it is sent.
     if (call.outcome == "pending" && !asked_.emplace(call["approval_id"]).second) return;
     ++result_.calls;
-    const identity::Caller caller{std::string(call[call["caller_id"].empty() ? "caller" : "caller_id"]),
-                                  std::string(call["caller"]), json::strings_of(call.record["roles"]),
-                                  call["caller"] == identity::kAnonymous.name
-                                      ? identity::Caller::Kind::anonymous
-                                      : identity::Caller::Kind::grant};
+    const identity::Caller caller = caller_in(call.record);
     gate::Trial trial(policy_, {.caller = &caller, .session = call["session"], .address = call["address"]},
                       {});
     auto refusal = judge_unless_call(call);
@@ -151,6 +169,22 @@ class Replayer {
 };
 
 }  // namespace
+
+json::Members Replay::to_json() const {
+  const auto change_json = [](const auto& entry) {
+    const auto& [change, group] = entry;
+    json::Members members;
+    members.text("rule", change.rule).text("was", change.was).text("would_be", change.would_be);
+    return with_group(members.text_if_any("code", change.code), group);
+  };
+  const auto unjudged_json = [](const auto& entry) {
+    return with_group(json::Members().text("path", entry.first), entry.second);
+  };
+  json::Members members;
+  members.text("server", server).number("calls", calls).number("unchanged", unchanged);
+  return members.raw("changes", json::list(changes, change_json))
+      .raw("unjudged", json::list(unjudged, unjudged_json));
+}
 
 Replay replay(const policy::Policy& policy, const Selection& selection) {
   Replay result;

@@ -17,10 +17,16 @@ namespace {
 /// One request, run to its answer.
 class Exchange final : gate::UpstreamSink {
  public:
-  Exchange(net::Loop& loop, gate::Upstream& upstream, Duration timeout, gate::Judged judged)
+  Exchange(net::Loop& loop, gate::Upstream& upstream, Duration timeout, const std::stop_token& stop,
+           gate::Judged judged)
       : loop_(loop), id_(judged.id()) {
     net::Timer deadline(loop, [&] { end("the server did not answer within " + format_duration(timeout)); });
     deadline.set(timeout);
+    net::Timer watch(loop, [&] {
+      if (stop.stop_requested()) end("it was called off");
+      watch.set(Duration());
+    });
+    if (stop.stop_possible()) watch.set(Duration());
     const auto flow = upstream.send(std::move(judged), *this);
     loop.run();
   }
@@ -90,8 +96,8 @@ void add_tools(Survey& survey, std::string_view list) {
 
 class Surveyor {
  public:
-  Surveyor(net::Loop& loop, gate::Upstream& upstream, Duration timeout)
-      : loop_(loop), upstream_(upstream), timeout_(timeout) {}
+  Surveyor(net::Loop& loop, gate::Upstream& upstream, Duration timeout, std::stop_token stop)
+      : loop_(loop), upstream_(upstream), timeout_(timeout), stop_(std::move(stop)) {}
 
   /// In whichever revision the server speaks.
   Survey greet() {
@@ -160,11 +166,12 @@ class Surveyor {
   }
 
  private:
-  Exchange ask(gate::Judged judged) { return {loop_, upstream_, timeout_, std::move(judged)}; }
+  Exchange ask(gate::Judged judged) { return {loop_, upstream_, timeout_, stop_, std::move(judged)}; }
 
   net::Loop& loop_;
   gate::Upstream& upstream_;
   Duration timeout_;
+  std::stop_token stop_;
   gate::Inquiry inquiry_{"2025-11-25", ""};
   std::int64_t id_ = 0;
   bool has_session_ = false;
@@ -172,8 +179,9 @@ class Surveyor {
 
 }  // namespace
 
-Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout, Depth depth) {
-  Surveyor surveyor(loop, upstream, timeout);
+Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout, Depth depth,
+                     const std::stop_token& stop) {
+  Surveyor surveyor(loop, upstream, timeout, stop);
   Survey survey = surveyor.greet();
   survey.tools = surveyor.list("tools/list", "tools");
   if (depth == Depth::everything && survey.has_resources) {
@@ -185,6 +193,25 @@ Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout
     survey.prompts = surveyor.list_names("prompts/list", "prompts", "name", survey);
   surveyor.part();
   return survey;
+}
+
+catalog::Record record_of(const Survey& survey, std::string label) {
+  if (survey.tools.size() > catalog::Record::kMostTools)
+    throw std::runtime_error(
+        fmt::format("it has {} tools, and a scan takes {} at most; give `scan --from` a part of its list",
+                    survey.tools.size(), catalog::Record::kMostTools));
+  catalog::Record record{.label = std::move(label),
+                         .name = survey.name,
+                         .version = survey.version,
+                         .revision = survey.revision,
+                         .instructions = survey.instructions,
+                         .capabilities = survey.capabilities,
+                         .resources = survey.resources,
+                         .templates = survey.templates,
+                         .prompts = survey.prompts,
+                         .other_definitions = survey.other_definitions};
+  for (const std::string& tool : survey.tools) record.tools.push_back(catalog::classify(tool));
+  return record;
 }
 
 Survey read_survey(const std::string& file, std::string_view bytes) {

@@ -34,13 +34,20 @@ void Tally::count_approval(std::string_view outcome) {
 }
 
 void Tally::note_exchange(bool answered) {
-  if (is_up_.load(std::memory_order_relaxed) != answered) is_up_ = answered;
+  const Health now = answered ? Health::up : Health::down;
+  if (health_.load(std::memory_order_relaxed) != now) health_ = now;
   if (!answered) ++failures_;
+}
+
+std::string_view Tally::health() const {
+  constexpr std::array<std::string_view, 3> kNames{"unknown", "up", "down"};
+  return kNames.at(static_cast<std::size_t>(health_.load()));
 }
 
 void Tally::expose(std::string_view server, Exposition& out) const {
   const Labels own{{"server", server}};
-  out.add({"upstream_up", "gauge", "0 if the latest exchange with the server failed."}, own, is_up_ ? 1 : 0);
+  out.add({"upstream_up", "gauge", "0 if the latest exchange with the server failed."}, own,
+          health_ != Health::down ? 1 : 0);
   out.add({"upstream_failures_total", "counter",
            "Exchanges that the server did not answer, or answered with 5xx."},
           own, static_cast<double>(failures_));

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+#include <tuple>
 
 namespace callgate::os {
 
@@ -60,7 +61,7 @@ namespace {
 
 /// Writes beside `path`, and has `publish` give the draft that name.
 void write_whole(const std::string& path, std::string_view content,
-                 bool (*publish)(const char*, const char*)) {
+                 const std::function<bool(const char* from, const char* to)>& publish) {
   std::string draft = path + ".XXXXXX";
   const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
   if (!file) fail("cannot create " + path);
@@ -84,6 +85,26 @@ void create_once(const std::string& path, std::string_view content) {
 
 void replace_file(const std::string& path, std::string_view content) {
   write_whole(path, content, [](const char* from, const char* to) { return std::rename(from, to) == 0; });
+}
+
+bool rewrite_file(const std::string& path, std::string_view content,
+                  const std::function<bool()>& may_go_ahead) {
+  std::error_code error;
+  const std::string real = std::filesystem::canonical(path, error);
+  struct stat facts{};
+  // A rename would get round a file's being read-only.
+  if (error || stat(real.c_str(), &facts) != 0 || access(real.c_str(), W_OK) != 0)
+    fail("cannot write " + path);
+  bool goes_ahead = false;
+  write_whole(real, content, [&](const char* from, const char* to) {
+    // Only root can give a file away, but a member can keep its group.
+    if (chown(from, facts.st_uid, facts.st_gid) != 0)
+      std::ignore = chown(from, static_cast<uid_t>(-1), facts.st_gid);
+    if (chmod(from, facts.st_mode & ACCESSPERMS) != 0) return false;
+    goes_ahead = may_go_ahead();
+    return !goes_ahead || std::rename(from, to) == 0;
+  });
+  return goes_ahead;
 }
 
 std::string absolute_path(const std::string& path) {

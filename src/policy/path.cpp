@@ -16,7 +16,6 @@ namespace callgate::policy {
 namespace {
 
 using json::Type;
-using Step = Path::Step;
 
 /// In the order of Path::Root.
 constexpr std::array<std::string_view, 8> kRoots{"args",          "caller.name",  "caller.roles",
@@ -28,9 +27,9 @@ bool is_plain_key(std::string_view key) {
 }
 
 /// Takes `[0]`, `[*]` or `["key"]` from the front of `rest`.
-std::optional<Step> take_bracket(std::string_view& rest) {
+std::optional<Path::Step> take_bracket(std::string_view& rest) {
   rest = text::trim(rest.substr(1));
-  Step step{.kind = Step::Kind::each};
+  Path::Step step{.kind = Path::Step::Kind::each};
   std::size_t end = 1;
   if (rest.starts_with('"') || rest.starts_with('\'')) {
     const bool has_escapes = rest.front() == '"';
@@ -43,7 +42,7 @@ std::optional<Step> take_bracket(std::string_view& rest) {
     end = std::min(rest.find_first_not_of("0123456789"), rest.size());
     const auto index = text::parse_unsigned(rest.substr(0, end));
     if (!index) return std::nullopt;
-    step = {.kind = Step::Kind::index, .index = *index};
+    step = {.kind = Path::Step::Kind::index, .index = *index};
   }
   rest = text::trim(rest.substr(end));
   if (!rest.starts_with(']')) return std::nullopt;
@@ -51,17 +50,17 @@ std::optional<Step> take_bracket(std::string_view& rest) {
   return step;
 }
 
-std::optional<Step> take_step(std::string_view& rest) {
+std::optional<Path::Step> take_step(std::string_view& rest) {
   if (rest.starts_with('[')) return take_bracket(rest);
   if (!rest.starts_with('.')) return std::nullopt;
   const auto key = rest.substr(1, rest.find_first_of(".[", 1) - 1);
   rest.remove_prefix(key.size() + 1);
-  return is_plain_key(key) ? std::optional(Step{.key = std::string(key)}) : std::nullopt;
+  return is_plain_key(key) ? std::optional(Path::Step{.key = std::string(key)}) : std::nullopt;
 }
 
-std::string spell(const Step& step) {
-  if (step.kind == Step::Kind::each) return "[*]";
-  if (step.kind == Step::Kind::index) return fmt::format("[{}]", step.index);
+std::string spell(const Path::Step& step) {
+  if (step.kind == Path::Step::Kind::each) return "[*]";
+  if (step.kind == Path::Step::Kind::index) return fmt::format("[{}]", step.index);
   return is_plain_key(step.key) ? "." + step.key : fmt::format("[{}]", json::quote(step.key));
 }
 
@@ -97,15 +96,15 @@ Found element(json::Value list, std::size_t index) {
   return {};
 }
 
-bool walk_from(Found at, std::span<const Step> steps, const std::function<bool(const Found&)>& visit) {
+bool walk_from(Found at, std::span<const Path::Step> steps, const std::function<bool(const Found&)>& visit) {
   for (; !steps.empty() && at.value.given(); steps = steps.subspan(1)) {
-    const Step& step = steps.front();
-    const bool by_key = step.kind == Step::Kind::key;
+    const Path::Step& step = steps.front();
+    const bool by_key = step.kind == Path::Step::Kind::key;
     if (!at.value.is(by_key ? Type::object : Type::array)) {
       return visit({.doubt = by_key ? "lies in something that is not an object"
                                     : "lies in something that is not a list"});
     }
-    if (step.kind == Step::Kind::each) {
+    if (step.kind == Path::Step::Kind::each) {
       for (const json::Value each : at.value.elements()) {
         if (!walk_from({.value = each, .ranged = true}, steps.subspan(1), visit)) return false;
       }

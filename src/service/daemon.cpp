@@ -84,6 +84,12 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
     listener_.emplace(home(), config_->listener->places, [this](os::Descriptor socket, std::string peer) {
       deal(std::move(socket), std::move(peer));
     });
+  if (config_->admin) {
+    admin_.emplace(admin::Site{workers_.front().station(), traffic_,
+                               [this](metrics::Exposition& out) { expose(out); }, [this] { return view(); },
+                               [this](const config::Server& server) { return fleet_.open_apart(server); }},
+                   config_);
+  }
   const Plan plan = make_plan();
   for (Worker& worker : workers_) worker.adopt(plan);
   if (!source.reload_socket.empty()) {
@@ -113,7 +119,7 @@ Plan Daemon::make_plan() {
   if (!config_->is_single() && (!realm_ || describe(realm_->ways) != describe(realm.ways)))
     log::info("admitting {}", describe(realm.ways));
   realm_ = std::make_shared<identity::Realm>(std::move(realm));
-  herald_.adopt(config_->announcers);
+  herald_.adopt(config_->announcers, admin_ ? admin_->url() : "");
   warn_of_shadow();
   return {config_, std::make_shared<frontend::Door>(config_->door), realm_, fleet_.adopt(*config_)};
 }
@@ -130,11 +136,7 @@ void Daemon::warn_of_shadow() {
 }
 
 void Daemon::open_doors() {
-  if (config_->admin) {
-    admin_.emplace(admin::Site{workers_.front().station(), traffic_,
-                               [this](metrics::Exposition& out) { expose(out); }, *config_->admin});
-    log::announce(fmt::format("metrics are at {}/metrics", admin_->origin()));
-  }
+  if (admin_) admin_->announce();
   if (config_->listener && listener_) {
     const std::string origin = config_->listener->origin(listener_->address());
     log::announce(fmt::format("listening on {}/mcp{}", origin, config_->is_single() ? "" : "/NAME"));
@@ -161,12 +163,12 @@ void Daemon::on_load(const Reloader::Attempt& attempt) {
   }
   const std::string error = try_to_adopt(attempt);
   ++reloads_;
-  last_reload_failed_ = !error.empty();
-  const std::string outcome = last_reload_failed_
-                                  ? fmt::format("{} was not reloaded, and the old one stays in force: {}",
-                                                source_name_, text::printable(error))
-                                  : std::string(kReloaded);
-  if (last_reload_failed_) {
+  const bool failed = !error.empty();
+  const std::string outcome = failed ? fmt::format("{} was not reloaded, and the old one stays in force: {}",
+                                                   source_name_, text::printable(error))
+                                     : std::string(kReloaded);
+  reload_error_ = failed ? outcome : "";
+  if (failed) {
     audit_.append(audit::record("reload")
                       .text_if_any("server", config_->is_single() ? config_->servers.front().gate.name : "")
                       .text("outcome", "refused"));
@@ -176,8 +178,7 @@ void Daemon::on_load(const Reloader::Attempt& attempt) {
   }
   if (listener_)
     os::tell_supervisor(
-        "STATUS=" +
-        (last_reload_failed_ ? outcome : "Listening on " + config_->listener->origin(listener_->address())));
+        "STATUS=" + (failed ? outcome : "Listening on " + config_->listener->origin(listener_->address())));
   // What does not fit in a socket's buffer is in the log.
   const std::string answer = outcome + details;
   for (const auto& asker : attempt.askers) std::ignore = write(asker->get(), answer.data(), answer.size());
@@ -190,7 +191,7 @@ std::string Daemon::try_to_adopt(const Reloader::Attempt& attempt) {
   config_ = attempt.loaded.config;
   audit_.append(with_policies(audit::record("reload").text("outcome", "loaded"), *config_));
   log::set_level(config_->log_level);
-  if (admin_ && config_->admin) admin_->adopt(*config_->admin);
+  if (admin_) admin_->adopt(config_);
   on_each_worker([plan = std::make_shared<const Plan>(make_plan())](Worker& worker) { worker.adopt(*plan); });
   return {};
 }
@@ -224,7 +225,17 @@ void Daemon::expose(metrics::Exposition& out) const {
   out.add({"buffered_bytes", "gauge", "Messages held in memory."}, {}, static_cast<double>(budget_.used()));
   out.add({"reloads_total", "counter", "Attempts to load changed files."}, {}, static_cast<double>(reloads_));
   out.add({"last_reload_ok", "gauge", "Whether the files on disk are those in force."}, {},
-          last_reload_failed_ ? 0 : 1);
+          reload_error_.empty() ? 1 : 0);
+}
+
+admin::View Daemon::view() const {
+  admin::View view{config_, {}, realm_->public_url, reload_error_};
+  for (const config::Server& server : config_->servers) {
+    const Standing& standing = fleet_.standing_of(server.gate.name);
+    view.servers.push_back(
+        {standing.shared.tally->health(), standing.shared.tally->failures(), standing.requests});
+  }
+  return view;
 }
 
 int run(std::shared_ptr<const config::Config> config, Source source) {

@@ -42,6 +42,7 @@ class Daemon {
   /// Runs `task` on every worker's own thread.
   void on_each_worker(const std::function<void(Worker&)>& task);
   void expose(metrics::Exposition& out) const;
+  [[nodiscard]] admin::View view() const;
 
   void on_signal(int signal);
   void enter(Stage stage);
@@ -73,7 +74,8 @@ class Daemon {
   std::optional<net::Listener> reload_listener_;
   std::optional<Watchdog> watchdog_;
   std::size_t reloads_ = 0;
-  bool last_reload_failed_ = false;
+  /// Empty unless the last reload was refused.
+  std::string reload_error_;
 
   net::Timer shadow_timer_{home(), [this] { warn_of_shadow(); }};
   net::Timer stage_timer_;

@@ -26,8 +26,6 @@ void warn_if_missing(const os::Launch& launch) {
 BackendLease Fleet::launch(const config::Server& server, std::shared_ptr<Standing> standing) {
   upstream::Settings settings = server.upstream;
   if (server.bearer) settings.target.bearer = std::make_shared<oauth::Bearer>(*server.bearer, errands_);
-  log::info("guarding {} as {}", settings.is_command() ? "a command" : settings.target.url.origin(),
-            server.gate.name);
   const auto place = backends_.emplace(backends_.end(), home_, nursery_, std::move(settings), budget_);
   place->signature = server.signature;
   place->standing = std::move(standing);
@@ -49,6 +47,9 @@ std::vector<BackendLease> Fleet::adopt(const config::Config& config) {
       auto standing = lease ? lease->standing : std::make_shared<Standing>();
       if (config.admin && !lease) standing->shared.tally = std::make_shared<metrics::Tally>();
       if (config.listener && server.upstream.is_command()) warn_if_missing(server.upstream.launch);
+      log::info("guarding {} as {}",
+                server.upstream.is_command() ? "a command" : server.upstream.target.url.origin(),
+                server.gate.name);
       lease = launch(server, std::move(standing));
     }
     if (const auto& tally = lease->standing->shared.tally) tally->in_shadow = server.policy->has_shadow;
@@ -60,6 +61,11 @@ std::vector<BackendLease> Fleet::adopt(const config::Config& config) {
   }
   current_ = std::move(next);
   return leases;
+}
+
+std::shared_ptr<upstream::Server> Fleet::open_apart(const config::Server& server) {
+  const BackendLease lease = launch(server, nullptr);
+  return {lease, &lease->server};
 }
 
 void Fleet::expose(metrics::Exposition& out) const {

@@ -41,6 +41,13 @@ class Fleet {
 
   /// One for each of the config's servers. Those whose settings are unchanged stay as they are.
   std::vector<BackendLease> adopt(const config::Config& config);
+  /// One more for this server, which no client uses.
+  std::shared_ptr<upstream::Server> open_apart(const config::Server& server);
+
+  [[nodiscard]] const Standing& standing_of(const std::string& name) const {
+    return *current_.at(name)->standing;
+  }
+
   /// Also those that were replaced.
   [[nodiscard]] std::list<Backend>& all() { return backends_; }
   void expose(metrics::Exposition& out) const;

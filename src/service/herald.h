@@ -15,7 +15,9 @@ class Herald {
   Herald(net::Loop& home, net::Nursery& nursery) : home_(home), nursery_(nursery) {}
 
   /// What is still being delivered goes where it was meant to.
-  void adopt(const config::Announcers& settings) {
+  void adopt(config::Announcers settings, const std::string& console) {
+    settings.signature += console;
+    if (settings.webhook) settings.webhook->console = console;
     if (!channels_.empty() && channels_.back().signature == settings.signature) return;
     channels_.remove_if([](const Channels& each) { return !each.busy(); });
     Channels& channels = channels_.emplace_back();

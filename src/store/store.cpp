@@ -67,7 +67,7 @@ Outcome Store::run(Operation operation) {
 
 Outcome Store::run_or_throw(Operation operation) {
   auto outcome = run(std::move(operation));
-  if (outcome.status == Outcome::Status::unavailable) throw std::runtime_error(outcome.error);
+  if (outcome.status == Outcome::Status::unavailable) throw Unavailable(outcome.error);
   return outcome;
 }
 

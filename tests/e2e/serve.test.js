@@ -77,7 +77,6 @@ test("a config's mistakes are all reported, each at its place and with no secret
     ["auth: {grant: true}", /did you mean "grants"/],
     ["trusted_proxies: [balancer]", /an address or a range/],
     ["state: {dsn: '${UNSET}'}", /UNSET/],
-    ["admin: {listen: '127.0.0.1:1'}", /nobody could use/],
     ["servers:"],
     ["  a: {url: 'http://127.0.0.1/'}", /has no policy/],
     ["  b: {command: npx server, policy: bad.yaml}", /write it as a list/],
@@ -261,13 +260,9 @@ test("metrics need an admin token, and agents cannot grow their labels", async (
     );
 });
 
-test("the single-server form serves metrics too, but not without a token", async (t) => {
+test("the single-server form serves metrics too", async (t) => {
   const workspace = new Workspace(t);
   const server = await recorder(workspace);
-  assert.match(
-    workspace.run(...workspace.commandLine(READ_ONLY, server.url, "--admin", "0")).stderr,
-    /set CALLGATE_ADMIN_TOKEN/,
-  );
   workspace.env.CALLGATE_ADMIN_TOKEN = "root";
   const gate = await workspace.proxy(READ_ONLY, server.url, "--admin", "0", "--name", "one");
   await gate.post(call("read"));

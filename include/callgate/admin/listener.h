@@ -1,42 +1,45 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
-#include <stdexcept>
+#include <memory>
 #include <string>
-#include <utility>
 
-#include "callgate/config/config.h"
-#include "callgate/metrics/exposition.h"
+#include "callgate/admin/site.h"
+#include "callgate/net/http_server.h"
 #include "callgate/net/listener.h"
 
 namespace callgate::admin {
 
-/// What the admin listener serves.
-struct Site {
-  gate::Station& station;
-  frontend::Traffic& traffic;
-  /// Adds what only the running service knows.
-  std::function<void(metrics::Exposition&)> expose;
-  config::Admin settings;
-};
+struct Office;
 
-/// The operator's HTTP listener. It has its own limits, so that it answers when agents have used up theirs.
+/// The operator's HTTP listener: the console, its API and the metrics. It has its own limits, so that it
+/// answers when agents have used up theirs.
 class Listener {
  public:
   /// Throws std::runtime_error.
-  explicit Listener(Site site);
+  Listener(Site site, std::shared_ptr<const config::Config> config);
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener();
 
   /// All but the address.
-  void adopt(config::Admin settings) { site_.settings = std::move(settings); }
-  [[nodiscard]] std::string origin() const { return site_.settings.endpoint.origin(listener_.address()); }
+  void adopt(std::shared_ptr<const config::Config> config);
+
+  /// Tells the operator where it is, and how to sign in.
+  void announce() const;
+
+  /// As browsers reach it, without a final slash.
+  [[nodiscard]] std::string url() const;
 
  private:
   static constexpr std::size_t kMostConnections = 256;
-  static constexpr std::size_t kLargestBody = 64 * kKiB;
+  /// The largest policy, as a JSON string.
+  static constexpr std::size_t kLargestBody = 8 * kMiB;
 
-  Site site_;
-  Budget budget_{kMostConnections * kLargestBody};
+  [[nodiscard]] std::string origin() const;
+
+  std::unique_ptr<Office> office_;
+  Budget budget_{16 * kLargestBody};
   net::HttpCommons commons_{{.max_body = kLargestBody, .max_connections = kMostConnections}, budget_};
   net::HttpServer server_;
   net::Listener listener_;

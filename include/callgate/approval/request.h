@@ -17,8 +17,14 @@ enum class Detail : std::uint8_t {
 };
 inline constexpr std::size_t kLargestAnnounced = 16 * kKiB;
 
-/// On one line.
-std::string to_json(const store::Approval& request, Detail detail);
+inline constexpr std::size_t kLongestNote = 2000;
+
+/// Those that wait for a person, oldest first.
+std::vector<store::Approval> pending_among(std::vector<store::Approval> requests);
+
+/// All but its call.
+json::Members summary_json(const store::Approval& request);
+json::Members to_json(const store::Approval& request, Detail detail);
 /// The request's arguments alone. Empty if they are left out.
 std::string arguments_json(const store::Approval& request, Detail detail);
 

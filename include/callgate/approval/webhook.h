@@ -14,12 +14,13 @@ struct WebhookSettings {
   std::string key;
   bool for_slack = false;
   std::shared_ptr<const net::TlsContext> tls;
+  /// The console's URL, or empty.
+  std::string console;
 };
 
 /// `v1,` and the MAC, as Standard Webhooks specifies.
 std::string sign_webhook(std::string_view key, std::string_view id, std::int64_t seconds,
                          std::string_view body);
-std::string webhook_body(const store::Approval& request, bool for_slack);
 
 /// Announces requests to a URL, and tries again while they live. No call waits for it.
 class Webhook {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "callgate/base/calendar.h"
 #include "callgate/base/units.h"
 #include "callgate/os/files.h"
 
@@ -38,6 +39,16 @@ struct Frame {
   std::string_view hashed;
 
   static std::optional<Frame> of(std::string_view line);
+};
+
+/// Reads records' times. Quick for those of one minute, which follow each other.
+class InstantReader {
+ public:
+  Time read(std::string_view instant);
+
+ private:
+  std::string minute_;
+  Time start_;
 };
 
 /// A chain's latest record, written as `CHAIN:SEQ:HASH`.

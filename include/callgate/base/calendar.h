@@ -19,6 +19,9 @@ inline Time wall_clock() {
 /// RFC 3339 in UTC, to the millisecond. Such texts sort as their times do.
 std::string format_instant(Time time);
 
+/// A time as TimeZone::parse() takes it in UTC, or how long ago.
+std::optional<Time> parse_moment(std::string_view text);
+
 /// A second, minute, hour or day on the clocks of one time zone.
 struct Period {
   Time starts;

@@ -42,6 +42,9 @@ bool is_loopback_host(std::string_view host);
 /// `host:port`, with an IPv6 address in brackets.
 std::string join_host_port(std::string_view host, std::uint16_t port);
 
+/// The name in a Host header. Empty if what follows it is not a port.
+std::string_view host_name(std::string_view host);
+
 /// An IPv4 or IPv6 address in its usual spelling, or nothing if `host` is not one.
 std::optional<std::string> canonical_address(std::string_view host);
 

@@ -9,7 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "callgate/base/url.h"
 #include "callgate/catalog/tool.h"
+#include "callgate/json/writer.h"
 
 namespace callgate::catalog {
 
@@ -54,6 +56,9 @@ struct Record {
   /// Estimated, for the tools that the draft or the given policy lets a model see.
   std::size_t tokens_after = 0;
 
+  /// Notes where a live server is. Null for a command.
+  void locate(const Url* url);
+
   [[nodiscard]] std::string verified() const;
   [[nodiscard]] std::string authentication() const;
   /// From 0 to 100; docs/scan.md has the formula.
@@ -79,6 +84,9 @@ std::string_view rule_for(const Tool& tool);
 std::string draft_entry(const Tool& tool);
 std::string draft_policy(const Record& record);
 
+json::Members tool_json(const Tool& tool);
+/// All but its tools.
+json::Members summary_json(const Record& record);
 /// `together` is for several servers, and null for one.
 std::string as_json(const std::vector<Record>& records, const std::vector<Finding>* together);
 std::string as_markdown(const std::vector<Record>& records, const std::vector<Finding>& together);

@@ -45,6 +45,10 @@ struct Admin {
   /// May do everything.
   std::optional<identity::SharedToken> token;
   std::vector<User> users;
+  /// As browsers reach it, without a final slash. Empty if that is where it listens.
+  std::string url;
+  /// The console may save policy files.
+  bool edits_policy = false;
 };
 
 struct Server {

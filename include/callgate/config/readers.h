@@ -36,6 +36,9 @@ Endpoint make_endpoint(const std::optional<net::Address>& wanted, std::vector<ne
 /// From `variable`, or from the file that `variable`_FILE names. Throws std::runtime_error.
 std::optional<identity::SharedToken> token_from_environment(const std::string& variable);
 
+/// What the console needs beyond its address and its users.
+void read_console(const Values& values, Admin& admin);
+
 /// Reads all that concerns the whole process, given the listener and the ways to authenticate.
 void read_common(const Values& values, Config& config);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "callgate/identity/caller.h"
+#include "callgate/json/writer.h"
 #include "callgate/policy/load.h"
 #include "callgate/store/store.h"
 
@@ -44,7 +45,12 @@ struct Grant {
 
   [[nodiscard]] std::string stored() const;
   [[nodiscard]] bool is_opened_by(std::string_view token) const;
+  /// `action` is `grant` or `revoke`.
+  [[nodiscard]] json::Members audit_record(std::string_view action, std::string_view actor) const;
 };
+
+/// Whether a grant may have a role or a server of this name.
+bool is_plain_term(std::string_view name);
 
 /// Bytes by path.
 using PolicyFiles = std::map<std::string, std::string>;
@@ -58,6 +64,8 @@ class Registry {
   struct Entry {
     Grant grant;
     std::optional<Time> last_used;
+
+    [[nodiscard]] json::Members to_json() const;
   };
 
   explicit Registry(store::Store& store) : store_(store) {}

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,12 @@ struct Selection {
   std::string server;
   /// Empty for all.
   std::string caller;
+  /// Ends the reading early, with an exception.
+  std::stop_token stop;
+};
+
+struct NoCalls : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 /// A decision on what a client asked for, or with `from` on what a server sent.
@@ -34,8 +41,8 @@ struct PastCall {
   [[nodiscard]] std::string_view operator[](std::string_view field) const { return record[field].string(); }
 };
 
-/// In order of time. `on_result` may be empty. Returns the server's name. Throws std::runtime_error if there
-/// is no call, or no one server.
+/// In order of time. `on_result` may be empty. Returns the server's name. Throws NoCalls, or
+/// std::runtime_error if there is no one server.
 std::string read_history(const Selection& selection, const std::function<void(const PastCall&)>& on_call,
                          const std::function<void(json::Value record)>& on_result);
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "callgate/gate/trial.h"
+#include "callgate/json/reader.h"
+#include "callgate/json/writer.h"
 #include "callgate/store/store.h"
 
 namespace callgate::insight {
@@ -28,6 +30,24 @@ struct Rehearsed {
         name == identity::kAnonymous.name ? identity::Caller::Kind::anonymous : identity::Caller::Kind::grant;
   }
 };
+
+/// Reads a call's arguments as the proxy would, into `reader`. Throws std::invalid_argument if it would
+/// refuse them unjudged.
+json::Value read_arguments(std::string_view text, json::Reader& reader);
+
+/// What would become of one call, and why.
+struct Verdict {
+  std::optional<policy::Refusal> refusal;
+  std::vector<policy::Step> steps;
+
+  static Verdict on(const policy::Policy& policy, const Rehearsed& call);
+
+  /// As the audit log has it.
+  [[nodiscard]] std::string_view outcome() const;
+  [[nodiscard]] json::Members to_json() const;
+};
+
+json::Members step_json(const policy::Step& step);
 
 /// Decides calls exactly as the proxy would, with counters of its own that start from zero.
 class Rehearsal {

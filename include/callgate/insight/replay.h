@@ -6,7 +6,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "callgate/identity/caller.h"
 #include "callgate/insight/history.h"
+#include "callgate/json/writer.h"
 #include "callgate/policy/policy.h"
 
 namespace callgate::insight {
@@ -40,7 +42,15 @@ struct Replay {
   std::map<Change, Group> changes;
   /// By the path whose value was not recorded.
   std::map<std::string, Group> unjudged;
+
+  [[nodiscard]] json::Members to_json() const;
 };
+
+/// Whether a decision's record has all that `path` leads to.
+bool is_recorded(const policy::Path& path, json::Value record);
+
+/// Who made the call that `record` decided, as far as it says.
+identity::Caller caller_in(json::Value record);
 
 /// `policy` was loaded with every file in shadow mode, where nobody is asked. Throws std::runtime_error.
 Replay replay(const policy::Policy& policy, const Selection& selection);

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "callgate/catalog/record.h"
 #include "callgate/gate/upstream.h"
 #include "callgate/net/loop.h"
 
@@ -47,7 +49,11 @@ enum class Depth : std::uint8_t { tools, everything };
 
 /// Each list may take four times `timeout`. Asks a server, in whichever revision it speaks, and runs `loop`
 /// meanwhile. Throws Unlisted.
-Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout, Depth depth);
+Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout, Depth depth,
+                     const std::stop_token& stop = {});
+
+/// With each tool classed, and not yet examined. Throws std::runtime_error.
+catalog::Record record_of(const Survey& survey, std::string label);
 
 /// Reads a saved `tools/list` result, its whole response, or just its tools. Throws std::runtime_error.
 Survey read_survey(const std::string& file, std::string_view bytes);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,7 +29,14 @@ class Members {
   Members& text_if_any(std::string_view key, std::string_view value) {
     return value.empty() ? *this : text(key, value);
   }
-  Members& number(std::string_view key, std::int64_t value) { return raw(key, Digits(value)); }
+  Members& text_or_null(std::string_view key, std::string_view value) {
+    return value.empty() ? raw(key, "null") : text(key, value);
+  }
+  template <std::integral Integer>
+  Members& number(std::string_view key, Integer value) {
+    return raw(key, Digits(value));
+  }
+  Members& flag(std::string_view key, bool value) { return raw(key, value ? "true" : "false"); }
   Members& texts(std::string_view key, const std::vector<std::string>& values);
   [[gnu::always_inline]] Members& raw(std::string_view key, std::string_view json) {
     separate();
@@ -49,6 +58,21 @@ class Members {
 
   Buffer written_;
 };
+
+/// An array of what `write` makes of each item: JSON text, or an object's Members.
+template <typename Items, typename Write = std::identity>
+std::string list(const Items& items, const Write& write = {}) {
+  std::string all = "[";
+  for (const auto& item : items) {
+    if (all.size() > 1) all += ',';
+    if constexpr (std::is_same_v<std::remove_cvref_t<std::invoke_result_t<Write, decltype(item)>>, Members>) {
+      all += std::invoke(write, item).object();
+    } else {
+      all += std::invoke(write, item);
+    }
+  }
+  return all + "]";
+}
 
 enum class Layout : std::uint8_t { one_line, indented };
 

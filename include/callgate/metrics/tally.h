@@ -39,6 +39,10 @@ class Tally {
   /// Whether the server answered.
   void note_exchange(bool answered);
 
+  /// By the latest exchange: `up`, `down`, or `unknown` before the first.
+  [[nodiscard]] std::string_view health() const;
+  [[nodiscard]] std::int64_t failures() const { return failures_; }
+
   void expose(std::string_view server, Exposition& out) const;
 
   std::atomic<bool> in_shadow{false};
@@ -59,7 +63,8 @@ class Tally {
   Counts approvals_;
   std::array<double, kBounds.size() + 1> buckets_{};
   double seconds_ = 0;
-  std::atomic<bool> is_up_{true};
+  enum class Health : std::uint8_t { unknown, up, down };
+  std::atomic<Health> health_{Health::unknown};
   std::atomic<std::int64_t> failures_{0};
 };
 

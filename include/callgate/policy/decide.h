@@ -113,6 +113,13 @@ struct Step {
   std::string rule;
   Effect effect;
   std::string why;
+
+  [[nodiscard]] std::string_view effect_name() const {
+    constexpr std::array<std::string_view, 4> kNames{"passes", "skipped", "refuses", "asks"};
+    return kNames.at(static_cast<std::size_t>(effect));
+  }
+  /// `FILE:LINE`.
+  [[nodiscard]] std::string where() const { return file->path + ":" + std::to_string(place.line); }
 };
 
 /// The files that a call of this caller's must pass.

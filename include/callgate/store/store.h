@@ -25,6 +25,11 @@ struct Unusable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The store does not answer just now.
+struct Unavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// The keys that sign session ids.
 struct SessionKeys {
   /// The first signs. The others are this process's earlier ones, which stay good here.
@@ -53,7 +58,7 @@ class Store {
   }
   /// Blocks.
   Outcome run(Operation operation);
-  /// Likewise, and throws std::runtime_error if the store is unavailable.
+  /// Likewise, and throws Unavailable.
   Outcome run_or_throw(Operation operation);
 
   [[nodiscard]] SessionKeys session_keys() const;

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "callgate/config/config.h"
+#include "callgate/gate/station.h"
+#include "callgate/metrics/exposition.h"
+
+namespace callgate::admin {
+
+/// The running service at one moment. Any thread may read it.
+struct View {
+  struct Server {
+    std::string_view health;
+    std::int64_t failures = 0;
+    std::size_t requests = 0;
+  };
+
+  std::shared_ptr<const config::Config> config;
+  /// One for each of the config's.
+  std::vector<Server> servers;
+  /// As clients reach the listener. Empty on stdio.
+  std::string public_url;
+  /// Why the files on the disk are not those in force, or empty.
+  std::string reload_error;
+};
+
+/// What the admin listener serves. Its functions are called on the station's loop.
+struct Site {
+  gate::Station& station;
+  frontend::Traffic& traffic;
+  /// Adds what only the running service knows.
+  std::function<void(metrics::Exposition&)> expose;
+  std::function<View()> view;
+  /// A way to the server that shares no session or child with any client. It closes when it is dropped.
+  std::function<std::shared_ptr<upstream::Server>(const config::Server&)> open_apart;
+};
+
+}  // namespace callgate::admin

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "callgate/document/node.h"
+
+namespace callgate::document {
+
+/// Makes small changes to the text of a YAML or JSON file, and leaves its comments and other lines be.
+///
+/// Each change is checked by reading the text again. If it does not say exactly what was meant, as when an
+/// alias would carry the change elsewhere, the text stays as it was and std::runtime_error is thrown.
+class Editor {
+ public:
+  /// From the root, the number of each entry or item on the way to a map or list.
+  using Trail = std::vector<std::size_t>;
+
+  /// `text` is as decode() gives it.
+  Editor(std::string file, std::string text);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  /// Valid until the next change.
+  [[nodiscard]] const Node& at(const Trail& trail) const;
+
+  /// Values are JSON text. An omitted value counts as an empty map or list.
+  void set(const Trail& map, const std::string& key, std::string_view value);
+  void insert(const Trail& list, std::size_t number, std::string_view value);
+  void remove(const Trail& container, std::size_t number);
+
+ private:
+  /// Takes out `removed` children at `number`, and puts in `value` unless that is null. A list's have no key.
+  struct Change {
+    std::size_t number;
+    std::size_t removed;
+    const std::string* key;
+    NodePtr value;
+  };
+
+  void apply(Trail trail, Change change);
+
+  std::string file_;
+  std::string text_;
+  NodePtr root_;
+};
+
+}  // namespace callgate::document

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "callgate/policy/decide.h"
+
+namespace callgate::policy {
+
+/// What a policy does to one tool, whatever the call. Files in shadow mode count as if they were enforced.
+struct Treatment {
+  /// The weightiest first.
+  enum class Effect : std::uint8_t {
+    hidden,
+    not_listed,
+    denied,
+    roles,
+    asks,
+    conditions,
+    limited,
+    redacted,
+    marks
+  };
+  static constexpr std::array<std::string_view, 9> kEffects{
+      "hidden", "not_listed", "denied", "roles", "asks", "conditions", "limited", "redacted", "marks"};
+
+  std::bitset<kEffects.size()> effects;
+  /// In the order in which they run. One that `refuses` or `asks` does so to every call.
+  std::vector<Step> rules;
+
+  static Treatment of(const Policy& policy, std::string_view tool);
+
+  [[nodiscard]] bool has(Effect effect) const { return effects[static_cast<std::size_t>(effect)]; }
+  /// The rule that refuses every call, or null.
+  [[nodiscard]] const Step* obstacle() const;
+};
+
+}  // namespace callgate::policy

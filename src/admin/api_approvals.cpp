@@ -1,0 +1,159 @@
+#include <fmt/core.h>
+
+#include "api.h"
+#include "callgate/approval/pause.h"
+#include "callgate/approval/request.h"
+#include "callgate/base/crypto.h"
+#include "callgate/base/unicode.h"
+
+namespace callgate::admin {
+namespace {
+
+using State = store::Approval::State;
+
+/// Why this user may not decide it so, or nothing.
+std::string find_objection(const User& user, const store::Approval& held, State wanted) {
+  if (user.level < Level::approver) return "deciding takes the role approver, and you may only view";
+  if (wanted == State::approved && text::equal_ignoring_case(user.name, approval::about(held, "caller")))
+    return "this is your own call; somebody else must approve it";
+  if (user.is_root) return {};
+  const json::Owned about = json::parse(held.about);
+  if (!about.value().exists()) return "the request is damaged; the agent must send the call again";
+  for (const json::Value list : about.value()["approvers"].elements()) {
+    const auto roles = json::strings_of(list);
+    if (!text::overlap(roles, user.roles))
+      return fmt::format("deciding it takes the role {}", text::join(roles, " or "));
+  }
+  return {};
+}
+
+std::string risk_json(Request& request, const store::Approval& held) {
+  constexpr std::size_t kLongestName = 256;
+  const std::string name = approval::about(held, "tool");
+  const auto write = [](const catalog::Tool& tool, std::string_view from) {
+    return json::Members()
+        .text("category", to_string(tool.category))
+        .text("severity", to_string(tool.severity))
+        .text("from", from)
+        .object();
+  };
+  if (const auto scan = request.office.inventory.latest(approval::about(held, "server"));
+      scan && scan->record) {
+    for (const catalog::Tool& tool : scan->record->tools) {
+      if (tool.name == name) return write(tool, "definition");
+    }
+  }
+  return write(classify_name(text::excerpt(name, kLongestName)), "name");
+}
+
+/// Adds what only the console knows.
+json::Members with_standing(json::Members members, Request& request, const store::Approval& held) {
+  const std::string objection = find_objection(request.user, held, State::approved);
+  const bool is_open = held.state == State::pending;
+  return members.raw("risk", risk_json(request, held))
+      .flag("may_approve", is_open && objection.empty())
+      .flag("may_deny", is_open && find_objection(request.user, held, State::denied).empty())
+      .text_if_any("why_not", objection);
+}
+
+std::string pending_json(Request& request, const std::vector<store::Approval>& pending) {
+  constexpr std::size_t kMostListed = 500;
+  return json::list(std::span(pending).first(std::min(kMostListed, pending.size())),
+                    [&request](const store::Approval& held) {
+                      return with_standing(approval::summary_json(held), request, held);
+                    });
+}
+
+std::string fields_json(const store::Approval& held) {
+  std::vector<json::Members> fields;
+  const auto add = [&fields](const json::Span& member, bool is_argument) {
+    fields.push_back(json::Members()
+                         .text("name", member.key)
+                         .flag("is_argument", is_argument)
+                         .text("json", json::restyle(member.value, json::Layout::indented)));
+  };
+  for (const json::Span& member : json::member_spans(json::find_span(held.params, {"arguments"})))
+    add(member, true);
+  for (const json::Span& member : json::member_spans(held.params)) {
+    if (member.key != "name" && member.key != "arguments") add(member, false);
+  }
+  return json::list(fields);
+}
+
+store::Approval find_request(Request& request, bool with_params) {
+  auto found = request.office.store
+                   .run_or_throw(store::Look{.ids = {request.parameters.front()}, .with_params = with_params})
+                   .approvals;
+  if (found.empty())
+    throw Problem(
+        404, "there is no such request; it may have expired, and then the agent must send the call again");
+  return std::move(found.front());
+}
+
+std::vector<std::string> troubles_of(const Request& request, const store::Outcome& look) {
+  std::vector<std::string> troubles;
+  if (look.status == store::Outcome::Status::unavailable)
+    troubles.push_back("The store does not answer, so requests and pauses cannot be shown: " + look.error);
+  if (const std::string trouble = request.office.audit.trouble(); !trouble.empty())
+    troubles.push_back("The audit log cannot be written, so no call is sent: " + trouble);
+  if (!request.view.reload_error.empty())
+    troubles.push_back("The last change to the files was refused: " + request.view.reload_error);
+  return troubles;
+}
+
+}  // namespace
+
+std::string show_overview(Request& request) {
+  const store::Outcome look = request.office.store.run(store::Look{.all = true});
+  const config::Config& config = *request.view.config;
+  const std::vector<approval::Pause> pauses(look.pauses.begin(), look.pauses.end());
+  const auto pending = approval::pending_among(look.approvals);
+  json::Members members;
+  members.text("version", CALLGATE_VERSION)
+      .raw("servers", json::list(config.servers,
+                                 [](const config::Server& server) { return json::quote(server.gate.name); }))
+      .flag("grants", config.ways.grants)
+      .raw("pauses", json::list(pauses, &approval::Pause::to_json))
+      .raw("approvals", pending_json(request, pending))
+      .number("pending", pending.size())
+      .texts("troubles", troubles_of(request, look));
+  const std::string tag = crypto::to_hex(crypto::sha256(members.written()).substr(0, 8));
+  request.is_old_news = tag == request.text("after");
+  const bool has_clock = look.status != store::Outcome::Status::unavailable;
+  return members.text("tag", tag).text("now", format_instant(has_clock ? look.now : wall_clock())).object();
+}
+
+std::string list_approvals(Request& request) {
+  return pending_json(request, approval::pending_among(
+                                   request.office.store.run_or_throw(store::Look{.all = true}).approvals));
+}
+
+std::string show_approval(Request& request) {
+  const store::Approval held = find_request(request, true);
+  return with_standing(approval::to_json(held, approval::Detail::whole), request, held)
+      .raw("fields", fields_json(held))
+      .object();
+}
+
+std::string decide_approval(Request& request) {
+  constexpr std::array<std::string_view, 2> kDecisions{"approve", "deny"};
+  const auto decision = request.choice("decision", kDecisions);
+  if (!decision) request.refuse("decision", text::one_of(kDecisions));
+  const State wanted = *decision == 0 ? State::approved : State::denied;
+  const store::Approval held = find_request(request, false);
+  if (const std::string objection = find_objection(request.user, held, wanted); !objection.empty())
+    throw Problem(403, objection);
+  if (wanted == State::approved) request.check_recordable();
+  const auto outcome =
+      request.office.store.run_or_throw(store::Decide{held.id, wanted, request.user.name, request.note()});
+  if (outcome.approvals.empty())
+    throw Problem(404, "the request has just expired; the agent must send the call again");
+  const store::Approval& now = outcome.approvals.front();
+  if (outcome.status != store::Outcome::Status::done)
+    throw Problem(
+        409, fmt::format("the request is already {}, as {} decided", store::to_string(now.state), now.by));
+  request.record(approval::audit_record(now));
+  return with_standing(approval::summary_json(now), request, now).object();
+}
+
+}  // namespace callgate::admin

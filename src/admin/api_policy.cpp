@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+
+#include "api.h"
+#include "callgate/insight/rehearsal.h"
+#include "callgate/insight/replay.h"
+#include "callgate/policy/amend.h"
+#include "policy_file.h"
+
+namespace callgate::admin {
+namespace {
+
+const std::string& path_of(const config::Server& server) {
+  return server.policy->files.front().path;
+}
+
+std::string why_not_save(const Request& request) {
+  if (!request.view.config->admin.value().edits_policy)
+    return "saving is off; the operator can turn it on with admin.edit_policy or --admin-edit-policy";
+  return request.user.level < Level::admin ? "saving takes the role admin" : "";
+}
+
+std::string file_json(const Request& request, const PolicyFile& file) {
+  const config::Server& server = request.server();
+  std::vector<std::string> others;
+  for (const config::Server& other : request.view.config->servers) {
+    const auto& files = other.policy->files;
+    const auto is_this = [&file](const policy::File& each) {
+      return os::absolute_path(each.path) == os::absolute_path(file.path());
+    };
+    if (&other != &server && std::any_of(files.begin(), files.end(), is_this))
+      others.push_back(other.gate.name);
+  }
+  json::Members members;
+  members.text("file", file.path()).text("text", file.text()).text("revision", file.revision());
+  members.flag("in_force", file.policy_hash() == server.policy->hash).texts("shared_with", others);
+  return members.text_or_null("why_not_save", why_not_save(request)).object();
+}
+
+std::string draft_in(const Request& request, const PolicyFile& file) {
+  return request.has("text") ? request.text("text") : file.text();
+}
+
+config::PolicyPtr load_draft(const Request& request, bool all_in_shadow) {
+  const PolicyFile file(path_of(request.server()));
+  return policy_or_problem(file.load(draft_in(request, file), all_in_shadow));
+}
+
+}  // namespace
+
+std::string diagnostics_json(const std::vector<document::Diagnostic>& diagnostics) {
+  return json::list(diagnostics, [](const document::Diagnostic& each) {
+    json::Members members;
+    members.text("severity", each.severity == document::Severity::mistake ? "mistake" : "warning")
+        .text("file", each.file);
+    return members.number("line", each.place.line)
+        .number("column", each.place.column)
+        .text("message", each.message);
+  });
+}
+
+config::PolicyPtr policy_or_problem(const policy::Loaded& loaded) {
+  if (loaded.policy) return loaded.policy;
+  const auto first = std::find_if(
+      loaded.diagnostics.begin(), loaded.diagnostics.end(),
+      [](const document::Diagnostic& each) { return each.severity == document::Severity::mistake; });
+  throw Problem(
+      422,
+      fmt::format("the policy has mistakes; the first is on line {}: {}", first->place.line, first->message),
+      {}, diagnostics_json(loaded.diagnostics));
+}
+
+std::string show_policy(Request& request) {
+  return file_json(request, PolicyFile(path_of(request.server())));
+}
+
+std::string save_policy(Request& request) {
+  if (const std::string objection = why_not_save(request); !objection.empty()) throw Problem(403, objection);
+  const std::string draft = request.required("text");
+  const std::lock_guard lock(request.office.saving);
+  const PolicyFile before(path_of(request.server()));
+  const std::string conflict =
+      "the file has changed since it was read, so nothing was saved; read it again, and merge";
+  if (before.revision() != request.required("revision")) throw Problem(409, conflict);
+  policy_or_problem(before.load(draft));
+  request.check_recordable();
+  if (!before.replace_with(draft)) throw Problem(409, conflict);
+  const PolicyFile after(before.path());
+  auto record = audit::record("admin")
+                    .text("action", "save_policy")
+                    .text("target", before.path())
+                    .text("by", request.user.name);
+  request.record(record.text("server", request.server().gate.name)
+                     .text("was", before.policy_hash())
+                     .text("policy", after.policy_hash()));
+  return file_json(request, after);
+}
+
+std::string validate_policy(Request& request) {
+  return diagnostics_json(PolicyFile(path_of(request.server())).load(request.required("text")).diagnostics);
+}
+
+std::string check_call(Request& request) {
+  const auto policy = load_draft(request, false);
+  const json::Value fields = request.document.value();
+  std::string arguments(fields["arguments"].is(json::Type::string)
+                            ? fields["arguments"].string()
+                            : json::find_span(request.body, {"arguments"}));
+  if (text::trim(arguments).empty()) arguments = "{}";
+  json::Reader reader;
+  insight::Rehearsed call{.tool = request.required("tool"),
+                          .args = insight::read_arguments(arguments, reader),
+                          .marks = request.texts("marks")};
+  call.caller.roles = request.texts("roles");
+  if (const std::string caller = request.text("caller"); !caller.empty()) call.call_as(caller);
+  if (request.has("claims")) {
+    if (!fields["claims"].is(json::Type::object)) request.refuse("claims", "an object");
+    call.caller.claims =
+        std::make_shared<json::Owned>(json::parse(json::find_span(request.body, {"claims"})));
+  }
+  const auto time =
+      request.text("at").empty() ? wall_clock() : policy->files.front().zone.parse(request.text("at"));
+  if (!time) request.refuse("at", "a time such as 2026-01-05T09:30:00Z");
+  call.time = *time;
+  return insight::Verdict::on(*policy, call).to_json().object();
+}
+
+std::string replay_policy(Request& request) {
+  const insight::Selection selection{
+      .folder = request.view.config->audit.folder,
+      .since = format_instant(request.moment("since", wall_clock() - std::chrono::days(1))),
+      .until = "9999",
+      .server = request.server().gate.name,
+      .stop = request.stop};
+  try {
+    return insight::replay(*load_draft(request, true), selection).to_json().object();
+  } catch (const insight::NoCalls&) {
+    return insight::Replay{selection.server}.to_json().object();
+  }
+}
+
+std::string draft_change(Request& request) {
+  using policy::Amendment;
+  const auto kind = request.choice("change", Amendment::kKinds);
+  if (!kind) request.refuse("change", text::one_of(Amendment::kKinds));
+  const Amendment amendment{request.required("tool"), static_cast<Amendment::Kind>(*kind),
+                            request.text("limit", "60/hour")};
+  const PolicyFile file(path_of(request.server()));
+  const std::string before = draft_in(request, file);
+  policy_or_problem(file.load(before));
+  const std::string after = policy::amend(file.path(), before, file.reader(), amendment);
+  const auto amended = policy_or_problem(file.load(after));
+  return json::Members()
+      .text("text", after)
+      .raw("treatment", treatment_json(policy::Treatment::of(*amended, amendment.tool)).object())
+      .object();
+}
+
+}  // namespace callgate::admin

@@ -1,0 +1,91 @@
+/// Pauses and counters.
+#include <fmt/core.h>
+
+#include "api.h"
+#include "callgate/approval/pause.h"
+#include "callgate/approval/request.h"
+#include "callgate/base/crypto.h"
+#include "callgate/gate/live_counter.h"
+#include "callgate/gate/marks.h"
+
+namespace callgate::admin {
+namespace {
+
+constexpr std::size_t kMostShown = 1000;
+
+std::string id_of(const gate::LiveCounter& counter) {
+  return crypto::to_hex(crypto::sha256(counter.record.key).substr(0, 12));
+}
+
+double fullness_of(const gate::LiveCounter& counter) {
+  const double most = std::stod(counter.record.most.to_string());
+  return most > 0 ? std::stod(counter.record.count.value.to_string()) / most : 1;
+}
+
+}  // namespace
+
+std::string make_pause(Request& request) {
+  const std::string target = request.required("target");
+  const auto kind = target.substr(0, target.find(' '));
+  const auto name = target.substr(std::min(kind.size() + 1, target.size()));
+  const bool names_one = (kind == "server" || kind == "caller") && !name.empty() && name != "*";
+  if (target != "all" && (!names_one || target.size() > approval::kLongestNote))
+    request.refuse("target", "`all`, `server NAME` or `caller NAME`");
+  if (kind == "server" && request.find_server(name) == nullptr)
+    request.refuse("target", "one of the servers that /api/servers lists");
+  const approval::Pause pause(target, request.user.name, wall_clock(), request.note());
+  request.office.store.run_or_throw(pause.stored());
+  request.record(pause.audit_record(true));
+  return kDone;
+}
+
+std::string lift_pause(Request& request) {
+  const approval::Pause pause(request.parameters.front(), request.user.name, wall_clock(), "");
+  const auto pauses = request.office.store.run_or_throw(store::Look()).pauses;
+  if (std::none_of(pauses.begin(), pauses.end(),
+                   [&pause](const store::Pause& each) { return each.key == pause.key; }))
+    throw Problem(404, "that is not paused; /api/overview lists what is");
+  request.check_recordable();
+  request.office.store.run_or_throw(store::Pause{pause.key});
+  request.record(pause.audit_record(false));
+  return kDone;
+}
+
+std::string list_limits(Request& request) {
+  store::Store& store = request.office.store;
+  const auto counters = gate::LiveCounter::list(store);
+  std::vector<std::pair<double, const gate::LiveCounter*>> fullest;
+  fullest.reserve(counters.size());
+  for (const gate::LiveCounter& counter : counters) fullest.emplace_back(-fullness_of(counter), &counter);
+  std::sort(fullest.begin(), fullest.end());
+  fullest.resize(std::min(kMostShown, fullest.size()));
+  auto marks = gate::StoredMark::list(store);
+  marks.resize(std::min(kMostShown, marks.size()));
+  return json::Members()
+      .text("now", format_instant(store.run_or_throw(store::Look()).now))
+      .number("open", counters.size())
+      .raw("counters", json::list(fullest,
+                                  [](const auto& entry) {
+                                    return entry.second->to_json().text("id", id_of(*entry.second));
+                                  }))
+      .raw("marks", json::list(marks, &gate::StoredMark::to_json))
+      .object();
+}
+
+std::string reset_limit(Request& request) {
+  for (const gate::LiveCounter& counter : gate::LiveCounter::list(request.office.store)) {
+    if (id_of(counter) != request.parameters.front()) continue;
+    request.check_recordable();
+    request.office.store.run_or_throw(store::Reset{{counter.record.key}});
+    auto record = audit::record("admin")
+                      .text("action", "reset")
+                      .text("counter", counter.name())
+                      .text("by", request.user.name);
+    request.record(record.text("server", counter.key.server)
+                       .text_if_any("caller", counter.key.holder.empty() ? "" : counter.record.caller));
+    return kDone;
+  }
+  throw Problem(404, "there is no such counter; its window may have ended");
+}
+
+}  // namespace callgate::admin

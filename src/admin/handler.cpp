@@ -1,0 +1,186 @@
+#include "handler.h"
+
+#include <fmt/core.h>
+
+#include "api.h"
+#include "callgate/frontend/door.h"
+#include "callgate/frontend/http.h"
+#include "pages.h"
+
+namespace callgate::admin {
+namespace {
+
+constexpr std::string_view kApi = "/api/";
+
+void refuse_if(const std::optional<mcp::Error>& error) {
+  if (error) throw Problem(error->status, error->message);
+}
+
+}  // namespace
+
+Handler::Answer Handler::attempt(const std::function<std::string()>& work) {
+  const auto refusal = [](const Problem& problem) {
+    auto members = json::Members().text("error", problem.what());
+    if (!problem.diagnostics.empty()) members.raw("diagnostics", problem.diagnostics);
+    return Answer{problem.status, problem.fields, members.object()};
+  };
+  try {
+    return {.body = work()};
+  } catch (const Problem& problem) {
+    return refusal(problem);
+  } catch (const store::Unavailable& error) {
+    return refusal(
+        {503, fmt::format("the store does not answer, so this may or may not be done: {}", error.what())});
+  } catch (const std::exception& error) {
+    return refusal({422, error.what()});
+  }
+}
+
+void Handler::on_head(const net::HttpHead& head) {
+  if (frontend::answer_health_check(head, office_.audit, responder_)) return;
+  head_ = &head;
+  request_.reset();
+  const frontend::Door door(office_.config->door);
+  address_ = door.address_behind(responder_.peer(), head.headers);
+  const Answer answer = attempt([&] {
+    route(head);
+    return std::string();
+  });
+  if (answer.status != 200) send(answer);
+}
+
+void Handler::route(const net::HttpHead& head) {
+  refuse_if(frontend::Door::check_ambiguity(head));
+  const auto path = head.path();
+  // Scrapers come by any name, and with a token, which no page can send unasked.
+  if (path == "/metrics") {
+    office_.doorman.admit_token(identity::bearer_token(head.headers.find("Authorization").value_or("")),
+                                address_);
+    if (head.method != "GET" && head.method != "HEAD") throw Problem(405, "use GET", "Allow: GET, HEAD\r\n");
+    return;
+  }
+  office_.doorman.check_host(head);
+  if (serve_asset(head, responder_)) return;
+  office_.doorman.check_origin(head);
+  std::vector<std::string> methods;
+  for (const Route& each : routes()) {
+    std::vector<std::string> parameters;
+    if (!path.starts_with(kApi) || !each.matches(path.substr(kApi.size() - 1), parameters)) continue;
+    methods.emplace_back(each.method);
+    if (each.method == head.method)
+      request_ = std::make_shared<Request>(
+          Request{office_, each, {}, address_, head.headers, std::move(parameters)});
+  }
+  admit(head);
+  if (methods.empty())
+    throw Problem(404,
+                  "this is callgate's admin listener; it serves the console at /, /api/openapi.json, "
+                  "/metrics, /healthz and /readyz");
+  if (!request_)
+    throw Problem(405, "use " + text::join(methods, " or "),
+                  fmt::format("Allow: {}\r\n", text::join(methods, ", ")));
+  if (head.method == "POST" || head.method == "PUT") refuse_if(frontend::Door::check_media_type(head));
+}
+
+void Handler::admit(const net::HttpHead& head) {
+  if (request_ && request_->route.needs == Level::nobody) {
+    if (head.length.value_or(kLargestSignIn + 1) > kLargestSignIn)
+      throw Problem(413, fmt::format("a sign-in needs a Content-Length of at most {}", kLargestSignIn));
+    return;
+  }
+  const auto authorization = head.headers.find("Authorization").value_or("");
+  // A proxy in front may have an Authorization of its own.
+  const bool has_token = !identity::bearer_token(authorization).empty() && !head.headers.find("X-CSRF-Token");
+  User user = has_token ? office_.doorman.admit_token(identity::bearer_token(authorization), address_)
+                        : office_.doorman.admit_session(head);
+  if (!request_) return;
+  user.require(request_->route.needs);
+  request_->user = std::move(user);
+}
+
+void Handler::on_request(net::HttpHead& /*head*/, std::string body, Lease lease) {
+  if (!request_) {
+    office_.site.station.store.ask(store::Look{.all = true},
+                                   [weak = std::weak_ptr(alive_)](const store::Outcome& look) {
+                                     if (const auto self = weak.lock())
+                                       serve_metrics((*self)->office_.site, look, (*self)->responder_);
+                                   });
+    return;
+  }
+  request_->body = std::move(body);
+  request_->stop = abandoned_.get_token();
+  lease_ = std::move(lease);
+  waits_until_ = office_.site.station.loop.now() + kLongestWait;
+  start();
+}
+
+void Handler::start() {
+  const Route& chosen = request_->route;
+  Answer answer = attempt([&] {
+    // Again, since the user may have been removed while the body came or the request waited.
+    admit(*head_);
+    request_->read(head_->query());
+    request_->view = office_.site.view();
+    if (chosen.runs == Route::Runs::at_once) return chosen.answer(*request_);
+    if (chosen.answer == list_tools) request_->apart = office_.site.open_apart(request_->server());
+    run_apart();
+    return std::string();
+  });
+  if (!answer.body.empty()) on_done(std::move(answer));
+}
+
+void Handler::run_apart() {
+  const bool is_brief = request_->route.runs == Route::Runs::briefly;
+  std::atomic<std::size_t>& running = is_brief ? office_.brief : office_.lengthy;
+  const auto errand = [&running, request = request_, abandoned = abandoned_,
+                       home = office_.site.station.loop.mailbox(),
+                       weak = std::weak_ptr(alive_)](const std::stop_token& ending) mutable {
+    const std::stop_callback passes_on(ending, [&abandoned] { abandoned.request_stop(); });
+    Answer answer = attempt([&request] { return request->route.answer(*request); });
+    request.reset();
+    --running;
+    home.post([weak, answer = std::move(answer)]() mutable {
+      if (const auto self = weak.lock()) (*self)->on_done(std::move(answer));
+    });
+  };
+  if (++running <= (is_brief ? Office::kMostBrief : Office::kMostLengthy) && office_.errands.start(errand))
+    return;
+  --running;
+  throw Problem(503, "the console is busy with other requests; try again", "Retry-After: 1\r\n");
+}
+
+void Handler::on_done(Answer answer) {
+  if (answer.status == 200 && request_->is_old_news && office_.site.station.loop.now() < waits_until_) {
+    look_again_.set(kLookEvery);
+    return;
+  }
+  answer.fields += request_->fields;
+  send(answer);
+}
+
+void Handler::on_fault(const net::HttpFault& fault) {
+  alive_.reset();
+  look_again_.cancel();
+  send({fault.status, {}, json::Members().text("error", fault.message).object()});
+}
+
+void Handler::send(const Answer& answer) {
+  const bool has_tried =
+      head_ != nullptr && (head_->path() == "/metrics" || head_->headers.find("Authorization") ||
+                           (request_ && request_->route.needs == Level::nobody));
+  if ((answer.status == 401 || answer.status == 429) && has_tried) {
+    ++office_.site.traffic.auth_failures;
+    office_.site.station.recorder.add_auth_failure(address_, answer.status == 401
+                                                                 ? "the admin token is missing or wrong"
+                                                                 : "too many wrong admin tokens");
+    responder_.close_after_answer();
+  }
+  request_.reset();
+  lease_.release();
+  responder_.respond(
+      answer.status,
+      fmt::format("{}Cache-Control: no-store\r\n{}{}", net::kJsonFields, kGuardFields, answer.fields),
+      answer.body);
+}
+
+}  // namespace callgate::admin

@@ -1,0 +1,69 @@
+#include "inventory.h"
+
+#include "callgate/insight/survey.h"
+#include "callgate/json/writer.h"
+
+namespace callgate::admin {
+namespace {
+
+catalog::Record examine_server(const config::Server& server, upstream::Server& way,
+                               const std::stop_token& stop) {
+  const upstream::Settings& settings = server.upstream;
+  if (!settings.personal.empty())
+    throw std::runtime_error(
+        "each caller reaches this server with credentials of their own, and the console has none; run "
+        "`callgate scan` with yours");
+  net::Loop loop;
+  catalog::Record record = insight::record_of(
+      insight::survey_server(loop, *way.connect(loop), Inventory::kTimeout, insight::Depth::everything, stop),
+      server.gate.name);
+  const upstream::Target& target = settings.target;
+  record.locate(settings.is_command() ? nullptr : &target.url);
+  const bool may_have_credential =
+      target.headers.begin() != target.headers.end() || target.url.path() != target.url.target ||
+      (server.bearer && (server.bearer->file.value().exists() || server.bearer->wishes.as_machine));
+  if (!may_have_credential) record.is_open = true;
+  catalog::examine(record);
+  return record;
+}
+
+}  // namespace
+
+std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& server, upstream::Server& way,
+                                                       bool fresh, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  Shelf& shelf = shelves_[server.gate.name];
+  lock.unlock();
+  const std::lock_guard turn(shelf.scanning);
+  if (auto earlier = latest(server.gate.name); earlier && earlier->signature == server.signature) {
+    const Duration age = std::chrono::abs(wall_clock() - earlier->time);
+    if (age < (fresh || !earlier->record ? Duration(kLeastInterval) : Duration(kGoodFor))) return earlier;
+  }
+  auto made = std::make_shared<Scan>(Scan{.signature = server.signature});
+  try {
+    made->record = examine_server(server, way, stop);
+  } catch (const std::runtime_error& error) {
+    made->error = error.what();
+  }
+  made->time = wall_clock();
+  lock.lock();
+  return shelf.latest = made;
+}
+
+std::shared_ptr<const Inventory::Scan> Inventory::latest(const std::string& server) {
+  const std::lock_guard lock(mutex_);
+  const auto found = shelves_.find(server);
+  return found != shelves_.end() ? found->second.latest : nullptr;
+}
+
+catalog::Tool classify_name(std::string_view name) {
+  return catalog::classify(json::Members().text("name", name).object());
+}
+
+std::string describe_upstream(const upstream::Settings& settings) {
+  if (!settings.is_command()) return settings.target.url.origin();
+  const std::string& program = settings.launch.command.front();
+  return program.substr(0, program.find(' '));
+}
+
+}  // namespace callgate::admin

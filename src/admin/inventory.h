@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "callgate/catalog/record.h"
+#include "callgate/config/config.h"
+
+namespace callgate::admin {
+
+/// The latest scan of each server. Any thread may use it.
+class Inventory {
+ public:
+  static constexpr std::chrono::minutes kGoodFor{5};
+  /// However often a fresh one is asked for, or the last has failed.
+  static constexpr std::chrono::seconds kLeastInterval{2};
+  static constexpr std::chrono::seconds kTimeout{20};
+
+  struct Scan {
+    Time time;
+    /// Of the settings that it was made with.
+    std::string signature;
+    std::optional<catalog::Record> record;
+    std::string error;
+  };
+
+  /// Blocks while the server is asked, through `way`.
+  std::shared_ptr<const Scan> scan(const config::Server& server, upstream::Server& way, bool fresh,
+                                   const std::stop_token& stop);
+
+  /// Null if there is none. It does not wait for one.
+  std::shared_ptr<const Scan> latest(const std::string& server);
+
+ private:
+  struct Shelf {
+    std::mutex scanning;
+    std::shared_ptr<const Scan> latest;
+  };
+
+  std::mutex mutex_;
+  std::map<std::string, Shelf> shelves_;
+};
+
+/// A tool of which nothing else is known.
+catalog::Tool classify_name(std::string_view name);
+
+/// With no secret: its origin, or its program.
+std::string describe_upstream(const upstream::Settings& settings);
+
+}  // namespace callgate::admin

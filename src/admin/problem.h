@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace callgate::admin {
+
+/// A request that is refused.
+struct Problem : std::runtime_error {
+  Problem(int http_status, const std::string& message, std::string header_lines = {},
+          std::string mistakes = {})
+      : std::runtime_error(message),
+        status(http_status),
+        fields(std::move(header_lines)),
+        diagnostics(std::move(mistakes)) {}
+
+  int status;
+  std::string fields;
+  /// JSON, or empty.
+  std::string diagnostics;
+};
+
+}  // namespace callgate::admin

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "callgate/admin/site.h"
+#include "callgate/json/owned.h"
+#include "callgate/json/writer.h"
+#include "doorman.h"
+#include "problem.h"
+
+namespace callgate::admin {
+
+struct Office;
+
+/// One call of the API. Its functions throw a Problem that names the field at fault.
+struct Request {
+  Office& office;
+  const Route& route;
+  User user;
+  std::string address;
+  Headers headers;
+  std::vector<std::string> parameters;
+  Form query;
+  std::string body;
+  json::Owned document;
+  View view;
+  /// For a route that scans: a way to its server.
+  std::shared_ptr<upstream::Server> apart;
+  std::stop_token stop;
+
+  /// Header lines for the answer.
+  std::string fields;
+  /// The answer says what the asker knows already, so it is worth waiting for another.
+  bool is_old_news = false;
+
+  /// Reads the query and the body, and refuses a field that the route lacks.
+  void read(std::string_view query_text);
+
+  [[nodiscard]] bool has(std::string_view name) const;
+  /// From the query or the body.
+  [[nodiscard]] std::string text(std::string_view name, std::string_view fallback = {}) const;
+  [[nodiscard]] std::string required(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> texts(std::string_view name) const;
+  /// The word's index, or nothing if it is absent.
+  [[nodiscard]] std::optional<std::size_t> choice(std::string_view name,
+                                                  std::span<const std::string_view> words) const;
+  [[nodiscard]] Time moment(std::string_view name, Time fallback) const;
+  [[nodiscard]] std::string note() const;
+  [[noreturn]] void refuse(std::string_view name, std::string_view wanted) const;
+
+  /// Null if there is none.
+  [[nodiscard]] const config::Server* find_server(std::string_view name) const;
+  /// The one that the path names.
+  [[nodiscard]] const config::Server& server() const;
+
+  /// For a change that gives rights. What only takes them away goes ahead even if it cannot be recorded.
+  void check_recordable() const;
+  /// Audits a change, with where it came from.
+  void record(json::Members change) const;
+};
+
+inline constexpr const char* kDone = "{}";
+
+}  // namespace callgate::admin

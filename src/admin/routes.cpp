@@ -1,0 +1,64 @@
+#include "callgate/admin/routes.h"
+
+#include <array>
+
+#include "api.h"
+
+namespace callgate::admin {
+
+std::string_view to_string(Level level) {
+  constexpr std::array<std::string_view, 4> kNames{"nobody", "viewer", "approver", "admin"};
+  return kNames.at(static_cast<std::size_t>(level));
+}
+
+bool Route::matches(std::string_view asked, std::vector<std::string>& parameters) const {
+  const auto wanted = text::split(path, '/');
+  const auto given = text::split(asked, '/');
+  const auto fits = [](std::string_view want, std::string_view have) {
+    return want.starts_with('{') ? !have.empty() : want == have;
+  };
+  if (!std::ranges::equal(wanted, given, fits)) return false;
+  parameters.clear();
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i].starts_with('{')) parameters.push_back(policy::percent_decoded(given[i]));
+  }
+  return true;
+}
+
+std::span<const Route> routes() {
+  using enum Level;
+  using enum Route::Runs;
+  static constexpr std::array kRoutes{
+      Route{"GET", "/openapi.json", viewer, at_once, "", describe_api},
+      Route{"POST", "/session", nobody, at_once, "token", sign_in},
+      Route{"GET", "/session", viewer, at_once, "", show_user},
+      Route{"DELETE", "/session", viewer, at_once, "", sign_out},
+      Route{"GET", "/overview", viewer, briefly, "after", show_overview},
+      Route{"GET", "/approvals", viewer, briefly, "", list_approvals},
+      Route{"GET", "/approvals/{id}", viewer, briefly, "", show_approval},
+      Route{"POST", "/approvals/{id}", approver, briefly, "decision note", decide_approval},
+      Route{"POST", "/pauses", admin, briefly, "target note", make_pause},
+      Route{"DELETE", "/pauses/{target}", admin, briefly, "", lift_pause},
+      Route{"GET", "/activity", viewer, at_length, "since until server caller tool outcome code before limit",
+            list_activity},
+      Route{"GET", "/activity/{id}", viewer, at_length, "at", explain_decision},
+      Route{"GET", "/limits", viewer, at_length, "", list_limits},
+      Route{"DELETE", "/limits/{id}", admin, at_length, "", reset_limit},
+      Route{"GET", "/servers", viewer, briefly, "", list_servers},
+      Route{"GET", "/servers/{server}/tools", viewer, at_length, "fresh", list_tools},
+      Route{"GET", "/servers/{server}/policy", viewer, at_length, "", show_policy},
+      Route{"PUT", "/servers/{server}/policy", admin, at_length, "text revision", save_policy},
+      Route{"POST", "/servers/{server}/policy/validate", viewer, at_length, "text", validate_policy},
+      Route{"POST", "/servers/{server}/policy/check", viewer, at_length,
+            "text tool arguments caller roles marks claims at", check_call},
+      Route{"POST", "/servers/{server}/policy/replay", viewer, at_length, "text since", replay_policy},
+      Route{"POST", "/servers/{server}/policy/draft", viewer, at_length, "text tool change limit",
+            draft_change},
+      Route{"GET", "/grants", viewer, briefly, "", list_grants},
+      Route{"POST", "/grants", admin, briefly, "name servers roles expires policy", create_grant},
+      Route{"DELETE", "/grants/{name}", admin, briefly, "", revoke_grant},
+  };
+  return kRoutes;
+}
+
+}  // namespace callgate::admin

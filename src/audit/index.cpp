@@ -1,0 +1,238 @@
+#include "callgate/audit/index.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <tuple>
+#include <unordered_map>
+
+#include "callgate/base/text.h"
+#include "callgate/base/unicode.h"
+#include "callgate/json/reader.h"
+
+namespace callgate::audit {
+namespace {
+
+using Steady = std::chrono::steady_clock;
+
+Duration step_for(Duration span) {
+  constexpr int kMostSteps = 100;
+  for (const int seconds :
+       {1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200}) {
+    if (span <= std::chrono::seconds(seconds * kMostSteps)) return std::chrono::seconds(seconds);
+  }
+  return std::chrono::ceil<std::chrono::days>(span / kMostSteps);
+}
+
+/// Keeps the newest rows that it is offered, of those before a position.
+class Newest {
+ public:
+  Newest(std::size_t most, const std::optional<Position>& before) : most_(most), before_(before) {}
+
+  void offer(Time time, const std::string& file, std::uint64_t offset) {
+    if (kept_.size() == most_ && time < kept_.begin()->time) return;
+    if (before_ && time > before_->time) return;
+    Position position{time, file, offset};
+    if (before_ && position >= *before_) return;
+    kept_.insert(std::move(position));
+    if (kept_.size() > most_) kept_.erase(kept_.begin());
+  }
+
+  [[nodiscard]] std::vector<Position> take() const { return {kept_.rbegin(), kept_.rend()}; }
+
+ private:
+  std::size_t most_;
+  const std::optional<Position>& before_;
+  std::set<Position> kept_;
+};
+
+using RefusalCounts = std::map<std::pair<std::string_view, std::string_view>, std::uint64_t>;
+
+std::vector<Activity::Refused> most_of(const RefusalCounts& counts) {
+  constexpr std::size_t kShown = 10;
+  std::vector<std::pair<RefusalCounts::key_type, std::uint64_t>> most(std::min(kShown, counts.size()));
+  std::partial_sort_copy(
+      counts.begin(), counts.end(), most.begin(), most.end(), [](const auto& a, const auto& b) {
+        return a.second != b.second ? a.second > b.second : a.first.second < b.first.second;
+      });
+  std::vector<Activity::Refused> refused;
+  refused.reserve(most.size());
+  for (const auto& [names, count] : most)
+    refused.push_back({std::string(names.first), std::string(names.second), count});
+  return refused;
+}
+
+}  // namespace
+
+/// One file's decisions.
+struct Index::Segment {
+  /// All that a query can tell decisions apart by, but for their times.
+  struct Kind {
+    std::string server;
+    std::string caller;
+    /// The tool, or else the method.
+    std::string tool;
+    std::string code;
+    std::size_t outcome;
+  };
+  struct Row {
+    Time time;
+    std::uint64_t offset : 40;
+    std::uint64_t kind : 24;
+  };
+
+  std::string file;
+  std::uint64_t read = 0;
+  std::vector<Row> rows;
+  std::vector<Kind> kinds;
+  std::unordered_map<std::string, std::uint32_t> numbers;
+  std::size_t kinds_memory = 0;
+
+  [[nodiscard]] std::size_t memory() const { return (rows.capacity() * sizeof(Row)) + kinds_memory; }
+
+  /// False if the time or the memory ran out first.
+  bool read_on(const std::string& path, Steady::time_point deadline, std::size_t room) {
+    constexpr std::size_t kLinesALook = 1024;
+    LineReader lines(path, read);
+    json::Reader reader;
+    InstantReader instants;
+    std::string key;
+    for (std::size_t count = 1; const auto line = lines.next(); ++count) {
+      const std::uint64_t offset = std::exchange(read, lines.offset());
+      if (const auto frame = Frame::of(*line); frame && frame->type == "decision") {
+        if (const auto kind = kind_of(reader.read(*line).root, key))
+          rows.push_back({instants.read(frame->time), offset, *kind});
+      }
+      if (count % kLinesALook == 0 && (Steady::now() > deadline || memory() > room)) return false;
+    }
+    return true;
+  }
+
+  std::optional<std::uint32_t> kind_of(json::Value record, std::string& key) {
+    constexpr std::size_t kLongestName = 256;
+    const auto field = [record](std::string_view name) {
+      return record[name].string().substr(0, kLongestName);
+    };
+    const auto tool = record["tool"].exists() ? field("tool") : field("method");
+    const std::array fields{field("server"), field("caller"), tool, field("code"), field("outcome")};
+    key.clear();
+    for (const auto each : fields) key.append(each).push_back('\0');
+    if (const auto known = numbers.find(key); known != numbers.end()) return known->second;
+    const auto outcome = static_cast<std::size_t>(std::find(kOutcomes.begin(), kOutcomes.end(), fields[4]) -
+                                                  kOutcomes.begin());
+    if (outcome == kOutcomes.size()) return std::nullopt;
+    kinds.push_back(
+        {std::string(fields[0]), std::string(fields[1]), std::string(tool), std::string(fields[3]), outcome});
+    kinds_memory += 2 * (sizeof(Kind) + key.size());
+    return numbers[key] = static_cast<std::uint32_t>(kinds.size() - 1);
+  }
+
+  void count(const Query& query, Activity& activity, auto& newest, RefusalCounts& refusals) const {
+    const std::string caller = text::fold_case(query.caller);
+    const std::string tool = text::fold_case(query.tool);
+    const auto is = [](std::string_view wanted, std::string_view value) {
+      return wanted.empty() || wanted == value;
+    };
+    const auto has = [](std::string_view part, std::string_view name) {
+      return part.empty() || text::contains(text::fold_case(name), part);
+    };
+    struct Tally {
+      bool is_wanted;
+      std::uint8_t outcome;
+      std::uint64_t rows = 0;
+    };
+    std::vector<Tally> tallies;
+    tallies.reserve(kinds.size());
+    for (const Kind& kind : kinds) {
+      tallies.push_back({is(query.server, kind.server) && is(query.code, kind.code) &&
+                             is(query.outcome, kOutcomes.at(kind.outcome)) && has(caller, kind.caller) &&
+                             has(tool, kind.tool),
+                         static_cast<std::uint8_t>(kind.outcome)});
+    }
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+      Tally& tally = tallies[row->kind];
+      if (!tally.is_wanted || row->time < query.since || row->time >= query.until) continue;
+      ++tally.rows;
+      ++activity.chart[static_cast<std::size_t>((row->time - activity.start) / activity.step)][tally.outcome];
+      newest.offer(row->time, file, row->offset);
+    }
+    for (std::size_t i = 0; i < kinds.size(); ++i) {
+      activity.totals.at(kinds[i].outcome) += tallies[i].rows;
+      if (tallies[i].rows > 0 && kOutcomes.at(kinds[i].outcome) == "denied")
+        refusals[{kinds[i].server, kinds[i].tool}] += tallies[i].rows;
+    }
+  }
+};
+
+Index::Index(std::string folder) : folder_(std::move(folder)) {}
+Index::~Index() = default;
+
+/// Returns the segments in question, newest first.
+std::vector<Index::Segment*> Index::catch_up(const Query& query, Activity& activity) {
+  auto parts = list_parts(folder_);
+  std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
+    return std::tie(a.day, a.chain, a.number) > std::tie(b.day, b.chain, b.number);
+  });
+  const auto day_of = [](Time time) { return format_instant(time).substr(0, sizeof("2026-01-05") - 1); };
+  const std::string first_day = day_of(query.since);
+  const std::string last_day = day_of(query.until);
+  const auto deadline = Steady::now() + kReadingTime;
+  auto earlier = std::exchange(segments_, {});
+  std::vector<Segment*> chosen;
+  std::size_t memory = 0;
+  std::uint64_t all = 0;
+  std::uint64_t unread = 0;
+  for (const Part& part : parts) {
+    const std::string path = folder_ + "/" + part.name();
+    std::error_code gone;
+    const std::uint64_t size = std::filesystem::file_size(path, gone);
+    if (gone || part.day < first_day || part.day > last_day || activity.truncated) continue;
+    auto& segment = segments_[part.name()] = std::move(earlier[part.name()]);
+    if (!segment || segment->read > size) segment = std::make_unique<Segment>(Segment{.file = part.name()});
+    const bool is_whole =
+        segment->read == size || (memory + segment->memory() <= kMostMemory && Steady::now() < deadline &&
+                                  segment->read_on(path, deadline, kMostMemory - memory));
+    memory += segment->memory();
+    activity.truncated = memory > kMostMemory;
+    all += size;
+    if (!is_whole && !activity.truncated) unread += size - std::min(size, segment->read);
+    chosen.push_back(segment.get());
+  }
+  // Others may be asking about other days.
+  for (const Part& part : parts) {
+    auto& segment = earlier[part.name()];
+    if (!segment || memory + segment->memory() > kMostMemory) continue;
+    memory += segment->memory();
+    segments_[part.name()] = std::move(segment);
+  }
+  if (unread > 0) activity.progress = static_cast<int>((all - unread) * 100 / all);
+  return chosen;
+}
+
+Activity Index::ask(const Query& query) {
+  const std::lock_guard lock(mutex_);
+  asked_ = Steady::now();
+  Activity activity{.step = step_for(query.until - query.since)};
+  const Duration into_step =
+      ((query.since.time_since_epoch() % activity.step) + activity.step) % activity.step;
+  activity.start = query.since - into_step;
+  activity.chart.resize(
+      static_cast<std::size_t>((query.until - Duration(1) - activity.start) / activity.step) + 1);
+  Newest newest(query.limit + 1, query.before);
+  RefusalCounts refusals;
+  for (const Segment* segment : catch_up(query, activity)) segment->count(query, activity, newest, refusals);
+  activity.page = newest.take();
+  activity.has_more = activity.page.size() > query.limit;
+  if (activity.has_more) activity.page.pop_back();
+  activity.most_refused = most_of(refusals);
+  return activity;
+}
+
+void Index::forget_if_unused() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && Steady::now() - asked_ > kKeptFor) segments_.clear();
+}
+
+}  // namespace callgate::audit

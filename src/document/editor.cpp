@@ -1,0 +1,160 @@
+#include "callgate/document/editor.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "callgate/base/text.h"
+#include "callgate/json/reader.h"
+#include "callgate/json/spans.h"
+#include "layout.h"
+
+namespace callgate::document {
+namespace {
+
+NodePtr parse_or_throw(const std::string& file, std::string_view text) {
+  Report report(file);
+  NodePtr root = parse(text, report);
+  if (!root || report.mistakes() > 0) throw std::runtime_error("it is written in an unusual way");
+  return root;
+}
+
+std::size_t size_of(const Node& node) {
+  return node.entries.size() + node.items.size();
+}
+
+const NodePtr& child_of(const Node& node, std::size_t number) {
+  return node.is(Node::Kind::map) ? node.entries.at(number).value : node.items.at(number);
+}
+
+/// But for places, quoting, the order of keys, and how an empty container is written.
+bool say_the_same(const Node& a, const Node& b) {
+  if (a.is(Node::Kind::scalar) != b.is(Node::Kind::scalar) || a.text != b.text) return false;
+  const auto by_key = [](const Node& map) {
+    std::vector<const Entry*> entries;
+    entries.reserve(map.entries.size());
+    for (const Entry& entry : map.entries) entries.push_back(&entry);
+    std::sort(entries.begin(), entries.end(), [](const Entry* x, const Entry* y) { return x->key < y->key; });
+    return entries;
+  };
+  return std::ranges::equal(a.items, b.items,
+                            [](const NodePtr& x, const NodePtr& y) { return say_the_same(*x, *y); }) &&
+         std::ranges::equal(by_key(a), by_key(b), [](const Entry* x, const Entry* y) {
+           return x->key == y->key && say_the_same(*x->value, *y->value);
+         });
+}
+
+template <typename Alter>
+NodePtr altered(const Node& node, std::span<const std::size_t> trail, const Alter& alter) {
+  auto copy = std::make_shared<Node>(node);
+  if (trail.empty()) {
+    alter(*copy);
+  } else {
+    (node.is(Node::Kind::map) ? copy->entries.at(trail.front()).value : copy->items.at(trail.front())) =
+        altered(*child_of(node, trail.front()), trail.subspan(1), alter);
+  }
+  return copy;
+}
+
+std::string spell_word(const std::string& word, bool as_json) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || text::contains("_-./", {&c, 1});
+  };
+  const bool needs_no_quotes = !word.empty() && !word.starts_with('-') && !word.starts_with('.') &&
+                               !text::iequals(word, "null") &&
+                               std::all_of(word.begin(), word.end(), is_plain);
+  return needs_no_quotes && !as_json ? word : json::quote(word);
+}
+
+/// On one line.
+std::string spell(const Node& node, bool as_json) {
+  if (node.is(Node::Kind::scalar)) return node.quoted ? spell_word(node.text, as_json) : node.text;
+  std::vector<std::string> parts;
+  parts.reserve(size_of(node));
+  for (const NodePtr& item : node.items) parts.push_back(spell(*item, as_json));
+  for (const Entry& entry : node.entries)
+    parts.push_back(spell_word(entry.key, as_json) + ": " + spell(*entry.value, as_json));
+  return node.is(Node::Kind::list) ? "[" + text::join(parts, ", ") + "]"
+                                   : "{" + text::join(parts, ", ") + "}";
+}
+
+}  // namespace
+
+Editor::Editor(std::string file, std::string text)
+    : file_(std::move(file)), text_(std::move(text)), root_(parse_or_throw(file_, text_)) {}
+
+const Node& Editor::at(const Trail& trail) const {
+  const Node* node = root_.get();
+  for (const std::size_t number : trail) node = child_of(*node, number).get();
+  return *node;
+}
+
+void Editor::set(const Trail& map, const std::string& key, std::string_view value) {
+  const auto& entries = at(map).entries;
+  const auto found =
+      std::find_if(entries.begin(), entries.end(), [&key](const Entry& entry) { return entry.key == key; });
+  apply(map, {static_cast<std::size_t>(found - entries.begin()), found != entries.end() ? 1U : 0U, &key,
+              parse_or_throw(".json", value)});
+}
+
+void Editor::insert(const Trail& list, std::size_t number, std::string_view value) {
+  apply(list, {number, 0, nullptr, parse_or_throw(".json", value)});
+}
+
+void Editor::remove(const Trail& container, std::size_t number) {
+  apply(container,
+        {number, 1, at(container).is(Node::Kind::map) ? &at(container).entries.at(number).key : nullptr,
+         nullptr});
+}
+
+void Editor::apply(Trail trail, Change change) {
+  const auto alter = [change](Node& node) {
+    const auto splice = [&change](auto& children, auto child) {
+      const auto first = children.begin() + static_cast<std::ptrdiff_t>(change.number);
+      const auto next = children.erase(first, first + static_cast<std::ptrdiff_t>(change.removed));
+      if (change.value) children.insert(next, std::move(child));
+    };
+    node.kind = change.key != nullptr ? Node::Kind::map : Node::Kind::list;
+    if (change.key != nullptr) {
+      splice(node.entries, Entry{*change.key, {}, change.value});
+    } else {
+      splice(node.items, change.value);
+    }
+  };
+  const NodePtr meant = altered(*root_, trail, alter);
+  if (at(trail).is(Node::Kind::null) && !trail.empty()) {
+    const NodePtr whole = altered(at(trail), {}, alter);
+    const std::size_t number = trail.back();
+    trail.pop_back();
+    change = {number, 1, &at(trail).entries.at(number).key, whole};
+  }
+
+  const Node& container = at(trail);
+  const Layout layout(text_, container.place, change.key != nullptr);
+  // With a merge key, the text has other entries than the tree.
+  std::size_t number = change.number;
+  if (change.key != nullptr)
+    number = change.removed > 0 ? layout.find(container.entries.at(number).place) : layout.size();
+  if (number + change.removed > layout.size()) throw std::runtime_error("it comes from an alias");
+
+  const bool as_json = json::Reader().well_formed(text_);
+  std::string child = change.key != nullptr ? spell_word(*change.key, as_json) + ":" : "";
+  if (change.value && trail.empty() && !layout.is_flow() && !change.value->entries.empty()) {
+    for (const Entry& entry : change.value->entries)
+      child += "\n  " + spell_word(entry.key, false) + ": " + spell(*entry.value, false);
+  } else if (change.value) {
+    child += (child.empty() ? "" : " ") + spell(*change.value, as_json);
+  }
+  std::string text;
+  if (change.removed == 0) {
+    text = layout.with(number, child);
+  } else {
+    text = change.value ? layout.replacing(number, child) : layout.without(number);
+  }
+  NodePtr root = parse_or_throw(file_, text);
+  if (!say_the_same(*root, *meant))
+    throw std::runtime_error("it is shared through an alias, or written in an unusual way");
+  text_ = std::move(text);
+  root_ = std::move(root);
+}
+
+}  // namespace callgate::document

@@ -1,0 +1,112 @@
+#include "callgate/policy/treatment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "listing.h"
+
+namespace callgate::policy {
+namespace {
+
+std::string all_of(const std::vector<Condition>& conditions, std::string (Condition::*words)() const) {
+  std::string all;
+  for (const Condition& condition : conditions) all += (all.empty() ? "" : " and ") + (condition.*words)();
+  return all;
+}
+
+class Describer {
+ public:
+  using Kind = Treatment::Effect;
+
+  Describer(const File& file, Treatment& treatment) : file_(file), treatment_(treatment) {}
+
+  /// False if the file keeps the tool from everybody.
+  bool describe(std::string_view tool) {
+    const auto entries = entries_for(file_, tool);
+    std::vector<std::string> roles;
+    for (const ToolEntry* entry : entries)
+      roles.insert(roles.end(), entry->roles.begin(), entry->roles.end());
+    if (const Listing listing = check_listing(file_, entries, tool, {.roles = roles}); listing.refused) {
+      treatment_ = {};
+      note(listing.refused == Code::hidden ? Kind::hidden : Kind::not_listed);
+      add(listing.place, listing.rule, std::string(listing.why), Step::Effect::refuses);
+      return false;
+    }
+    if (entries.size() > file_.for_all_tools.size()) {
+      add(entries.front()->place, "tools." + entries.front()->name, "lists the tool");
+    } else {
+      add(file_.default_place, "default", "allows tools that are not listed");
+    }
+    for (const ToolEntry* entry : entries) describe(*entry);
+    return true;
+  }
+
+ private:
+  void describe(const ToolEntry& entry) {
+    const auto add_own = [&](Kind kind, std::string words) {
+      note(kind);
+      add(entry.place, "tools." + entry.name, std::move(words));
+    };
+    if (!entry.roles.empty()) add_own(Kind::roles, "is only for the roles " + text::join(entry.roles, ", "));
+    for (const Rule& rule : entry.rules) describe(rule);
+    if (!entry.redact.empty()) add_own(Kind::redacted, "masks parts of its results");
+    if (!entry.marks.empty()) add_own(Kind::marks, "marks the caller as " + text::join(entry.marks, ", "));
+  }
+
+  void describe(const Rule& rule) {
+    const std::string when =
+        rule.guard.empty() ? "" : " when " + all_of(rule.guard, &Condition::as_statement);
+    const auto add_part = [&](Kind kind, const std::string& words,
+                              Step::Effect effect = Step::Effect::passes) {
+      note(kind);
+      add(rule.place, rule.name, words + when, when.empty() ? effect : Step::Effect::passes);
+    };
+    if (rule.action == Action::deny)
+      add_part(when.empty() ? Kind::denied : Kind::conditions, when.empty() ? "denies every call" : "denies",
+               Step::Effect::refuses);
+    if (rule.action == Action::allowlist) add_part(Kind::conditions, "allows");
+    if (rule.action == Action::otherwise)
+      add_part(Kind::conditions, "denies what the rules before it do not allow");
+    if (!rule.requirements.empty())
+      add_part(Kind::conditions, all_of(rule.requirements, &Condition::as_requirement));
+    if (rule.checks_schema) add_part(Kind::conditions, "wants the arguments that the tool requires");
+    for (const Limit& limit : rule.limits) {
+      if (limit.bound == Amount::ceiling()) continue;
+      add_part(Kind::limited, fmt::format("limits it to {}, scope {}", limit.describe(),
+                                          kScopes.at(static_cast<std::size_t>(limit.counter->scope))));
+    }
+    if (rule.action == Action::approve)
+      add_part(Kind::asks,
+               "asks " + (rule.approvers.empty() ? "a person" : text::join(rule.approvers, " or ")),
+               Step::Effect::asks);
+  }
+
+  void note(Kind kind) { treatment_.effects.set(static_cast<std::size_t>(kind)); }
+
+  void add(document::Place place, std::string rule, std::string words,
+           Step::Effect effect = Step::Effect::passes) {
+    treatment_.rules.push_back({&file_, place, std::move(rule), effect, std::move(words)});
+  }
+
+  const File& file_;
+  Treatment& treatment_;
+};
+
+}  // namespace
+
+Treatment Treatment::of(const Policy& policy, std::string_view tool) {
+  Treatment treatment;
+  for (const File& file : policy.files) {
+    if (!Describer(file, treatment).describe(tool)) break;
+  }
+  return treatment;
+}
+
+const Step* Treatment::obstacle() const {
+  const auto found = std::find_if(rules.begin(), rules.end(),
+                                  [](const Step& rule) { return rule.effect == Step::Effect::refuses; });
+  return found != rules.end() ? &*found : nullptr;
+}
+
+}  // namespace callgate::policy
