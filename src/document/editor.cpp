@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "callgate/base/text.h"
+#include "callgate/document/literal.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
 #include "layout.h"
@@ -55,24 +56,49 @@ NodePtr altered(const Node& node, std::span<const std::size_t> trail, const Alte
   return copy;
 }
 
+bool looks_typed(const std::string& word) {
+  return !as_json_number(word).empty() || text::iequals(word, "true") || text::iequals(word, "false");
+}
+
+/// Empty if it has none.
+std::string anchor_of(const Node& node, std::string_view text) {
+  const auto rest = text.substr(offset_of(text, node.place));
+  return rest.starts_with('&') ? std::string(rest.substr(1, rest.find_first_of(" \t\n") - 1)) : "";
+}
+
+/// The first entry after `place` whose value is `shared`, or null.
+const Entry* next_alias(const Node& within, const Node& shared, Place place) {
+  for (const Entry& entry : within.entries) {
+    if (entry.value.get() == &shared && entry.place > place) return &entry;
+    if (const Entry* inner = next_alias(*entry.value, shared, place)) return inner;
+  }
+  return nullptr;
+}
+
 std::string spell_word(const std::string& word, bool as_json) {
   const auto is_plain = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || text::contains("_-./", {&c, 1});
   };
-  const bool needs_no_quotes = !word.empty() && !word.starts_with('-') && !word.starts_with('.') &&
-                               !text::iequals(word, "null") &&
+  const bool needs_no_quotes = !looks_typed(word) && !word.empty() && !word.starts_with('-') &&
+                               !word.starts_with('.') && !text::iequals(word, "null") &&
                                std::all_of(word.begin(), word.end(), is_plain);
   return needs_no_quotes && !as_json ? word : json::quote(word);
 }
 
-/// On one line.
-std::string spell(const Node& node, bool as_json) {
-  if (node.is(Node::Kind::scalar)) return node.quoted ? spell_word(node.text, as_json) : node.text;
+/// On one line. If it comes from `source`, its parts that have anchors there become aliases.
+std::string spell(const Node& node, bool as_json, std::string_view source = {}) {
+  if (node.is(Node::Kind::null)) return "null";
+  if (node.is(Node::Kind::scalar))
+    return !node.quoted && looks_typed(node.text) ? node.text : spell_word(node.text, as_json);
+  const auto spell_part = [&](const Node& part) {
+    const std::string anchor = anchor_of(part, source);
+    return anchor.empty() ? spell(part, as_json, source) : "*" + anchor;
+  };
   std::vector<std::string> parts;
   parts.reserve(size_of(node));
-  for (const NodePtr& item : node.items) parts.push_back(spell(*item, as_json));
+  for (const NodePtr& item : node.items) parts.push_back(spell_part(*item));
   for (const Entry& entry : node.entries)
-    parts.push_back(spell_word(entry.key, as_json) + ": " + spell(*entry.value, as_json));
+    parts.push_back(spell_word(entry.key, as_json) + ": " + spell_part(*entry.value));
   return node.is(Node::Kind::list) ? "[" + text::join(parts, ", ") + "]"
                                    : "{" + text::join(parts, ", ") + "}";
 }
@@ -89,6 +115,7 @@ const Node& Editor::at(const Trail& trail) const {
 }
 
 void Editor::set(const Trail& map, const std::string& key, std::string_view value) {
+  unshare(map);
   const auto& entries = at(map).entries;
   const auto found =
       std::find_if(entries.begin(), entries.end(), [&key](const Entry& entry) { return entry.key == key; });
@@ -97,13 +124,37 @@ void Editor::set(const Trail& map, const std::string& key, std::string_view valu
 }
 
 void Editor::insert(const Trail& list, std::size_t number, std::string_view value) {
+  unshare(list);
   apply(list, {number, 0, nullptr, parse_or_throw(".json", value)});
 }
 
 void Editor::remove(const Trail& container, std::size_t number) {
+  unshare(container);
   apply(container,
         {number, 1, at(container).is(Node::Kind::map) ? &at(container).entries.at(number).key : nullptr,
          nullptr});
+}
+
+void Editor::unshare(const Trail& trail) {
+  Trail so_far;
+  for (const std::size_t number : trail) {
+    const Node& parent = at(so_far);
+    so_far.push_back(number);
+    const Node& node = at(so_far);
+    const std::string anchor = anchor_of(node, text_);
+    if (anchor.empty() || !parent.is(Node::Kind::map)) continue;
+    const Entry& own = parent.entries.at(number);
+    const bool is_alias = own.place > node.place;
+    // The next alias takes over the anchor, for those after it.
+    const Entry* copy = is_alias ? &own : next_alias(*root_, node, node.place);
+    const auto alias =
+        copy != nullptr ? text_.find("*" + anchor, offset_of(text_, copy->place)) : std::string::npos;
+    if (alias == std::string::npos) continue;
+    std::string text = text_;
+    text.replace(alias, anchor.size() + 1, (is_alias ? "" : "&" + anchor + " ") + spell(node, false, text_));
+    if (!is_alias) text.erase(offset_of(text_, node.place) - 1, anchor.size() + 2);
+    adopt(std::move(text), *root_);
+  }
 }
 
 void Editor::apply(Trail trail, Change change) {
@@ -150,8 +201,12 @@ void Editor::apply(Trail trail, Change change) {
   } else {
     text = change.value ? layout.replacing(number, child) : layout.without(number);
   }
+  adopt(std::move(text), *meant);
+}
+
+void Editor::adopt(std::string text, const Node& meant) {
   NodePtr root = parse_or_throw(file_, text);
-  if (!say_the_same(*root, *meant))
+  if (!say_the_same(*root, meant))
     throw std::runtime_error("it is shared through an alias, or written in an unusual way");
   text_ = std::move(text);
   root_ = std::move(root);

@@ -7,8 +7,6 @@
 #include "callgate/base/unicode.h"
 
 namespace callgate::document {
-namespace {
-
 std::size_t offset_of(std::string_view text, Place place) {
   std::size_t at = 0;
   for (std::uint32_t line = 1; line < place.line && at < text.size(); ++line)
@@ -17,6 +15,8 @@ std::size_t offset_of(std::string_view text, Place place) {
     at += text::first_character(text.substr(at)).size;
   return at;
 }
+
+namespace {
 
 bool is_dash(std::string_view rest) {
   return rest.starts_with('-') && (rest.size() == 1 || text::is_space(rest[1]));

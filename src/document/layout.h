@@ -9,6 +9,8 @@
 
 namespace callgate::document {
 
+std::size_t offset_of(std::string_view text, Place place);
+
 /// Where the children of one map or list lie in the text. It knows the usual ways of writing them, and no
 /// more.
 class Layout {

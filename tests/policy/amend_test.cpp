@@ -59,10 +59,19 @@ TEST(Amend, LeavesAnAllowlistItsLastRule) {
   EXPECT_EQ(amended(policy, Change::approve), policy + "    action: require_approval\n");
 }
 
+TEST(Amend, WritesOutWhatAnAliasShares) {
+  EXPECT_EQ(amended("tools:\n  u: &a {roles: &r ['1'], scope: grant, rate_limit: 1/day}\n  t: *a # same\n",
+                    Change::limit),
+            "tools:\n  u: &a {roles: &r ['1'], scope: grant, rate_limit: 1/day}\n  t: {roles: *r, scope: "
+            "grant, rate_limit: 5/hour} # same\n");
+  EXPECT_EQ(amended("tools:\n  t: &a\n    roles: ['1']\n  u: *a\n  v: *a\n", Change::deny),
+            "tools:\n  t:\n    roles: ['1']\n    action: deny\n  u: &a {roles: [\"1\"]}\n  v: *a\n");
+}
+
 TEST(Amend, RefusesWhatWouldReachOtherTools) {
   EXPECT_TRUE(text::contains(amended("hide: ['t*']", Change::allow), "governed by hide at p.yaml:1"));
-  EXPECT_TRUE(text::contains(amended("tools:\n  t: &a {roles: [x]}\n  u: *a\n", Change::deny), "alias"));
-  EXPECT_TRUE(text::contains(amended("tools:\n  u: &a {roles: [x]}\n  t: *a\n", Change::deny), "alias"));
+  EXPECT_TRUE(
+      text::contains(amended("tools:\n  t: &a {roles: [x]}\n  u: {<<: *a}\n", Change::deny), "alias"));
   EXPECT_TRUE(text::contains(amended("tols: {}", Change::deny), "correct the policy first"));
 }
 

@@ -12,8 +12,9 @@ namespace callgate::document {
 
 /// Makes small changes to the text of a YAML or JSON file, and leaves its comments and other lines be.
 ///
-/// Each change is checked by reading the text again. If it does not say exactly what was meant, as when an
-/// alias would carry the change elsewhere, the text stays as it was and std::runtime_error is thrown.
+/// Each change is checked by reading the text again. If it does not say exactly what was meant,
+/// std::runtime_error is thrown. A value that aliases share is first written out once more, so that it
+/// changes in one place.
 class Editor {
  public:
   /// From the root, the number of each entry or item on the way to a map or list.
@@ -40,7 +41,9 @@ class Editor {
     NodePtr value;
   };
 
+  void unshare(const Trail& trail);
   void apply(Trail trail, Change change);
+  void adopt(std::string text, const Node& meant);
 
   std::string file_;
   std::string text_;
