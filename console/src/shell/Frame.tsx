@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import type { User } from "../api/types";
 import { followOverview, overview } from "../state/overview";
 import { route } from "../state/route";
 import { useStore } from "../state/store";
+import { toast } from "../state/toasts";
 import { sentence } from "../text/format";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Layout";
@@ -32,10 +33,14 @@ export function Frame({ user }: { user: User }) {
   const pending = live?.pending ?? 0;
 
   useEffect(followOverview, []);
-  useEffect(() => {
+  // Other effects wait for a paint, which a background tab does not get.
+  useLayoutEffect(() => {
     document.title = `${pending > 0 ? `(${pending}) ` : ""}${page ? sentence(page.name) : "Not found"} · callgate`;
   }, [page, pending]);
-  useEffect(() => scrollTo(0, 0), [page]);
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    toast.set(undefined);
+  }, [page]);
 
   return (
     <>

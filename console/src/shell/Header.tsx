@@ -16,7 +16,7 @@ function EmergencyStop() {
   const stopped = usePaused("all");
   return (
     <Button
-      class="stop"
+      class={stopped ? "stop engaged" : "stop"}
       needs="admin"
       whyNot={stopped && "All calls are paused already."}
       onClick={() => pause("all")}

@@ -30,9 +30,9 @@ async function poll(controller: AbortController) {
   }
 }
 
-/** A browser gives a host six connections, so hidden tabs take turns with one. */
+/** A browser gives a host six connections, so hidden tabs take turns to wait on one. */
 async function pollInTurn(controller: AbortController) {
-  if (document.hidden && "locks" in navigator)
+  if (document.hidden && overview.value && "locks" in navigator)
     await navigator.locks.request("callgate.overview", { signal: controller.signal }, () => poll(controller));
   else await poll(controller);
 }

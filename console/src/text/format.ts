@@ -42,6 +42,7 @@ export function duration(milliseconds: number, precise: boolean) {
   const first = seconds === 0 ? 3 : parts.findIndex(([count]) => count > 0);
   return parts
     .slice(first, first + (precise ? 2 : 1))
+    .filter(([count], at) => at === 0 || count > 0)
     .map((part) => part.join(" "))
     .join(" ");
 }
@@ -49,6 +50,9 @@ export function duration(milliseconds: number, precise: boolean) {
 /** "limit_exceeded" becomes "Limit exceeded". */
 export const sentence = (word: string) =>
   word.charAt(0).toUpperCase() + word.slice(1).replaceAll(/[_-]/g, " ");
+
+/** A file's name, or FILE:LINE, less its folders. */
+export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
 export const commaSeparated = (text: string) =>
   text

@@ -7,26 +7,36 @@ import { complain, tell } from "../state/toasts";
 
 interface Props {
   /** While a promise from it is open the button is busy, and a rejection is shown. */
-  onClick: (event: MouseEvent) => unknown;
+  onClick: () => unknown;
   class?: string;
   /** Its name, where the content is an icon or needs its context. */
   label?: string;
   needs?: Level;
+  /** Ignores the second click of a double click, which was aimed at whatever was here before. */
+  deliberate?: boolean;
   /** Disables it. It can still be focused, and gives this reason when pressed. */
   whyNot?: string | false | null;
   children: ComponentChildren;
 }
 
-export function Button({ onClick, class: kind = "", label, needs = "viewer", whyNot, children }: Props) {
+export function Button({
+  onClick,
+  class: kind = "",
+  label,
+  needs = "viewer",
+  deliberate,
+  whyNot,
+  children,
+}: Props) {
   const [busy, setBusy] = useState(false);
   const reason = may(needs) ? whyNot || undefined : `Only an ${needs} can do this.`;
 
   async function press(event: MouseEvent) {
     if (reason) return tell(reason);
-    if (busy) return;
+    if (busy || (deliberate && event.detail > 1)) return;
     setBusy(true);
     try {
-      await onClick(event);
+      await onClick();
     } catch (error) {
       complain(messageOf(error));
     }

@@ -1,5 +1,5 @@
 import type { Step } from "../api/types";
-import { sentence } from "../text/format";
+import { baseName, sentence } from "../text/format";
 import { Badge, type Tone } from "./Badge";
 import { Untrusted } from "./Untrusted";
 
@@ -26,7 +26,7 @@ export function Steps({ steps }: { steps: Step[] }) {
               <Untrusted text={why} />
             </p>
             <p class="muted">
-              <Untrusted mono text={place} />
+              <Untrusted mono text={baseName(place)} />
             </p>
           </div>
         </li>

@@ -125,7 +125,7 @@ export function Chart({
       <figcaption class="muted">
         {pointed === undefined ? (
           <>
-            Each bar is {duration(counts.step_seconds * 1000, counts.step_seconds % 60 !== 0)}.{" "}
+            Each bar is {duration(counts.step_seconds * 1000, true)}.{" "}
             <span class="with-mouse">Drag across some to zoom in.</span>
           </>
         ) : (

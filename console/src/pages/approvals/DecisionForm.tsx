@@ -20,9 +20,6 @@ export function DecisionForm({ request, onDecided }: { request: Approval; onDeci
     }
   }
 
-  // The second click of a double click was aimed at whatever was here before.
-  const approve = (event: MouseEvent) => event.detail < 2 && decide("approve");
-
   return (
     <div class="decision-form">
       {request.may_deny && (
@@ -37,7 +34,12 @@ export function DecisionForm({ request, onDecided }: { request: Approval; onDeci
         <Button class="deny" whyNot={!request.may_deny && reason} onClick={() => decide("deny")}>
           <Icon name="close" /> Deny
         </Button>
-        <Button class="approve" whyNot={!request.may_approve && reason} onClick={approve}>
+        <Button
+          class="approve"
+          deliberate
+          whyNot={!request.may_approve && reason}
+          onClick={() => decide("approve")}
+        >
           <Icon name="check" /> Approve
         </Button>
       </div>

@@ -70,7 +70,7 @@ function Call({ request }: { request: WholeApproval }) {
         </h2>
         {state === "pending" && <TimeLeft expires={expires} />}
       </div>
-      <dl class="facts">
+      <dl class="facts loose">
         <Fact name="Caller">
           <a href={link("activity", undefined, { caller })}>
             <Untrusted text={caller} />

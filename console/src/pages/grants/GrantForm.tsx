@@ -49,7 +49,7 @@ export function GrantForm({ servers, onCreated, onCancel }: Props) {
       <Form submit="Create" onSubmit={create} actions={<Button onClick={onCancel}>Cancel</Button>}>
         <div ref={fields} class="filters">
           <TextField label="Name" required placeholder="ci-bot" value={name} onChange={setName} />
-          <TextField label="Roles" placeholder="Optional, with commas" value={roles} onChange={setRoles} />
+          <TextField label="Roles" placeholder="reader, support" value={roles} onChange={setRoles} />
           <SelectField label="Expires" options={LIFETIMES} value={expires} onChange={setExpires} />
         </div>
         <fieldset>

@@ -1,6 +1,6 @@
 import { api } from "../../api/client";
 import type { Counter } from "../../api/types";
-import { number, shortMoment } from "../../text/format";
+import { duration, number, shortMoment } from "../../text/format";
 import { spellOut } from "../../text/invisible";
 import { Badge } from "../../ui/Badge";
 import { ConfirmButton } from "../../ui/ConfirmButton";
@@ -13,6 +13,10 @@ function holderOf({ holder, scope, caller }: Counter) {
   if (holder === "") return "all callers";
   return scope === "session" ? `a session of ${caller}` : caller;
 }
+
+/** A window is a calendar unit, or a number of seconds. */
+const periodOf = (window: string) =>
+  /^\d+s$/.test(window) ? duration(parseInt(window) * 1000, true) : window;
 
 export function Gauge({ counter, onReset }: { counter: Counter; onReset: () => void }) {
   const { id, server, tool, counter: name, window, used, max, resets } = counter;
@@ -34,14 +38,18 @@ export function Gauge({ counter, onReset }: { counter: Counter; onReset: () => v
         {share === 1 && <Badge tone="bad">Used up</Badge>}
       </div>
       <p class="muted">
-        <Untrusted text={name} />
-        <br />
         <Untrusted text={server} /> · <Untrusted text={holderOf(counter)} />
+        {name !== `tools.${tool}` && (
+          <>
+            {" · "}
+            <Untrusted text={name} />
+          </>
+        )}
       </p>
       <p class="reading">
         <strong>{number(used)}</strong>{" "}
         <span class="muted">
-          {max === null ? "this" : `of ${number(max)} per`} {window}
+          {max === null ? "in this" : `of ${number(max)} per`} {periodOf(window)}
         </span>
       </p>
       {max !== null && (

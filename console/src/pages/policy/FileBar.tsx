@@ -1,4 +1,5 @@
 import type { PolicyFile } from "../../api/types";
+import { baseName } from "../../text/format";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { CopyButton } from "../../ui/CopyButton";
@@ -23,7 +24,7 @@ interface Props {
 }
 
 export function FileBar({ file, text, changed, reviewing, mistaken, onView, onDiscard, onSave }: Props) {
-  const name = file.file.slice(file.file.lastIndexOf("/") + 1);
+  const name = baseName(file.file);
   const view = (word: string, changes: boolean) => (
     <button type="button" class="button" aria-pressed={reviewing === changes} onClick={() => onView(changes)}>
       {word}
@@ -62,6 +63,7 @@ export function FileBar({ file, text, changed, reviewing, mistaken, onView, onDi
         {changed && reviewing && (
           <Button
             class="primary"
+            deliberate
             whyNot={file.why_not_save ?? (mistaken && "Correct the mistakes first.")}
             onClick={onSave}
           >

@@ -19,13 +19,13 @@ function Finding({ kind, severity, tool, evidence, rule }: ScanRecord["findings"
   return (
     <li>
       <div class="row">
-        <strong class="grow">{sentence(kind)}</strong>
+        <strong class="grow">{sentence(kind).replace("tls", "TLS")}</strong>
         <Badge tone={SEVERITY_TONES[severity]}>{severity}</Badge>
       </div>
       {tool && <Untrusted mono text={tool} />}
       <Untrusted text={evidence} />
       <span class="muted">
-        Prevent it: <Untrusted text={rule} />
+        Remedy: <Untrusted text={rule} />
       </span>
     </li>
   );
@@ -35,7 +35,7 @@ function Record({ server, grade, score, tokens, findings }: ScanRecord) {
   const facts = Object.entries({
     "Calls itself": `${server.name} ${server.version}`.trim(),
     Revision: server.revision,
-    Identity: server.verified,
+    Verified: server.verified,
     Authentication: server.authentication,
     Offers: server.capabilities.join(", "),
     "Tokens to list": `${number(tokens.before)}, or ${number(tokens.after)} with scan's draft`,

@@ -30,6 +30,13 @@ export function ToolList({ server, tools }: { server: string; tools: Tool[] }) {
       (!effect || tool.treatment.effects.some((each) => each === effect)),
   );
 
+  if (tools.length === 0) {
+    return (
+      <div class="card">
+        <Empty icon="servers" title="No tools" />
+      </div>
+    );
+  }
   return (
     <section class="card flush" aria-label="Tools">
       <div class="filters">
@@ -43,9 +50,7 @@ export function ToolList({ server, tools }: { server: string; tools: Tool[] }) {
         <SelectField label="Class" options={[ANY, ...categories]} value={category} onChange={setCategory} />
         <SelectField label="Treatment" options={TREATMENTS} value={effect} onChange={setEffect} />
       </div>
-      {matching.length === 0 && (
-        <Empty icon="servers" title={tools.length === 0 ? "No tools" : "No tool matches"} />
-      )}
+      {matching.length === 0 && <Empty icon="servers" title="No tool matches" />}
       <Paged key={[search, category, effect].join()} items={matching} size={40}>
         {(page) => (
           <ul>

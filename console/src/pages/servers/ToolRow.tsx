@@ -4,12 +4,16 @@ import type { Tool } from "../../api/types";
 import { drafts, setDraft } from "../../state/drafts";
 import { go, link } from "../../state/route";
 import { tell } from "../../state/toasts";
+import { baseName } from "../../text/format";
 import { spellOut } from "../../text/invisible";
 import { Badge, RiskBadge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { Icon } from "../../ui/Icon";
 import { Untrusted } from "../../ui/Untrusted";
 import { EFFECTS } from "./effects";
+
+/** More than the two lines of a closed row can show. */
+const PREVIEW_LENGTH = 600;
 
 const CHANGES = [
   ["allow", "Allow"],
@@ -60,9 +64,9 @@ function Details({ parameters, treatment, evidence, rule }: Tool) {
         {treatment.rules.length === 0 && <p class="muted">None names it, so the policy's default applies.</p>}
         {treatment.rules.map(({ rule: name, place, what }, at) => (
           <p key={at}>
-            <Untrusted text={what} />{" "}
+            <Untrusted text={what} />
             <small class="muted">
-              <Untrusted text={`${name} · ${place}`} />
+              <Untrusted text={`${name} · ${baseName(place)}`} />
             </small>
           </p>
         ))}
@@ -92,7 +96,7 @@ export function ToolRow({ server, tool }: { server: string; tool: Tool }) {
         <RiskBadge {...tool} />
       </div>
       <p class={open ? "" : "clamp muted"}>
-        <Untrusted block text={tool.description} />
+        <Untrusted block text={open ? tool.description : tool.description.slice(0, PREVIEW_LENGTH)} />
       </p>
       {open && <Details {...tool} />}
       <div class="row spread">

@@ -16,7 +16,7 @@ const underline = (colour: string) => ({
   backgroundImage: "none",
   textDecoration: `underline wavy var(--${colour})`,
 });
-const tint = (colour: string) => `color-mix(in srgb, var(--${colour}) 22%, transparent)`;
+const tint = (colour: string) => `color-mix(in srgb, var(--${colour}) 12%, transparent)`;
 
 const theme = EditorView.theme({
   "&": { maxHeight: "var(--editor-height)" },

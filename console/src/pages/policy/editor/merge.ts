@@ -2,8 +2,8 @@ import { Chunk } from "@codemirror/merge";
 import { Text } from "@codemirror/state";
 import { lineEndOf } from "./view";
 
-/** The line end that is added here makes every edit one of whole lines. */
-const lines = (text: string) => Text.of([...text.split(/\r?\n/), ""]);
+/** Chunks are exact only away from a document's ends, so a line is added at each. */
+const lines = (text: string) => Text.of(["^", ...text.split(/\r?\n/), "$"]);
 
 function edits(base: Text, edited: Text) {
   return Chunk.build(base, edited).map(({ fromA, toA, fromB, toB }) => ({
@@ -26,5 +26,5 @@ export function merge(base: string, mine: string, theirs: string) {
     merged += original.sliceString(copied, from) + insert;
     copied = to;
   }
-  return (merged + original.sliceString(copied)).slice(0, -1).replaceAll("\n", lineEndOf(theirs));
+  return (merged + original.sliceString(copied)).slice(2, -2).replaceAll("\n", lineEndOf(theirs));
 }
