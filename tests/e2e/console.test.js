@@ -33,7 +33,7 @@ test("an official client's held call is read in full, approved, and completes", 
 
   await sees(shown(page), "careful");
   await sees(shown(page), "Destructive");
-  const values = await region(page, "Arguments").getByRole("definition").allInnerTexts();
+  const values = await region(page, "Arguments").getByRole("definition").allTextContents();
   assert.ok(values.includes(letter));
   await until(async () => (await page.title()) === "(1) Approvals · callgate");
   await button(page, "Approve").click();
@@ -69,6 +69,18 @@ test("on a phone, a webhook's link leads through signing in to a denial, whose n
   await sees(page, "Not on a Friday");
   await page.goto(`${url}/#/approvals/0123456789abcdef`);
   await sees(page, "This request is gone");
+});
+
+test("a megabyte that is hard to lay out is all there, and does not freeze the page", async (t) => {
+  const { gate, open } = await withConsole(t, ASKING);
+  const mixed = "a\u05d0\u4e2d\u{1f642}".repeat(40_000);
+  await ask(gate, { mixed, spaced: "a\u200b".repeat(100_000) });
+  const page = await open();
+  await button(page, "Deny").waitFor();
+  const values = await page.locator(".members dd").allTextContents();
+  assert.ok(values.includes(mixed) && values.includes("a⟨U+200B⟩".repeat(100_000)));
+  await button(page, "Deny").click();
+  await sees(page, "Denied by");
 });
 
 test("when somebody else decides the open request, the next does not take its place", async (t) => {

@@ -5,6 +5,9 @@ import { Untrusted } from "../../ui/Untrusted";
 
 type Field = WholeApproval["fields"][number];
 
+/** More are shown as one text, since a row for each would stall the page. */
+const MOST_ROWS = 100;
+
 /** Only strings are parsed, so that no number is rounded. */
 function readable(json: string) {
   if (!json.startsWith('"')) return { text: json, kind: "" };
@@ -14,46 +17,55 @@ function readable(json: string) {
 }
 
 function Member({ name, json }: Field) {
-  // A value may be a megabyte, and the page around it redraws often.
-  return useMemo(() => {
-    const { text, kind } = readable(json);
-    return (
-      <div>
-        <dt>
-          <Untrusted mono text={name} /> <small class="muted">{kind}</small>
-        </dt>
-        <dd>
-          <Untrusted block mono={!kind} text={text} />
-        </dd>
-      </div>
-    );
-  }, [name, json]);
+  const { text, kind } = readable(json);
+  return (
+    <div>
+      <dt>
+        <Untrusted mono text={name} /> <small class="muted">{kind}</small>
+      </dt>
+      <dd>
+        <Untrusted block mono={!kind} text={text} />
+      </dd>
+    </div>
+  );
 }
 
 function Members({ title, fields }: { title: string; fields: Field[] }) {
   return (
     <section aria-label={title}>
       <h3>{title}</h3>
-      <dl class="members">
-        {fields.map((field) => (
-          <Member key={field.name} {...field} />
-        ))}
-      </dl>
+      {fields.length > MOST_ROWS ? (
+        <div class="code">
+          <Untrusted
+            block
+            text={fields.map(({ name, json }) => `${JSON.stringify(name)}: ${json}`).join("\n")}
+          />
+        </div>
+      ) : (
+        <dl class="members">
+          {fields.map((field) => (
+            <Member key={field.name} {...field} />
+          ))}
+        </dl>
+      )}
     </section>
   );
 }
 
 export function Arguments({ fields }: { fields: Field[] }) {
-  const given = fields.filter((field) => field.is_argument);
-  const others = fields.filter((field) => !field.is_argument);
-  return (
-    <>
-      {given.length > 0 ? (
-        <Members title="Arguments" fields={given} />
-      ) : (
-        <p class="muted">It has no arguments.</p>
-      )}
-      {others.length > 0 && <Members title="Also sent" fields={others} />}
-    </>
-  );
+  // They may be a megabyte, and the page around them redraws often.
+  return useMemo(() => {
+    const given = fields.filter((field) => field.is_argument);
+    const others = fields.filter((field) => !field.is_argument);
+    return (
+      <>
+        {given.length > 0 ? (
+          <Members title="Arguments" fields={given} />
+        ) : (
+          <p class="muted">It has no arguments.</p>
+        )}
+        {others.length > 0 && <Members title="Also sent" fields={others} />}
+      </>
+    );
+  }, [fields]);
 }

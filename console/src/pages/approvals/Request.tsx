@@ -21,9 +21,10 @@ const ENDINGS: Record<Exclude<Approval["state"], "pending">, [Tone, string]> = {
 };
 
 function Onward({ next }: { next: string | undefined }) {
+  if (next === undefined) return null;
   return (
     <a class="button" href={link("approvals", next)}>
-      {next === undefined ? "Back to the inbox" : "Next request"}
+      Next request
     </a>
   );
 }

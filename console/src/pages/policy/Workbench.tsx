@@ -62,7 +62,7 @@ function Bench({
     <>
       {file.why_not_save !== null && (
         <Notice tone="plain">
-          <strong>You can try changes here, but not save them.</strong> <Untrusted text={file.why_not_save} />
+          <strong>You can try changes here, but not save them:</strong> <Untrusted text={file.why_not_save} />
         </Notice>
       )}
       {file.shared_with.length > 0 && (
