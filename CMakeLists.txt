@@ -34,7 +34,8 @@ if(CALLGATE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(CALLGATE_SANITIZE)
-  add_compile_options(-fsanitize=${CALLGATE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # The vptr check needs a pipe, and so cries wolf when a test uses up the descriptors.
+  add_compile_options(-fsanitize=${CALLGATE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CALLGATE_SANITIZE})
 endif()
 

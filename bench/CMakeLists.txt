@@ -3,6 +3,9 @@ find_package(benchmark REQUIRED)
 add_executable(policy_bench policy_bench.cpp)
 target_link_libraries(policy_bench PRIVATE callgate_policy benchmark::benchmark_main)
 
+add_executable(message_bench message_bench.cpp)
+target_link_libraries(message_bench PRIVATE callgate_mcp callgate_net benchmark::benchmark_main)
+
 add_executable(stdio_bench stdio_bench.cpp)
 target_link_libraries(stdio_bench PRIVATE callgate_json callgate_os)
 

@@ -31,15 +31,20 @@ std::size_t shelf_for(std::size_t size) {
   return (size + kStep - 1) / kStep;
 }
 
+[[gnu::noinline]] void empty_shelves() {
+  for (Block*& block : shelves.first) {
+    while (block != nullptr) std::free(std::exchange(block, block->next));
+  }
+  shelves.room = kMostKept;
+}
+
 struct Emptier {
   Emptier() { shelves.room = kMostKept; }
   Emptier(const Emptier&) = delete;
   Emptier& operator=(const Emptier&) = delete;
   ~Emptier() {
+    empty_shelves();
     shelves.room = 0;
-    for (Block*& block : shelves.first) {
-      while (block != nullptr) std::free(std::exchange(block, block->next));
-    }
   }
 };
 
@@ -65,10 +70,13 @@ void operator delete(void* block) noexcept {
 }
 
 void operator delete(void* block, std::size_t size) noexcept {
-  if (size == 0 || size > kLargest || shelves.room < kLargest || block == nullptr) {
+  if (size == 0 || size > kLargest || shelves.room == 0 || block == nullptr) {
     std::free(block);
     return;
   }
+  // They fill with sizes that other threads allocate and this one never asks for, which would pin malloc's
+  // pages.
+  if (shelves.room <= kLargest) empty_shelves();
   Block*& first = shelves.first[shelf_for(size)];
   shelves.room -= shelf_for(size) * kStep;
   first = new (block) Block{first};

@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(fuzz)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(callgate_tests ${sources})
 target_include_directories(callgate_tests PRIVATE .)
-target_link_libraries(callgate_tests PRIVATE callgate_cli GTest::gtest_main nlohmann_json::nlohmann_json)
+target_link_libraries(callgate_tests PRIVATE callgate_cli callgate_fuzz_targets GTest::gtest_main nlohmann_json::nlohmann_json)
 # The code under test is optimised; the tests themselves need only compile quickly.
 target_compile_options(callgate_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 

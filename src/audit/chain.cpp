@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,9 +65,8 @@ std::string_view Chain::append(std::string_view records, Time now) {
 
 /// Under a lock, so that the folder's chains form one line, each naming the one before.
 void Chain::begin_chain(std::string_view records) {
-  const os::Descriptor lock = open_folder(folder_);
-  while (flock(lock.get(), LOCK_EX) != 0 && errno == EINTR) {
-  }
+  os::make_private_folder(folder_);
+  const os::Descriptor lock = os::lock_folder(folder_);
   const auto parts = list_parts(folder_);
   const auto latest =
       parts.empty() ? 0 : text::parse_unsigned(text::split(parts.back().chain, '-').front()).value_or(0);

@@ -1,18 +1,21 @@
 #include "callgate/base/headers.h"
 
 #include <algorithm>
+#include <array>
 
 #include "callgate/base/units.h"
 
 namespace callgate {
 
-void Headers::add(std::string_view name, std::string_view value) {
-  const Iterator::Sizes sizes{static_cast<std::uint32_t>(name.size()),
-                              static_cast<std::uint32_t>(value.size())};
-  records_.append(std::string_view(reinterpret_cast<const char*>(&sizes), sizeof(sizes)), name, value);
+std::optional<std::string_view> Headers::search(std::string_view name) const {
+  for (const Header header : *this) {
+    if (text::iequals(header.name, name)) return header.value;
+  }
+  return std::nullopt;
 }
 
 void Headers::clear() {
+  shapes_ = 0;
   records_.clear(kKiB);
 }
 
@@ -20,10 +23,20 @@ void append_field(Buffer& head, std::string_view name, std::string_view value) {
   head.append(name, ": ", value, "\r\n");
 }
 
+std::size_t token_prefix(std::string_view text) {
+  static constexpr auto kIsToken = [] {
+    std::array<bool, 256> table{};
+    for (char c = '!'; c <= '~'; ++c)
+      table.at(static_cast<std::size_t>(c)) = !text::contains("\"(),/:;<=>?@[\\]{}", {&c, 1});
+    return table;
+  }();
+  const auto end =
+      std::find_if(text.begin(), text.end(), [](char c) { return !kIsToken[static_cast<unsigned char>(c)]; });
+  return static_cast<std::size_t>(end - text.begin());
+}
+
 bool is_header_name(std::string_view name) {
-  return !name.empty() && std::all_of(name.begin(), name.end(), [](char c) {
-    return c > ' ' && c < 0x7F && !text::contains("\"(),/:;<=>?@[\\]{}", {&c, 1});
-  });
+  return !name.empty() && token_prefix(name) == name.size();
 }
 
 bool is_header_value(std::string_view value) {

@@ -25,6 +25,8 @@ std::optional<Url> Url::parse(std::string_view text) {
   if (!parsed || parsed->encoded_host().empty() || parsed->host_type() == boost::urls::host_type::ipvfuture) {
     return std::nullopt;
   }
+  // Boost 1.81 takes what follows a port's digits for the path, as in http://a:80b.
+  if (!parsed->encoded_path().empty() && !parsed->is_path_absolute()) return std::nullopt;
   Url url{.scheme = text::lower(parsed->scheme()),
           .host = text::lower(std::string(parsed->encoded_host_address())),
           .target = parsed->encoded_path().empty() ? "/" : std::string(parsed->encoded_path()),
@@ -88,7 +90,8 @@ std::string encode_form(const Form& form) {
   std::string encoded;
   for (const auto& [name, value] : form) {
     if (!value.empty())
-      encoded += fmt::format("{}{}={}", encoded.empty() ? "" : "&", name, percent_encode(value));
+      encoded +=
+          fmt::format("{}{}={}", encoded.empty() ? "" : "&", percent_encode(name), percent_encode(value));
   }
   return encoded;
 }

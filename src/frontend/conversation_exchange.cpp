@@ -16,12 +16,13 @@ using namespace std::chrono_literals;
 /// An answered stream gets this long to end, which keeps its connection for the next request.
 constexpr Duration kLinger = 1s;
 constexpr Duration kLongestRetry = 30s;
+/// For a resumed call whose server awaits the client.
+constexpr Duration kLongestQuestion = 1h;
 
 }  // namespace
 
 Conversation::Exchange::Exchange(Conversation& conversation)
-    : deadline(conversation.gate_.loop(),
-               [this] { fail("the server did not answer in time; the call may or may not have run"); }),
+    : deadline(conversation.gate_.loop(), [this] { give_up(); }),
       conversation_(conversation),
       message_(conversation.gate_.settings().max_message, conversation.gate_.budget()),
       reopen_(conversation.gate_.loop(), [this] { reopen(); }) {}
@@ -62,7 +63,7 @@ void Conversation::Exchange::on_message(std::string_view rest, const mcp::EventF
   if (const auto retry = text::parse_unsigned(fields.retry))
     retry_ = Duration(std::min<std::uint64_t>(*retry, kLongestRetry.count()));
   back_off_ = {};
-  if (!done && !blocks && deadline.is_set()) deadline.set(conversation_.gate_.settings().timeout);
+  put_off(Duration());
   if (const mcp::Outline* outline = message.dropped()) {
     log::warn("dropped a message from the server: {}", message.why_dropped("--max-message"));
     if (outline->is_response() && !listens) fail(message.why_dropped("--max-message"));
@@ -70,6 +71,18 @@ void Conversation::Exchange::on_message(std::string_view rest, const mcp::EventF
     hear(std::move(message.text()));
   }
   if (conversation_.channel_.congested()) flow_.pause();
+}
+
+void Conversation::Exchange::put_off(Duration at_least) {
+  if (!done && !blocks && deadline.is_set())
+    deadline.set(std::max(at_least, conversation_.gate_.settings().timeout));
+}
+
+void Conversation::Exchange::give_up() {
+  if (id && !done && !blocks)
+    conversation_.gate_.submit_unattended(
+        conversation_.address({.body = mcp::cancellation(id, "callgate: timed out")}, true));
+  fail("the server did not answer in time; the call may or may not have run");
 }
 
 void Conversation::Exchange::hear(std::string message) {
@@ -86,6 +99,7 @@ void Conversation::Exchange::hear(std::string message) {
   mcp::put_on_one_line(message);
   if (!outline.is_response()) {
     if (outline.method() == "notifications/tools/list_changed") conversation_.knows_tools_ = false;
+    if (outline.request_id() && outline.method() != "ping") put_off(kLongestQuestion);
     conversation_.say(message);
   } else if (awaits(outline)) {
     conclude(message, outline);
@@ -121,7 +135,8 @@ void Conversation::Exchange::on_end() {
   } else if (id && !done && was_stream && !stateless && is_header_value(last_event_) &&
              !last_event_.empty()) {
     // The gate times no resumed stream, as it cannot tell that one is owed an answer.
-    if (!deadline.is_set()) deadline.set(conversation_.gate_.settings().timeout);
+    if (!deadline.is_set() && method != mcp::Method::tasks_result)
+      deadline.set(conversation_.gate_.settings().timeout);
     reopen_.set(retry_);
   } else {
     fail("the server's answer was lost; the call may or may not have run");

@@ -218,12 +218,12 @@ class Handler final : public net::HttpHandler {
   bool occupy(Outlet& outlet) {
     outlet_ = &outlet;
     ++outlet.users;
-    is_counted_ = outlet.access.max_requests > 0;
-    if (!is_counted_ || ++outlet.requests <= outlet.access.max_requests) return true;
+    const std::size_t most = outlet.access.max_requests;
+    is_counted_ = most > 0 || outlet.is_watched;
+    if (!is_counted_ || ++outlet.requests <= most || most == 0) return true;
     responder_.close_after_answer();
     reply_.refuse({503, mcp::kInternalError,
-                   fmt::format("this server has {} requests open; retry, or raise its max_requests",
-                               outlet.access.max_requests)});
+                   fmt::format("this server has {} requests open; retry, or raise its max_requests", most)});
     return false;
   }
 

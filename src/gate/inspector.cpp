@@ -17,8 +17,9 @@ constexpr std::string_view kUnfilterable =
 const mcp::EventFields kOwnEvent{.name = "message"};
 
 /// Once a message is known to be a tool's result, reading on would cost more than relaying it.
-void outline_unless_content(mcp::Outline& outline, std::string_view bytes) {
-  for (std::size_t at = 0; at < bytes.size() && !outline.has_content; at += kPreview) {
+void outline_unless_content(mcp::Outline& outline, std::string_view bytes, const ReplyHead& head) {
+  for (std::size_t at = 0; at < bytes.size() && (!outline.has_content || head.may_end_at_close);
+       at += kPreview) {
     outline.feed(bytes.substr(at, kPreview));
   }
 }
@@ -103,7 +104,7 @@ bool Inspector::hold(std::string_view piece) {
 void Inspector::begin_passing() {
   hold_timer_.cancel();
   auto outline = std::make_unique<mcp::Outline>();
-  outline_unless_content(*outline, held_);
+  outline_unless_content(*outline, held_, head_);
   const bool may_be_answer =
       head_.body == Body::json || (outline->has_result && (!outline->id() || outline->has_id(expected_.id)));
   must_hold_this_ = may_be_list(*outline) || (expected_.screens && !may_be_answer);
@@ -121,7 +122,7 @@ void Inspector::pass(std::string_view piece) {
 
 /// False if the message turns out to be a list, of which no tool has then been let go.
 bool Inspector::outline_passing(std::string_view piece) {
-  outline_unless_content(*passing_, piece);
+  outline_unless_content(*passing_, piece, head_);
   if (!may_be_list(*passing_)) return true;
   owner_.on_bad_reply({.message = "a list came where it could not be held to be filtered; retry"});
   return false;
@@ -148,6 +149,10 @@ void Inspector::on_message(std::string_view rest, const mcp::EventFields& fields
 
 void Inspector::finish_passing(std::string_view rest, const mcp::EventFields& fields) {
   if (!outline_passing(rest)) return;
+  if (head_.may_end_at_close && !passing_->complete()) {
+    owner_.on_bad_reply({.message = "the server's answer was cut short; the call may or may not have run"});
+    return;
+  }
   const auto outline = std::move(passing_);
   if (outline->is_response() || head_.body == Body::json) {
     // The id may lie beyond what was read; on its own stream, a result is then taken for the answer.

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "callgate/base/scan.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/reader.h"
@@ -118,20 +119,7 @@ std::string quote(std::string_view text) {
 }
 
 std::size_t plain_prefix(std::string_view text) {
-  using Block = signed char __attribute__((vector_size(8)));
-  const auto is_plain_at = [text](std::size_t from) {
-    Block block{};
-    std::memcpy(&block, text.data() + from, sizeof(block));
-    return std::bit_cast<std::uint64_t>((block < ' ') | (block > '~') | (block == '"') | (block == '\\')) ==
-           0;
-  };
-  std::size_t at = 0;
-  while (at + sizeof(Block) <= text.size() && is_plain_at(at)) at += sizeof(Block);
-  if (at > 0 && at + sizeof(Block) > text.size() && is_plain_at(text.size() - sizeof(Block)))
-    return text.size();
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  while (at < text.size() && is_plain(text[at])) ++at;
-  return at;
+  return text::find_byte(text, 0, [](auto c) { return (c < ' ') | (c > '~') | (c == '"') | (c == '\\'); });
 }
 
 void append_quoted(Buffer& literal, std::string_view text) {

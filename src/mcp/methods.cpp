@@ -38,7 +38,7 @@ constexpr std::array kMethods{
     MethodInfo{"tasks/result", Method::tasks_result, true, kTaskKeys},
     MethodInfo{"tasks/list", Method::tasks_list, true, kTaskKeys},
     MethodInfo{"initialize", Method::initialize},
-    MethodInfo{"server/discover"},
+    MethodInfo{"server/discover", Method::discover},
     MethodInfo{"ping"},
     MethodInfo{"logging/setLevel"},
     MethodInfo{"resources/unsubscribe"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "callgate/base/scan.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/spans.h"
@@ -28,11 +29,15 @@ Outline Outline::of(std::string_view message) {
 const char* Outline::take_string(const char* begin, const char* end) {
   if (!in_string_) key_size_ = 0;
   const char* at = begin + (escaped_ || !in_string_ ? 1 : 0);
-  while (at < end && *at != '"') at += *at == '\\' && at + 1 != end ? 2 : 1;
+  escaped_ = false;
+  for (;;) {
+    at += text::find_byte({at, end}, 0, [](auto c) { return (c == '"') | (c == '\\'); });
+    if (at == end || *at == '"') break;
+    // A backslash at the end of a piece escapes the first byte of the next.
+    escaped_ = at + 1 == end;
+    at += escaped_ ? 1 : 2;
+  }
   in_string_ = at == end;
-  // An odd run of backslashes at the end of a piece escapes the first byte of the next.
-  const std::string_view scanned(begin + (escaped_ ? 1 : 0), at);
-  escaped_ = in_string_ && (scanned.size() - (scanned.find_last_not_of('\\') + 1)) % 2 == 1;
   if (!in_string_) ++at;
   if (filling_ != nullptr) {
     keep({begin, at});

@@ -7,6 +7,8 @@
 #include <array>
 #include <cstring>
 
+#include "callgate/base/url.h"
+
 namespace callgate::net {
 
 std::string Address::host() const {
@@ -43,6 +45,10 @@ Resolution resolve(const std::string& host, std::uint16_t port) {
 os::Descriptor make_socket(const Address& address) {
   os::Descriptor made(socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (made) tune_socket(made.get());
+  // Loopback has no congestion, so it gets the control that costs least where the machine's default is BBR.
+  constexpr std::string_view kPlainControl = "reno";
+  if (made && is_loopback_host(address.host()))
+    setsockopt(made.get(), IPPROTO_TCP, TCP_CONGESTION, kPlainControl.data(), kPlainControl.size());
   return made;
 }
 

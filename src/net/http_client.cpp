@@ -38,10 +38,11 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
   }
 
   [[nodiscard]] bool still_open() const {
-    // A close that has only just arrived is seen by the pending read; asking every time would cost a system
-    // call.
+    if (stream_->has_ended()) return false;
+    // Asking about one that has only just answered would cost every call a system call. So that is done only
+    // until it has shown that it outlasts an answer.
     constexpr Duration kFresh{20};
-    return client_.loop_.now() - idle_since_ < kFresh || !stream_->has_news();
+    return (answers_ > 1 && client_.loop_.now() - idle_since_ < kFresh) || !stream_->has_news();
   }
 
   void pause() const { stream_->pause_reading(); }
@@ -119,6 +120,7 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
       client_.idle_.push_back(std::move(*std::exchange(owner_, nullptr)));
       parser_.reset();
       stream_->resume_reading();
+      ++answers_;
       idle_since_ = client_.loop_.now();
       idle_timer_.set(idle_limit_);
     } else {
@@ -149,6 +151,7 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
   Receiver* receiver_ = nullptr;
   std::shared_ptr<Connection>* owner_ = nullptr;
   int interim_ = 0;
+  std::uint64_t answers_ = 0;
   Duration idle_limit_{};
   Clock::time_point idle_since_;
   Timer idle_timer_{client_.loop_, [this] { shared_from_this()->close(); }};

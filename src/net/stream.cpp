@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -23,6 +24,15 @@ constexpr std::size_t kUsualWrite = kKiB;
 
 bool would_block() {
   return errno == EAGAIN || errno == EINTR;
+}
+
+// glibc's own functions prepare for the thread's being cancelled, which costs two atomic operations each.
+ssize_t receive_now(int socket, char* into, std::size_t room) {
+  return syscall(SYS_recvfrom, socket, into, room, 0, nullptr, nullptr);
+}
+
+ssize_t send_now(int socket, iovec bytes) {
+  return syscall(SYS_sendto, socket, bytes.iov_base, bytes.iov_len, MSG_NOSIGNAL, nullptr, 0);
 }
 
 iovec to_iovec(std::string_view bytes) {
@@ -84,6 +94,8 @@ class KernelStream final : public Stream, public std::enable_shared_from_this<Ke
   [[nodiscard]] std::size_t queued() const override { return queue_.size() - sent_; }
   [[nodiscard]] std::uint64_t written() const override { return written_; }
 
+  [[nodiscard]] bool has_ended() const override { return watch_.ended || at_end_ || write_error_ != 0; }
+
   [[nodiscard]] bool has_news() const override {
     pollfd probe{watch_.get(), POLLIN, 0};
     return !arrived_.empty() || poll(&probe, 1, 0) != 0;
@@ -106,7 +118,7 @@ class KernelStream final : public Stream, public std::enable_shared_from_this<Ke
     if (is_crowded_out_ || read_error_ != 0) return;
     handler_->expect_data();
     char* const into = inbox.bytes->data() + inbox.used;
-    const auto count = is_socket_ ? recv(watch_.get(), into, room, 0) : ::read(watch_.get(), into, room);
+    const auto count = is_socket_ ? receive_now(watch_.get(), into, room) : ::read(watch_.get(), into, room);
     if (count > 0) {
       arrived_ = {into, static_cast<std::size_t>(count)};
       inbox.used += arrived_.size();
@@ -143,7 +155,7 @@ class KernelStream final : public Stream, public std::enable_shared_from_this<Ke
 
   ssize_t write_parts(std::array<iovec, 2>& parts) {
     if (!is_socket_) return writev(watch_.get(), parts.data(), 2);
-    if (parts[1].iov_len == 0) return ::send(watch_.get(), parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL);
+    if (parts[1].iov_len == 0) return send_now(watch_.get(), parts[0]);
     const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
     return sendmsg(watch_.get(), &message, MSG_NOSIGNAL);
   }

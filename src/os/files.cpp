@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,6 +56,14 @@ void make_private_folder(const std::string& path) {
     if (mkdir(made.c_str(), S_IRWXU) != 0 && errno != EEXIST)
       fail("cannot create the folder " + made.string());
   }
+}
+
+Descriptor lock_folder(const std::string& path) {
+  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder) fail("cannot open " + path);
+  while (flock(folder.get(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+  return folder;
 }
 
 namespace {

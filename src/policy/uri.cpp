@@ -52,13 +52,12 @@ void normalise_origin(std::string& uri) {
   const std::string authority = uri.substr(start, uri.find_first_of("/?#", start) - start);
   const auto host_at = authority.rfind('@') + 1;
   std::string host = text::lower(authority.substr(host_at));
-  if (const auto port = host.rfind(':'); port != std::string::npos && !host.ends_with(']')) {
-    if (const auto number = text::parse_unsigned(host.substr(port + 1)))
-      host.replace(port + 1, host.size(), std::to_string(*number));
-  }
-  for (const std::string_view port :
-       {":", scheme == "http" ? ":80" : ":", scheme == "https" ? ":443" : ":"}) {
-    if (host.ends_with(port)) host.resize(host.size() - port.size());
+  // With more colons than a port's, it is not a host and port.
+  if (const auto port = host.find(':', host.rfind(']') + 1); port != std::string::npos) {
+    const auto number = text::parse_unsigned(host.substr(port + 1));
+    if (number) host.replace(port + 1, host.size(), std::to_string(*number));
+    if (port + 1 == host.size() || (scheme == "http" && number == 80) || (scheme == "https" && number == 443))
+      host.resize(port);
   }
   uri.replace(start + host_at, authority.size() - host_at, host);
 }

@@ -125,8 +125,13 @@ end
 local operations = {}
 
 function operations.hello()
-  redis.call("HSETNX", KEYS[1], "format", FORMAT)
-  redis.call("HSETNX", KEYS[1], "session_key", argument())
+  if redis.call("HGET", KEYS[1], "session_key") then
+    -- A write that a replica refuses, and a full primary does not.
+    redis.call("HDEL", KEYS[1], "")
+  else
+    redis.call("HSETNX", KEYS[1], "format", FORMAT)
+    redis.call("HSETNX", KEYS[1], "session_key", argument())
+  end
   say(redis.call("HGET", KEYS[1], "session_key"))
 end
 

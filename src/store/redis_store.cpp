@@ -153,6 +153,12 @@ class RedisStore final : public Store, net::Stream::Handler {
     Job job = sent_.front();
     const bool forgot_script =
         reply.error && reply.error->starts_with("NOSCRIPT") && job.batch && !job.in_full;
+    // A full Redis refuses a script at its first write that adds data, and still serves reads and removals.
+    if (reply.error && job.batch && text::contains(*reply.error, "OOM ")) {
+      answer(job, {Status::unavailable, describe(*reply.error)});
+      sent_.pop_front();
+      return;
+    }
     if (reply.error && !forgot_script) throw std::runtime_error(explain(*reply.error));
     if (const auto time = redis::Script::time_in(reply)) {
       their_time_ = *time;

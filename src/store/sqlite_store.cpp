@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -58,7 +59,9 @@ class SqliteStore final : public Store {
       }
       database_->be_patient_until({});
       sqlite::Transaction transaction(*database_, settings_.prefix);
-      sqlite::check_format(*database_, path_);
+      // Another process may have emptied the write-ahead log, and the first commit after that waits for the
+      // disk.
+      if (!database_->is_as_last_committed()) return std::nullopt;
       auto outcomes = transaction.apply(batch, wall_clock());
       transaction.commit();
       return outcomes;
@@ -83,13 +86,22 @@ class SqliteStore final : public Store {
     wake_.notify_one();
   }
 
-  void open(Clock::time_point deadline) {
+  /// The file appears with its tables or not at all. So an empty one is damaged, where SQLite would call it
+  /// new.
+  void create_if_missing() const {
     os::make_private_folder(folder_);
-    // The file appears with its tables or not at all. So an empty one is damaged, where SQLite would call it
-    // new.
+    if (access(path_.c_str(), F_OK) == 0) return;
+    const os::Descriptor lock = os::lock_folder(folder_);
+    if (access(path_.c_str(), F_OK) == 0) return;
+    // SQLite would replay a removed database's log onto the new one.
+    for (const char* ending : {"-wal", "-shm"}) unlink((path_ + ending).c_str());
     Database fresh(":memory:");
     sqlite::create_tables(fresh);
     os::create_once(path_, fresh.image());
+  }
+
+  void open(Clock::time_point deadline) {
+    create_if_missing();
     auto database = std::make_unique<Database>(path_);
     database->be_patient_until(deadline);
     sqlite::check_format(*database, path_);

@@ -151,7 +151,10 @@ class HttpUpstream::Exchange final : public net::Flow,
     // The request can no longer be redirected, and a stream may last for days.
     request_.reset();
     head_ = {};
-    gate::ReplyHead reply{.status = head.status, .body = body_of(head), .length = head.length};
+    gate::ReplyHead reply{.status = head.status,
+                          .body = body_of(head),
+                          .length = head.length,
+                          .may_end_at_close = !head.length && !head.keep_alive};
     for (const auto [name, value] : head.headers) {
       if (text::iequals(name, mcp::kSessionHeader)) reply.session = value;
       const bool challenge = text::iequals(name, "WWW-Authenticate");

@@ -13,7 +13,10 @@ namespace {
 using mcp::Method;
 
 /// The HTTP status that 2026-07-28 gives an error.
-int status_of(int code, bool lacks_meta) {
+int status_of(const mcp::Outline& response, Method method, bool lacks_meta) {
+  // It tells a client that the server is an older one, where a 404 would pass for a newer one's answer.
+  if (method == Method::discover && response.has_error) return 400;
+  const int code = response.error_code().value_or(0);
   if (code == mcp::kMethodNotFound) return 404;
   const bool is_malformed =
       code == mcp::kParseError || code == mcp::kInvalidRequest || (code == mcp::kInvalidParams && lacks_meta);
@@ -99,9 +102,8 @@ void Multiplexer::route_response(std::string_view message, const mcp::Outline& o
   if (exchange->method == Method::tools_list && exchange->stateless) param_headers_.learn(message);
   if (exchange->method == Method::initialize) initialized_ = initialized_ || outline.has_result;
   if (!initialized_) exchange->session.clear();
-  exchange->answer(
-      exchange->stateless ? status_of(outline.error_code().value_or(0), exchange->lacks_meta) : 200,
-      json::splice(message, std::move(edits)));
+  exchange->answer(exchange->stateless ? status_of(outline, exchange->method, exchange->lacks_meta) : 200,
+                   json::splice(message, std::move(edits)));
   if (use_ == Use::session && !initialized_)
     close({404, "the server refused the session; send a new initialize request"});
 }

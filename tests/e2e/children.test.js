@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ALLOW_ALL, exists, until, Workspace } from "./support/callgate.js";
 import { call, events, HELLO, modern, nextMessage, notification, request, result } from "./support/client.js";
-import { MODERN, UNTIDY } from "./support/official.js";
+import { CLASSIC, MODERN, UNTIDY } from "./support/official.js";
 
 const start = (t, command = UNTIDY, ...flags) =>
   new Workspace(t).proxy(ALLOW_ALL, command, "--threads", "3", ...flags);
@@ -14,6 +14,11 @@ const report = async (gate, session, args, id) =>
 const shared = (gate, args, id) => gate.post(...modern("tools/call", { name: "t", arguments: args }, id));
 const gone = (...pids) => until(() => !pids.some(exists));
 const descriptors = (pid) => fs.readdirSync(`/proc/${pid}/fd`).length;
+
+test("an older child's error to server/discover is the 400 that makes a client fall back", async (t) => {
+  const reply = await (await start(t, [...CLASSIC, "stdio"])).post(...modern("server/discover"));
+  assert.deepEqual([reply.status, reply.last.error.code], [400, -32601]);
+});
 
 test("each session has a child, and DELETE leaves no process or descriptor behind", async (t) => {
   const gate = await start(t, [...UNTIDY, "stubborn"]);

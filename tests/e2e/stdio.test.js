@@ -191,6 +191,22 @@ test("before a URL, a stream that closes early is resumed, and every failure has
   }
 });
 
+test("before a URL, a resumed call waits while its server is heard from, and is cancelled when it is not", async (t) => {
+  const answer = (x) => {
+    if (x.method === "tools/call") return x.stream(`id: ${x.id}\nretry: 10\ndata:\n\n`).end();
+    if (!x.headers["last-event-id"]) return x.plainly();
+    const stream = x.stream();
+    if (x.headers["last-event-id"] === "silent") return;
+    const beat = setInterval(() => stream.write(": working\n\n"), 50);
+    setTimeout(() => (clearInterval(beat), stream.end(event(result(text("done"), "busy")))), 2500);
+  };
+  const { client, server } = await beforeUrl(t, answer, READ_ONLY, "--timeout", "1500ms");
+  await client.initialize();
+  assert.ok((await client.ask(call("read", {}, "busy"))).result);
+  assert.ok((await client.ask(call("read", {}, "silent"))).error);
+  await until(() => server.seen.some((x) => x.message.params?.requestId === "silent"));
+});
+
 test("before a URL, a session that the server forgot is opened anew, and no call is repeated", async (t) => {
   const { client, server } = await beforeUrl(
     t,

@@ -104,6 +104,27 @@ test("processes go on sharing one count after the folder is removed", async (t) 
   assert.deepEqual([await passed(gate, 1), await passed(other, 3), await passed(gate, 1)], [1, 1, 0]);
 });
 
+test("a database that is removed without its write-ahead log begins anew", async (t) => {
+  const { gate, workspace, server } = await guarded(t, capped(3));
+  assert.equal(await passed(gate, 4), 3);
+  await gate.process.stop("SIGKILL");
+  fs.rmSync(workspace.path(DATABASE));
+  assert.equal(await passed(await workspace.proxy(capped(3), server.url), 4), 3);
+});
+
+test("a full Redis refuses new counts, and still serves what only reads or removes", async (t) => {
+  const workspace = new Workspace(t);
+  const store = await redis(workspace, "--maxmemory-policy", "noeviction");
+  const gate = await workspace.proxy(capped(5), (await recorder(workspace)).url, "--state-dsn", store.dsn);
+  assert.equal(await passed(gate, 1), 1);
+  store.cli("config", "set", "maxmemory", "1");
+  assert.equal((await gate.post(call("read"))).decision.code, "state_unavailable");
+  assert.match(
+    (await workspace.runAside("reset", "--counter", "cap", "--state-dsn", store.dsn)).stdout,
+    /cleared/,
+  );
+});
+
 test("dead counters leave the database", async (t) => {
   const { gate, server, workspace } = await guarded(t, capped(5).replace("1h", "1ms"));
   await passed(gate, 1);

@@ -8,6 +8,32 @@ import { call, result, text } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
 import { guarded } from "./support/setup.js";
 
+test("a connection that closed with its answer is not used again", async (t) => {
+  const answer = (x) => {
+    const body = JSON.stringify(result(text("done"), x.id));
+    x.socket.end(
+      `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
+    );
+  };
+  const { gate, server } = await guarded(t, READ_ONLY, answer, "--threads", "1");
+  const closed = () => server.seen.every((x) => x.socket.writableFinished);
+  for (let n = 0; n < 30; n++) {
+    assert.equal((await gate.post(call("read"))).status, 200);
+    await until(closed);
+  }
+});
+
+test("a large answer that only the connection's end frames is not taken for whole if it is cut", async (t) => {
+  const whole = JSON.stringify(result(text("x".repeat(900_000))));
+  const answer = (x) =>
+    x.socket.end(
+      `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n${whole.slice(0, x.message.params.arguments.end)}`,
+    );
+  const { gate } = await guarded(t, READ_ONLY, answer);
+  assert.equal((await gate.post(call("read"))).text, whole);
+  await assert.rejects(gate.post(call("read", { end: -10 })), /aborted/);
+});
+
 test("connections are kept, and a call that may have run is never repeated", async (t) => {
   const answer = (x) => (x.id === 3 ? x.socket.destroy() : x.plainly());
   const { gate, server } = await guarded(t, READ_ONLY, answer, "--threads", "1");

@@ -54,7 +54,7 @@ TEST(HttpParser, RefusesAmbiguousFraming) {
   EXPECT_EQ(parse(kChunked + "1\r\nab\r\n0\r\n\r\n", 99), "400");
 }
 
-TEST(HttpParser, BoundsWhatBeastDoesNot) {
+TEST(HttpParser, BoundsEveryPartButTheBody) {
   std::string many;
   std::string large;
   for (int i = 0; i < 99; ++i) many += "A: b\r\n";

@@ -49,7 +49,12 @@ class Headers {
     for (const Header& header : headers) add(header.name, header.value);
   }
 
-  void add(std::string_view name, std::string_view value);
+  void add(std::string_view name, std::string_view value) {
+    const Iterator::Sizes sizes{static_cast<std::uint32_t>(name.size()),
+                                static_cast<std::uint32_t>(value.size())};
+    records_.append(std::string_view(reinterpret_cast<const char*>(&sizes), sizeof(sizes)), name, value);
+    shapes_ |= shape_of(name);
+  }
   void reserve(std::size_t bytes) { records_.reserve(bytes); }
   /// Keeps a buffer of the usual size for the next message.
   void clear();
@@ -58,19 +63,30 @@ class Headers {
   [[nodiscard]] Iterator begin() const { return Iterator(records_.view().begin()); }
   [[nodiscard]] Iterator end() const { return Iterator(records_.view().end()); }
 
-  [[nodiscard]] std::optional<std::string_view> find(std::string_view name) const {
-    for (const Header header : *this) {
-      if (text::iequals(header.name, name)) return header.value;
-    }
-    return std::nullopt;
+  [[nodiscard, gnu::always_inline]] std::optional<std::string_view> find(std::string_view name) const {
+    return (shapes_ & shape_of(name)) != 0 ? search(name) : std::nullopt;
   }
 
  private:
+  /// A bit for its length and first letter. Most names that are asked for are absent, and this shows it at
+  /// once.
+  static constexpr std::uint64_t shape_of(std::string_view name) {
+    return std::uint64_t{1} << (name.empty() ? 0
+                                             : (name.size() +
+                                                (5U * (static_cast<unsigned char>(name.front()) | 0x20U))) %
+                                                   64);
+  }
+  [[nodiscard]] std::optional<std::string_view> search(std::string_view name) const;
+
   Buffer records_;
+  std::uint64_t shapes_ = 0;
 };
 
 /// Appends one header line to an HTTP head.
 void append_field(Buffer& head, std::string_view name, std::string_view value);
+
+/// How many of its first bytes may stand in a token.
+std::size_t token_prefix(std::string_view text);
 
 /// A token, in the sense of RFC 9110.
 bool is_header_name(std::string_view name);

@@ -30,6 +30,8 @@ struct Outlet {
   OldStreams& old_streams;
   /// On all loops.
   std::atomic<std::size_t>& requests;
+  /// The console shows that count, so it is kept even with no cap on it.
+  bool is_watched;
   Access access;
   /// Requests on this loop that refer to it.
   std::size_t users = 0;

@@ -65,6 +65,8 @@ struct ReplyHead {
   /// The server's id on the way in, callgate's on the way out. Empty if there is none.
   std::string session;
   Headers headers;
+  /// Nothing but the connection's end may frame it, so a cut would look like its end.
+  bool may_end_at_close = false;
 };
 
 /// Receives a reply: on_head(), then messages, then on_end(). Any of them may come before the call that

@@ -12,6 +12,7 @@ enum class Method : std::uint8_t {
   unknown,
   other,
   initialize,
+  discover,
   cancelled,
   tools_call,
   tools_list,

@@ -34,7 +34,10 @@ struct HttpFault {
   std::string message;
 };
 
-/// Beast's parser, fed by hand, and stricter: it refuses every framing that two readers could disagree on.
+/// Reads HTTP/1.1 a line at a time, and refuses every framing that two readers could disagree on.
+///
+/// Beast's parser took a twentieth of a call and accepted more, so it now serves as this one's oracle in the
+/// tests.
 class HttpParser {
  public:
   enum class Side : std::uint8_t { request, response };
@@ -45,44 +48,70 @@ class HttpParser {
   /// A chunk's size line, or all the trailers.
   static constexpr std::size_t kMaxChunkLine = 8 * kKiB;
 
-  explicit HttpParser(Side side, std::size_t max_head = kMaxHead);
-  HttpParser(const HttpParser&) = delete;
-  HttpParser& operator=(const HttpParser&) = delete;
-  ~HttpParser();
+  explicit HttpParser(Side side, std::size_t max_head = kMaxHead) : max_head_(max_head), side_(side) {}
 
   /// Consumes from the front of `input`. What is left must be offered again, with more after it.
   /// Check done() after `head` and `body`; the last `body` may be empty.
   Event next(std::string_view& input);
   /// Whether the end of the connection is the proper end of this message.
-  [[nodiscard]] bool ends_at_close() const;
+  [[nodiscard]] bool ends_at_close() const { return now_.stage == Stage::until_close; }
   /// Prefetches what next() will use.
   void expect_data() const;
   /// Prepares for the next message.
   void reset();
 
-  [[nodiscard]] bool done() const;
+  [[nodiscard]] bool done() const { return now_.stage == Stage::done; }
   HttpHead& head() { return head_; }
   /// A view into the input.
   [[nodiscard]] std::string_view body() const { return body_; }
   [[nodiscard]] const HttpFault& fault() const { return fault_; }
 
  private:
-  class Engine;
-  template <bool IsRequest>
-  class BeastEngine;
+  enum class Stage : std::uint8_t {
+    first_line,
+    fields,
+    sized_body,
+    until_close,
+    chunk_size,
+    chunk,
+    chunk_end,
+    trailers,
+    done
+  };
 
-  Event read_head(std::string_view& input);
-  Event read_body(std::string_view& input);
-  void note_framing(bool is_length, std::string_view value);
+  /// All that starts again with each message.
+  struct Progress {
+    Stage stage = Stage::first_line;
+    bool is_framed = false;
+    bool is_chunked = false;
+    bool wants_close = false;
+    bool wants_keep_alive = false;
+    std::uint32_t fields = 0;
+    /// Of the head, a chunk's size line or the trailers, in whole lines.
+    std::size_t taken = 0;
+    /// Of the line that is not yet whole.
+    std::size_t scanned = 0;
+    /// Of the body or the chunk.
+    std::uint64_t left = 0;
+  };
+
+  /// Each returns need_more unless there is something to tell.
+  Event take_line(std::string_view& input, std::string_view& line);
+  Event read_line(std::string_view line);
+  Event read_request_line(std::string_view line);
+  Event read_status_line(std::string_view line);
+  Event read_field(std::string_view line);
+  Event note_framing(bool is_length, std::string_view value);
+  void note_connection(std::string_view value);
+  Event end_head();
+  Event read_chunk_size(std::string_view line);
+  Event take_body(std::string_view& input);
+  bool read_version(std::string_view word);
   Event fail(int status, std::string message);
 
-  std::unique_ptr<Engine> engine_;
   std::size_t max_head_;
-  std::size_t scanned_ = 0;
-  std::size_t fields_ = 0;
-  bool framed_ = false;
-  bool ambiguous_ = false;
-  bool in_body_ = false;
+  Side side_;
+  Progress now_;
   HttpHead head_;
   std::string_view body_;
   HttpFault fault_;

@@ -50,6 +50,8 @@ class Stream {
   [[nodiscard]] virtual std::uint64_t written() const = 0;
   /// Asks the kernel whether the peer has closed or spoken, though no event has told us yet.
   [[nodiscard]] virtual bool has_news() const = 0;
+  /// Whether the peer is known to have closed, which takes no system call.
+  [[nodiscard]] virtual bool has_ended() const = 0;
 
   [[nodiscard]] bool congested() const { return queued() > kHighWater; }
 };

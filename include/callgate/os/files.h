@@ -45,6 +45,9 @@ std::optional<std::string> change_stamp(const std::string& path);
 /// Makes a folder and its parents; those that are new are private to the user. Throws.
 void make_private_folder(const std::string& path);
 
+/// Waits until no other process holds the folder, and holds it while the result lives. Throws.
+Descriptor lock_folder(const std::string& path);
+
 /// Creates a private file with all of `content` or none, unless it exists. Safe between processes. Throws.
 void create_once(const std::string& path, std::string_view content);
 

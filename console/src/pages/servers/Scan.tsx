@@ -38,7 +38,7 @@ function Record({ server, grade, score, tokens, findings }: ScanRecord) {
     Verified: server.verified,
     Authentication: server.authentication,
     Offers: server.capabilities.join(", "),
-    "Tokens to list": `${number(tokens.before)}, or ${number(tokens.after)} with scan's draft`,
+    "Tokens to list": `${number(tokens.before)}, or ${number(tokens.after)} behind the policy`,
   });
   return (
     <>
