@@ -19,8 +19,14 @@ struct Block {
   Block* next;
 };
 
+struct Shelf {
+  Block* first = nullptr;
+  /// A thread keeps no more than it has taken, or it would hoard those that others allocate and it frees.
+  std::size_t taken = 0;
+};
+
 struct Shelves {
-  std::array<Block*, (kLargest / kStep) + 1> first{};
+  std::array<Shelf, (kLargest / kStep) + 1> all{};
   /// None before the thread has arranged to empty them, and none after it has.
   std::size_t room = 0;
   bool was_opened = false;
@@ -32,8 +38,8 @@ std::size_t shelf_for(std::size_t size) {
 }
 
 [[gnu::noinline]] void empty_shelves() {
-  for (Block*& block : shelves.first) {
-    while (block != nullptr) std::free(std::exchange(block, block->next));
+  for (Shelf& shelf : shelves.all) {
+    while (shelf.first != nullptr) std::free(std::exchange(shelf.first, shelf.first->next));
   }
   shelves.room = kMostKept;
 }
@@ -58,8 +64,10 @@ struct Emptier {
 }  // namespace
 
 void* operator new(std::size_t size) {
-  if (size > kLargest || shelves.first[shelf_for(size)] == nullptr) return allocate(size);
-  Block*& first = shelves.first[shelf_for(size)];
+  if (size > kLargest) return allocate(size);
+  auto& [first, taken] = shelves.all[shelf_for(size)];
+  ++taken;
+  if (first == nullptr) return allocate(size);
   shelves.room += shelf_for(size) * kStep;
   callgate::prefetch(first->next, size);
   return std::exchange(first, first->next);
@@ -70,14 +78,15 @@ void operator delete(void* block) noexcept {
 }
 
 void operator delete(void* block, std::size_t size) noexcept {
-  if (size == 0 || size > kLargest || shelves.room == 0 || block == nullptr) {
+  if (size == 0 || size > kLargest || shelves.room == 0 || block == nullptr ||
+      shelves.all[shelf_for(size)].taken == 0) {
     std::free(block);
     return;
   }
-  // They fill with sizes that other threads allocate and this one never asks for, which would pin malloc's
-  // pages.
+  // What a burst has left must not crowd out the sizes in use now.
   if (shelves.room <= kLargest) empty_shelves();
-  Block*& first = shelves.first[shelf_for(size)];
+  auto& [first, taken] = shelves.all[shelf_for(size)];
+  --taken;
   shelves.room -= shelf_for(size) * kStep;
   first = new (block) Block{first};
 }

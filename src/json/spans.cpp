@@ -47,8 +47,9 @@ class Cursor {
 
  private:
   void skip_to_closing_quote() {
-    for (++at_; at_ < text_.size() && text_[at_] != '"'; ++at_) {
-      if (text_[at_] == '\\') ++at_;
+    for (++at_; at_ < text_.size(); at_ += 2) {
+      at_ = text::find_byte(text_, at_, [](auto c) { return (c == '"') | (c == '\\'); });
+      if (at_ == text_.size() || text_[at_] == '"') break;
     }
     at_ = std::min(at_, text_.size() - 1);
   }
@@ -60,7 +61,9 @@ class Cursor {
 }  // namespace
 
 std::vector<Span> member_spans(std::string_view text) {
+  constexpr std::size_t kUsualMembers = 6;
   std::vector<Span> members;
+  members.reserve(kUsualMembers);
   Cursor cursor(text, '{');
   for (auto key = cursor.next(); !key.empty(); key = cursor.next()) {
     members.push_back({unquote(key), key, cursor.next()});
