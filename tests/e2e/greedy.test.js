@@ -23,7 +23,7 @@ async function shared(t, limits, answer) {
   const team = await daemon(workspace, { auth: { grants: true }, limits, servers });
   const [greedy, polite] = [await grant(workspace, "greedy"), await grant(workspace, "polite")];
   const gate = team.at("one");
-  const agent = new http.Agent({ keepAlive: true });
+  const agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
   workspace.defer(() => agent.destroy());
 
   const head = (length) =>
