@@ -121,11 +121,10 @@ paths:
                 target: { type: string, description: "`all`, `server NAME` or `caller NAME`" }
                 note: { type: string, description: Agents are told it }
       responses: { 200: *done, default: *problem }
-  /pauses/{target}:
-    parameters: [{ name: target, in: path, required: true, schema: { type: string } }]
     delete:
       summary: Resume
       x-needs: admin
+      parameters: [{ name: target, in: query, required: true, schema: { type: string } }]
       responses: { 200: *done, default: *problem }
 
   /activity:

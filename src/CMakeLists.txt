@@ -68,6 +68,7 @@ add_library(callgate_assets OBJECT ${CMAKE_CURRENT_BINARY_DIR}/generated/assets.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/generated/assets.cpp PROPERTIES OBJECT_DEPENDS "${assets}")
 # ccache cannot see what the assembler reads, and there is nothing here to lint.
 set_target_properties(callgate_assets PROPERTIES UNITY_BUILD OFF CXX_COMPILER_LAUNCHER "" EXPORT_COMPILE_COMMANDS OFF)
+target_compile_options(callgate_assets PRIVATE -fno-lto)
 target_include_directories(callgate_assets PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(callgate_admin PRIVATE callgate_assets)
 

@@ -1,6 +1,8 @@
 // Keeps each thread's freed small blocks for its next allocations. A turn frees hundreds of one size, and
 // glibc's own cache holds seven. Every block is malloc's, so any thread may free it, and by either means.
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -59,6 +61,14 @@ struct Emptier {
   void* block = std::malloc(size <= kLargest ? std::max(shelf_for(size) * kStep, kStep) : size);
   if (block == nullptr) throw std::bad_alloc();
   return block;
+}
+
+/// By default glibc gives memory back after each large message, and takes a page fault for every page of the
+/// next.
+[[gnu::constructor]] void keep_some_freed_memory() {
+  constexpr int kMebibyte = 1 << 20;
+  mallopt(M_MMAP_THRESHOLD, kMebibyte);
+  mallopt(M_TRIM_THRESHOLD, 4 * kMebibyte);
 }
 
 }  // namespace

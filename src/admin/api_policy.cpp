@@ -9,14 +9,12 @@
 namespace callgate::admin {
 namespace {
 
-const std::string& path_of(const config::Server& server) {
-  return server.policy->files.front().path;
-}
-
-std::string why_not_save(const Request& request) {
+std::string why_not_save(const Request& request, const PolicyFile& file) {
   if (!request.view.config->admin.value().edits_policy)
     return "saving is off; the operator can turn it on with admin.edit_policy or --admin-edit-policy";
-  return request.user.level < Level::admin ? "saving takes the role admin" : "";
+  if (request.user.level < Level::admin) return "saving takes the role admin";
+  return file.is_writable() ? ""
+                            : "callgate's user cannot write the file and its folder; the operator can let it";
 }
 
 std::string file_json(const Request& request, const PolicyFile& file) {
@@ -33,7 +31,7 @@ std::string file_json(const Request& request, const PolicyFile& file) {
   json::Members members;
   members.text("file", file.path()).text("text", file.text()).text("revision", file.revision());
   members.flag("in_force", file.policy_hash() == server.policy->hash).texts("shared_with", others);
-  return members.text_or_null("why_not_save", why_not_save(request)).object();
+  return members.text_or_null("why_not_save", why_not_save(request, file)).object();
 }
 
 std::string draft_in(const Request& request, const PolicyFile& file) {
@@ -41,7 +39,7 @@ std::string draft_in(const Request& request, const PolicyFile& file) {
 }
 
 config::PolicyPtr load_draft(const Request& request, bool all_in_shadow) {
-  const PolicyFile file(path_of(request.server()));
+  const PolicyFile file(*request.server().policy);
   return policy_or_problem(file.load(draft_in(request, file), all_in_shadow));
 }
 
@@ -70,21 +68,22 @@ config::PolicyPtr policy_or_problem(const policy::Loaded& loaded) {
 }
 
 std::string show_policy(Request& request) {
-  return file_json(request, PolicyFile(path_of(request.server())));
+  return file_json(request, PolicyFile(*request.server().policy));
 }
 
 std::string save_policy(Request& request) {
-  if (const std::string objection = why_not_save(request); !objection.empty()) throw Problem(403, objection);
   const std::string draft = request.required("text");
   const std::lock_guard lock(request.office.saving);
-  const PolicyFile before(path_of(request.server()));
+  const PolicyFile before(*request.server().policy);
+  if (const std::string objection = why_not_save(request, before); !objection.empty())
+    throw Problem(403, objection);
   const std::string conflict =
       "the file has changed since it was read, so nothing was saved; read it again, and merge";
   if (before.revision() != request.required("revision")) throw Problem(409, conflict);
   policy_or_problem(before.load(draft));
   request.check_recordable();
   if (!before.replace_with(draft)) throw Problem(409, conflict);
-  const PolicyFile after(before.path());
+  const PolicyFile after(*request.server().policy);
   auto record = audit::record("admin")
                     .text("action", "save_policy")
                     .text("target", before.path())
@@ -96,7 +95,7 @@ std::string save_policy(Request& request) {
 }
 
 std::string validate_policy(Request& request) {
-  return diagnostics_json(PolicyFile(path_of(request.server())).load(request.required("text")).diagnostics);
+  return diagnostics_json(PolicyFile(*request.server().policy).load(request.required("text")).diagnostics);
 }
 
 std::string check_call(Request& request) {
@@ -144,7 +143,7 @@ std::string draft_change(Request& request) {
   if (!kind) request.refuse("change", text::one_of(Amendment::kKinds));
   const Amendment amendment{request.required("tool"), static_cast<Amendment::Kind>(*kind),
                             request.text("limit", "60/hour")};
-  const PolicyFile file(path_of(request.server()));
+  const PolicyFile file(*request.server().policy);
   const std::string before = draft_in(request, file);
   policy_or_problem(file.load(before));
   const std::string after = policy::amend(file.path(), before, file.reader(), amendment);

@@ -40,7 +40,7 @@ std::string make_pause(Request& request) {
 }
 
 std::string lift_pause(Request& request) {
-  const approval::Pause pause(request.parameters.front(), request.user.name, wall_clock(), "");
+  const approval::Pause pause(request.required("target"), request.user.name, wall_clock(), "");
   const auto pauses = request.office.store.run_or_throw(store::Look()).pauses;
   if (std::none_of(pauses.begin(), pauses.end(),
                    [&pause](const store::Pause& each) { return each.key == pause.key; }))

@@ -27,8 +27,9 @@ Problem unknown(const std::string& message) {
   return {401, message, "WWW-Authenticate: Bearer realm=\"callgate admin\"\r\n"};
 }
 
-/// One IPv6 host has a whole /64.
+/// One IPv6 host has a whole /64, and this machine all of 127.0.0.0/8.
 std::string network_of(const std::string& address) {
+  if (is_loopback_host(address)) return "loopback";
   std::size_t end = 0;
   for (int groups = 0; groups < 4 && end != std::string::npos; ++groups) end = address.find(':', end + 1);
   return address.substr(0, std::min(end, address.find("::")));

@@ -33,21 +33,26 @@ std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& ser
                                                        bool fresh, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   Shelf& shelf = shelves_[server.gate.name];
-  lock.unlock();
-  const std::lock_guard turn(shelf.scanning);
-  if (auto earlier = latest(server.gate.name); earlier && earlier->signature == server.signature) {
+  if (!scanned_.wait(lock, stop, [&shelf] { return !shelf.is_scanning; }))
+    throw std::runtime_error("the scan was called off");
+  if (auto earlier = shelf.latest; earlier && earlier->signature == server.signature) {
     const Duration age = std::chrono::abs(wall_clock() - earlier->time);
     if (age < (fresh || !earlier->record ? Duration(kLeastInterval) : Duration(kGoodFor))) return earlier;
   }
   auto made = std::make_shared<Scan>(Scan{.signature = server.signature});
+  shelf.is_scanning = true;
+  lock.unlock();
   try {
     made->record = examine_server(server, way, stop);
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     made->error = error.what();
   }
   made->time = wall_clock();
   lock.lock();
-  return shelf.latest = made;
+  shelf.is_scanning = false;
+  scanned_.notify_all();
+  if (!stop.stop_requested()) shelf.latest = made;
+  return made;
 }
 
 std::shared_ptr<const Inventory::Scan> Inventory::latest(const std::string& server) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -38,11 +39,12 @@ class Inventory {
 
  private:
   struct Shelf {
-    std::mutex scanning;
+    bool is_scanning = false;
     std::shared_ptr<const Scan> latest;
   };
 
   std::mutex mutex_;
+  std::condition_variable_any scanned_;
   std::map<std::string, Shelf> shelves_;
 };
 

@@ -1,6 +1,9 @@
 #include "policy_file.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
@@ -10,7 +13,7 @@
 
 namespace callgate::admin {
 
-PolicyFile::PolicyFile(std::string path) : path_(std::move(path)) {
+PolicyFile::PolicyFile(const policy::Policy& in_force) : path_(in_force.files.front().path) {
   const auto read = [](const std::string& each) {
     if (!os::change_stamp(each))
       throw std::runtime_error(each + " is a pipe, which cannot be read again; keep it in a file");
@@ -24,6 +27,18 @@ PolicyFile::PolicyFile(std::string path) : path_(std::move(path)) {
   const auto loaded =
       policy::load(path_, bytes_, [&](const std::string& each) { return included_[each] = read(each); });
   if (loaded.policy) policy_hash_ = loaded.policy->hash;
+  // A file that is broken on the disk names none, and could then not be mended here.
+  for (const std::string& each : in_force.other_paths) {
+    std::error_code gone;
+    if (!included_.contains(each) && std::filesystem::is_regular_file(each, gone))
+      included_[each] = read(each);
+  }
+}
+
+bool PolicyFile::is_writable() const {
+  std::error_code gone;
+  const auto real = std::filesystem::canonical(path_, gone);
+  return access(real.c_str(), W_OK) == 0 && access(real.parent_path().c_str(), W_OK) == 0;
 }
 
 std::string PolicyFile::text() const {
@@ -48,7 +63,7 @@ policy::ReadFile PolicyFile::reader() const {
 }
 
 policy::Loaded PolicyFile::load(std::string_view draft, bool all_in_shadow) const {
-  return policy::load(path_, draft, reader(), {}, all_in_shadow);
+  return policy::load(path_, draft, reader(), {}, all_in_shadow, policy::kLargestDraftRegexes);
 }
 
 bool PolicyFile::replace_with(std::string_view draft) const {

@@ -38,7 +38,7 @@ std::span<const Route> routes() {
       Route{"GET", "/approvals/{id}", viewer, briefly, "", show_approval},
       Route{"POST", "/approvals/{id}", approver, briefly, "decision note", decide_approval},
       Route{"POST", "/pauses", admin, briefly, "target note", make_pause},
-      Route{"DELETE", "/pauses/{target}", admin, briefly, "", lift_pause},
+      Route{"DELETE", "/pauses", admin, briefly, "target", lift_pause},
       Route{"GET", "/activity", viewer, at_length, "since until server caller tool outcome code before limit",
             list_activity},
       Route{"GET", "/activity/{id}", viewer, at_length, "at", explain_decision},

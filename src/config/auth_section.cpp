@@ -1,6 +1,7 @@
 #include <utility>
 #include <vector>
 
+#include "callgate/base/unicode.h"
 #include "callgate/config/readers.h"
 #include "callgate/document/fields.h"
 #include "callgate/oauth/discovery.h"
@@ -119,6 +120,13 @@ void read_admin_access(const Values& values, Sheet& sheet, Admin& admin) {
                             return other.name == name || other.token.digest() == token->digest();
                           });
     if (is_taken) own.complain("token", "another admin user has this name or token; give each its own");
+    for (const std::string& role : own.all("roles")) {
+      constexpr std::array<std::string_view, 3> kRoles{"viewer", "approver", "admin"};
+      const auto near = text::nearest(text::lower(role), kRoles);
+      if (near && *near != role)
+        own.warn("roles", fmt::format("the role {} gives no rights; did you mean {}?", text::quote(role),
+                                      text::quote(*near)));
+    }
     admin.users.push_back({name, *token, own.all("roles")});
   }
 }

@@ -205,6 +205,7 @@ void Editor::apply(Trail trail, Change change) {
 }
 
 void Editor::adopt(std::string text, const Node& meant) {
+  if (++changes_ > kMostChanges) throw std::runtime_error("too many of its lines would change");
   NodePtr root = parse_or_throw(file_, text);
   if (!say_the_same(*root, meant))
     throw std::runtime_error("it is shared through an alias, or written in an unusual way");

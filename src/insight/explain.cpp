@@ -48,6 +48,22 @@ std::optional<std::vector<policy::Step>> decide_again(const policy::Policy& poli
   return agrees ? std::optional(std::move(verdict.steps)) : std::nullopt;
 }
 
+/// Those with the name and the code that the record has.
+std::vector<policy::Step> rules_that_refuse(const policy::Policy& policy, json::Value record) {
+  const auto treatment = policy::Treatment::of(policy, record["tool"].string());
+  const bool was_asked = record["approval_id"].given();
+  const auto code = was_asked ? to_string(policy::Code::approval_pending) : record["code"].string();
+  std::vector<policy::Step> steps;
+  for (std::size_t i = 0; i < treatment.rules.size(); ++i) {
+    const auto& refusal = treatment.refusals[i];
+    if (!refusal || to_string(*refusal) != code || treatment.rules[i].rule != record["rule"].string())
+      continue;
+    steps.emplace_back(treatment.rules[i]).effect =
+        was_asked ? policy::Step::Effect::asks : policy::Step::Effect::refuses;
+  }
+  return steps;
+}
+
 }  // namespace
 
 Explanation Explanation::of(json::Value record, const policy::Policy* in_force) {
@@ -64,15 +80,14 @@ Explanation Explanation::of(json::Value record, const policy::Policy* in_force) 
     explanation.note =
         "These are the rules that it got past. Recording its arguments would show which of them applied.";
   } else {
-    explanation.steps = policy::Treatment::of(*in_force, record["tool"].string()).rules;
-    std::erase_if(explanation.steps, [record](const policy::Step& step) {
-      return step.rule != record["rule"].string() || step.why == "lists the tool";
-    });
-    for (policy::Step& step : explanation.steps)
-      step.effect =
-          record["approval_id"].given() ? policy::Step::Effect::asks : policy::Step::Effect::refuses;
-    if (explanation.steps.empty())
-      explanation.note = "No rule of the server's policy decided it; a grant's own may have.";
+    explanation.steps = rules_that_refuse(*in_force, record);
+    if (explanation.steps.empty()) {
+      explanation.note =
+          "The rule that decided it is not among those that the server's policy enforces for every caller.";
+    } else if (caller_in(record).kind == identity::Caller::Kind::grant && record["caller_id"].given()) {
+      explanation.note =
+          "If the caller's grant has a policy of its own, a rule of the same name there may have decided it.";
+    }
   }
   return explanation;
 }

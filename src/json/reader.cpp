@@ -96,7 +96,7 @@ class Reader::Parser {
     node.characters = spelling.data();
   }
 
-  void add_container(simdjson::dom::element element, std::size_t depth) {
+  [[gnu::flatten]] void add_container(simdjson::dom::element element, std::size_t depth) {
     if (depth > kMaxDepth) {
       reading_.fault = Fault::too_deep;
       return;

@@ -23,7 +23,7 @@ namespace {
   out.append(std::string_view(&tag, 1), std::string_view(size_bytes(size).data(), 4), bytes);
 }
 
-bool sorts_before(const Node* key, const Node* other) {
+[[gnu::always_inline]] inline bool sorts_before(const Node* key, const Node* other) {
   const std::string_view a = Value(key).string();
   const std::string_view b = Value(other).string();
   if (a.empty() || b.empty() || a.front() == b.front()) return a < b;
@@ -46,7 +46,7 @@ void fingerprint_members(Buffer& out, Value object) {
 }
 
 void fingerprint(Buffer& out, Value value) {
-  const auto append_text = [&](std::string_view text) {
+  const auto append_text = [&](std::string_view text) __attribute__((always_inline)) {
     append_tagged(out, value.type(), text.size(), text);
   };
   switch (value.type()) {

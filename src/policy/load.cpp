@@ -104,6 +104,7 @@ class Includer {
   std::vector<document::Diagnostic> diagnostics;
   bool sound = true;
   bool all_in_shadow = false;
+  std::size_t largest_regexes = SIZE_MAX;
 
   /// `relative` leads from the first file's folder to this file, so it is the same on every machine.
   void read(const std::string& path, const fs::path& relative, std::string_view bytes) {
@@ -120,6 +121,7 @@ class Includer {
       file.path = path;
       Loader loader{file, report,
                     open_.size() == 1 ? owner_ : (owner_.empty() ? "" : owner_ + " ") + relative.string()};
+      loader.room_for_regexes = largest_regexes;
       const Fields fields(*root, "the policy", kKeys, report);
       file.shadow = all_in_shadow;
       read_guards(fields, loader);
@@ -194,10 +196,16 @@ class Includer {
 }  // namespace
 
 Loaded load(const std::string& file, std::string_view bytes, const ReadFile& read_included,
-            const std::string& owner, bool all_in_shadow) {
+            const std::string& owner, bool all_in_shadow, std::size_t largest_regexes) {
   auto policy = std::make_shared<Policy>();
-  Includer includer(*policy, read_included, owner);
+  ReadFile read_and_note;
+  if (read_included)
+    read_and_note = [&](const std::string& path) {
+      return read_included(policy->other_paths.emplace_back(path));
+    };
+  Includer includer(*policy, read_and_note, owner);
   includer.all_in_shadow = all_in_shadow;
+  includer.largest_regexes = largest_regexes;
   includer.read(file, fs::path(file).filename(), bytes);
   policy->has_shadow = std::any_of(policy->files.begin(), policy->files.end(), std::mem_fn(&File::shadow));
   policy->has_guards = std::any_of(policy->files.begin(), policy->files.end(), has_guards);

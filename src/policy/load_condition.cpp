@@ -6,6 +6,7 @@
 #include "call_facts.h"
 #include "callgate/base/unicode.h"
 #include "callgate/document/literal.h"
+#include "callgate/policy/load.h"
 #include "loader.h"
 
 namespace callgate::policy {
@@ -190,10 +191,22 @@ std::shared_ptr<const re2::RE2> compile_regex(const Node& node, bool ignore_case
   const auto pattern = read_text(node, "a regular expression", loader.report);
   if (!pattern) return nullptr;
   auto& regex = loader.regexes[(ignore_case ? "i" : "s") + *pattern];
+  if (!regex && loader.room_for_regexes == 0) {
+    loader.report.mistake(
+        node.place,
+        "the file's regular expressions take too much memory together; limit lengths with `max_length`, "
+        "not with counts such as {100}");
+    return nullptr;
+  }
   if (!regex) {
     RE2::Options options(RE2::Quiet);
     options.set_case_sensitive(!ignore_case);
     regex = std::make_shared<RE2>(*pattern, options);
+    // One that is too large for RE2 has no size, but took as long.
+    const bool is_too_large = regex->error_code() == RE2::ErrorPatternTooLarge;
+    const auto size =
+        is_too_large ? kLargestDraftRegexes / 8 : static_cast<std::size_t>(std::max(regex->ProgramSize(), 0));
+    loader.room_for_regexes -= std::min(size, loader.room_for_regexes);
   }
   if (!regex->ok()) {
     loader.report.mistake(node.place,

@@ -36,6 +36,8 @@ struct Loader {
   /// By their `state.` paths.
   std::multimap<std::string, const Counter*, std::less<>> named_counters;
   std::unordered_map<std::string, std::shared_ptr<const re2::RE2>> regexes;
+  /// In RE2's instructions.
+  std::size_t room_for_regexes = SIZE_MAX;
 };
 
 /// `mode`, `marks_ttl` and the sections.

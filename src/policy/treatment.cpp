@@ -31,6 +31,7 @@ class Describer {
       treatment_ = {};
       note(listing.refused == Code::hidden ? Kind::hidden : Kind::not_listed);
       add(listing.place, listing.rule, std::string(listing.why), Step::Effect::refuses);
+      treatment_.refusals.back() = listing.refused;
       return false;
     }
     if (entries.size() > file_.for_all_tools.size()) {
@@ -61,6 +62,7 @@ class Describer {
                               Step::Effect effect = Step::Effect::passes) {
       note(kind);
       add(rule.place, rule.name, words + when, when.empty() ? effect : Step::Effect::passes);
+      treatment_.refusals.back() = refusal_by(rule, kind);
     };
     if (rule.action == Action::deny)
       add_part(when.empty() ? Kind::denied : Kind::conditions, when.empty() ? "denies every call" : "denies",
@@ -82,11 +84,18 @@ class Describer {
                Step::Effect::asks);
   }
 
+  static Code refusal_by(const Rule& rule, Kind part) {
+    if (part == Kind::asks) return Code::approval_pending;
+    if (part == Kind::limited) return Code::limit_exceeded;
+    return rule.action == Action::deny ? Code::denied : Code::condition_failed;
+  }
+
   void note(Kind kind) { treatment_.effects.set(static_cast<std::size_t>(kind)); }
 
   void add(document::Place place, std::string rule, std::string words,
            Step::Effect effect = Step::Effect::passes) {
     treatment_.rules.push_back({&file_, place, std::move(rule), effect, std::move(words)});
+    treatment_.refusals.emplace_back();
   }
 
   const File& file_;
@@ -98,6 +107,7 @@ class Describer {
 Treatment Treatment::of(const Policy& policy, std::string_view tool) {
   Treatment treatment;
   for (const File& file : policy.files) {
+    if (file.shadow && !policy.files.front().shadow) continue;
     if (!Describer(file, treatment).describe(tool)) break;
   }
   return treatment;

@@ -83,7 +83,8 @@ std::optional<std::string> normal_uri(std::string_view uri) {
     const char c = escaped.value_or(uri[at]);
     at += escaped ? 2 : 0;
     // Spaces and letters beyond ASCII are written both ways, and servers take them alike.
-    const bool stays_escaped = escaped && text::contains(":/?#[]@!$&'()*+,;=%", {&c, 1});
+    // A % that begins no escape gets one, or it could form one with what is decoded after it.
+    const bool stays_escaped = c == '%' || (escaped && text::contains(":/?#[]@!$&'()*+,;=", {&c, 1}));
     const bool ends_segment = !escaped && text::contains("/?#", {&c, 1});
     if (in_path && ends_segment && normal.ends_with("/.")) normal.resize(normal.size() - (c == '/' ? 2 : 1));
     in_path = in_path && (!ends_segment || c == '/');

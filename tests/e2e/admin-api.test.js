@@ -108,6 +108,18 @@ test("activity is filtered, paged, counted and explained", async (t) => {
     await api.refuses(400, /must be/, "GET", `/activity?${query}`);
 });
 
+test("without recorded values, only the part of a rule that can give the refusal is blamed", async (t) => {
+  const { api, gate, workspace } = await administered(
+    t,
+    capped(1, ", conditions: [{path: args.n, op: lte, value: 5}]"),
+  );
+  const ids = [];
+  for (const n of [9, 1, 1]) ids.push((await gate.post(call("read", { n }))).decision?.id);
+  await until(() => records(workspace, "decision").length === 3);
+  const blamed = async (id) => (await api.get(`/activity/${id}`)).steps.map((step) => step.why.split(" ")[0]);
+  assert.deepEqual([await blamed(ids[0]), await blamed(ids[2])], [["args.n"], ["limits"]]);
+});
+
 test("limits are shown and reset, and the stop stops", async (t) => {
   const { api, gate, workspace } = await administered(t, capped(2));
   assert.equal(await passed(gate, 3), 2);
@@ -122,9 +134,9 @@ test("limits are shown and reset, and the stop stops", async (t) => {
   await api.ok("POST", "/pauses", { target: "server one", note: "drill" });
   await until(async () => (await code()) === "paused");
   assert.equal((await api.get("/overview")).pauses[0].note, "drill");
-  await api.ok("DELETE", "/pauses/server%20one");
+  await api.ok("DELETE", "/pauses?target=server+one");
   await until(async () => (await code()) === undefined);
-  await api.refuses(404, /not paused/, "DELETE", "/pauses/all");
+  await api.refuses(404, /not paused/, "DELETE", "/pauses?target=all");
   assert.deepEqual(
     records(workspace, "admin").map((each) => `${each.action} ${each.by}`),
     ["reset ops", "pause admin token", "resume admin token"],

@@ -60,6 +60,23 @@ test("a draft cannot be used to read other files", async (t) => {
   );
 });
 
+test("a file that is broken on the disk can be mended, includes and all", async (t) => {
+  const text = `${POLICY}include: [open.yaml]\n`;
+  const { api, workspace, team } = await administered(t, text, EDITING);
+  await team.reload(() => workspace.write("p.yaml", "{"));
+  assert.equal((await api.ok("PUT", AT, { text, revision: (await api.get(AT)).revision })).in_force, true);
+});
+
+test("a draft's regular expressions cannot take the proxy's memory", async (t) => {
+  const { api } = await administered(t, POLICY);
+  const tools = Array.from(
+    { length: 100 },
+    (_, n) => `  t${n}: {action: deny, when: {args.a: '${n}\\pL{100}'}}\n`,
+  );
+  const diagnostics = await api.ok("POST", `${AT}/validate`, { text: POLICY + tools.join("") });
+  assert.match(diagnostics[0].message, /too much memory/);
+});
+
 test("saving keeps the file's link, mode and line ends, and refuses a mistake or a stale text", async (t) => {
   const { api, gate, workspace, team } = await administered(t, "default: allow\n", EDITING);
   const real = workspace.write("real.yaml", `\ufeff${POLICY.replaceAll("\n", "\r\n")}`);

@@ -68,6 +68,18 @@ TEST(Amend, WritesOutWhatAnAliasShares) {
             "tools:\n  t:\n    roles: ['1']\n    action: deny\n  u: &a {roles: [\"1\"]}\n  v: *a\n");
 }
 
+TEST(Amend, TakesNoComfortFromAnIncludedFileInShadowMode) {
+  const auto trial = [](const std::string& /*path*/) { return "mode: shadow\ntools: {t: {action: deny}}"; };
+  EXPECT_EQ(amend("p.yaml", "include: [trial.yaml]\ntools: {t: {}}", trial, {"t", Change::deny}),
+            "include: [trial.yaml]\ntools: {t: {action: deny}}");
+}
+
+TEST(Amend, BoundsItsWork) {
+  std::string rules = "tools:\n  t:\n    rules:\n";
+  for (int i = 0; i < 100; ++i) rules += "    - {action: deny}\n";
+  EXPECT_TRUE(text::contains(amended(rules, Change::allow), "too many of its lines"));
+}
+
 TEST(Amend, RefusesWhatWouldReachOtherTools) {
   EXPECT_TRUE(text::contains(amended("hide: ['t*']", Change::allow), "governed by hide at p.yaml:1"));
   EXPECT_TRUE(

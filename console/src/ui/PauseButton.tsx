@@ -5,7 +5,7 @@ import { spellOut } from "../text/invisible";
 import { Button } from "./Button";
 
 export const pause = (target: string) => api("post", "/pauses", { body: { target } });
-export const resume = (target: string) => api("delete", "/pauses/{target}", { path: { target } });
+export const resume = (target: string) => api("delete", "/pauses", { query: { target } });
 
 export function usePaused(target: string) {
   return useStore(overview)?.pauses.some(({ paused }) => paused === target) ?? false;

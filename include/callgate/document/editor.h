@@ -20,6 +20,9 @@ class Editor {
   /// From the root, the number of each entry or item on the way to a map or list.
   using Trail = std::vector<std::size_t>;
 
+  /// Each reads the whole text again.
+  static constexpr std::size_t kMostChanges = 24;
+
   /// `text` is as decode() gives it.
   Editor(std::string file, std::string text);
 
@@ -48,6 +51,7 @@ class Editor {
   std::string file_;
   std::string text_;
   NodePtr root_;
+  std::size_t changes_ = 0;
 };
 
 }  // namespace callgate::document

@@ -16,6 +16,10 @@ namespace callgate::policy {
 /// With the one that is named.
 inline constexpr std::size_t kMostFiles = 64;
 
+/// For a draft from somebody who may not change the policy: how many RE2 instructions its patterns may come
+/// to. One as short as `\pL{100}` takes over 100,000.
+inline constexpr std::size_t kLargestDraftRegexes = 4'000'000;
+
 struct Loaded {
   std::shared_ptr<const Policy> policy;  ///< null if there is any mistake
   std::vector<document::Diagnostic> diagnostics;
@@ -27,6 +31,7 @@ using ReadFile = std::function<std::string(const std::string& path)>;
 /// Compiles a policy file and those that it includes. `file` names it in diagnostics.
 /// An `owner`, such as a grant, gets counters apart from those of the server's policy.
 Loaded load(const std::string& file, std::string_view bytes, const ReadFile& read_included = {},
-            const std::string& owner = {}, bool all_in_shadow = false);
+            const std::string& owner = {}, bool all_in_shadow = false,
+            std::size_t largest_regexes = SIZE_MAX);
 
 }  // namespace callgate::policy

@@ -91,6 +91,8 @@ struct File {
 /// A call must pass every file: the one that was named, and then those that it includes.
 struct Policy {
   std::deque<File> files;
+  /// Of all that it includes or pins.
+  std::vector<std::string> other_paths;
   /// Of the files' bytes, in hex.
   std::string hash;
   /// Equal for two policies that show every caller the same tools.

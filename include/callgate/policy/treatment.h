@@ -10,7 +10,8 @@
 
 namespace callgate::policy {
 
-/// What a policy does to one tool, whatever the call. Files in shadow mode count as if they were enforced.
+/// What a policy does to one tool, whatever the call. Included files in shadow mode do not count, unless
+/// the first is in shadow mode too; then all count as if they were enforced.
 struct Treatment {
   /// The weightiest first.
   enum class Effect : std::uint8_t {
@@ -30,6 +31,8 @@ struct Treatment {
   std::bitset<kEffects.size()> effects;
   /// In the order in which they run. One that `refuses` or `asks` does so to every call.
   std::vector<Step> rules;
+  /// For each of those, the refusal that it can give, if any.
+  std::vector<std::optional<Code>> refusals;
 
   static Treatment of(const Policy& policy, std::string_view tool);
 
