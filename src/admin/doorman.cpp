@@ -62,7 +62,7 @@ void Doorman::adopt(const config::Config& config, std::uint16_t port) {
   url_ = Url::parse(admin.url);
   hosts_ = config.door.allowed_hosts;
   if (url_) hosts_.push_back(url_->host);
-  on_loopback_ = is_loopback_host(admin.endpoint.address.host());
+  on_loopback_ = is_loopback_host(admin.endpoint.address().host());
   is_secure_ = admin.endpoint.tls || (url_ && url_->scheme == "https");
   cookie_name_ = fmt::format("callgate_{}", port);
 }

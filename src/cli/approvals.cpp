@@ -73,7 +73,7 @@ class Desk {
  private:
   std::vector<store::Approval> all() {
     if (!store_) {
-      fmt::print(stderr, "callgate: no proxy has kept state there yet; check --state-dir or --state-dsn\n");
+      warn_of_no_state();
       return {};
     }
     auto outcome = store_->run_or_throw(store::Look{.all = true});

@@ -32,11 +32,8 @@ std::vector<std::string> read_servers(const Arguments& arguments) {
   auto servers = read_names(arguments, "server");
   if (servers.empty())
     throw UsageError("say which servers the grant is for; give --server NAME, or --server '*' for all");
-  if (!arguments.has("server-config")) return servers;
-  const auto known = config::server_names(arguments.text("server-config"));
   for (const std::string& server : servers) {
-    if (server != "*" && !text::is_among(server, known))
-      arguments.refuse("server", "one of the config's: " + text::join(known, ", "), server);
+    if (server != "*") check_server_name(arguments, server);
   }
   return servers;
 }

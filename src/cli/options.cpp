@@ -28,6 +28,10 @@ void add_header(upstream::Target& target, std::string_view given) {
   target.stops_challenges |= config::looks_like_credential(name) || text::contains(given, "${");
 }
 
+bool has_key_of_log(const Arguments& arguments) {
+  return audit::key_fits(config::audit_folder(arguments), config::read_audit_key(arguments));
+}
+
 }  // namespace
 
 Flag policy_flag() {
@@ -96,9 +100,19 @@ std::unique_ptr<store::Store> open_store(const Arguments& arguments, StoreUse us
 
 std::unique_ptr<store::Store> open_store_in_use(const Arguments& arguments) {
   if (auto store = open_store(arguments, StoreUse::inspect)) return store;
-  if (!arguments.has("server-config"))
-    fmt::print(stderr, "callgate: no proxy has kept state there yet; check --state-dir or --state-dsn\n");
+  if (!arguments.has("server-config")) warn_of_no_state();
   return open_store(arguments, StoreUse::change);
+}
+
+void warn_of_no_state() {
+  fmt::print(stderr, "callgate: no proxy has kept state there yet; check --state-dir or --state-dsn\n");
+}
+
+void check_server_name(const Arguments& arguments, const std::string& name) {
+  if (!arguments.has("server-config")) return;
+  const auto known = config::server_names(arguments.text("server-config"));
+  if (!text::is_among(name, known))
+    arguments.refuse("server", "one of the config's: " + text::join(known, ", "), name);
 }
 
 Flag audit_key_flag() {
@@ -106,13 +120,13 @@ Flag audit_key_flag() {
 }
 
 void check_recordable(const Arguments& arguments) {
-  if (!audit::key_fits(config::audit_folder(arguments), config::read_audit_key(arguments)))
+  if (!has_key_of_log(arguments))
     throw std::runtime_error(
         "the audit log has another key, so nothing was done; give the proxy's --audit-key-file");
 }
 
 void record_act(const Arguments& arguments, const json::Members& record) {
-  if (!audit::key_fits(config::audit_folder(arguments), config::read_audit_key(arguments))) {
+  if (!has_key_of_log(arguments)) {
     fmt::print(
         stderr,
         "callgate: that is done, but is not in the audit log, for lack of the proxy's --audit-key-file\n");

@@ -31,6 +31,11 @@ FlagGroup borrowed_state_flags();
 std::unique_ptr<store::Store> open_store(const Arguments& arguments, StoreUse use);
 /// For a change that would go unnoticed if it went to the wrong place.
 std::unique_ptr<store::Store> open_store_in_use(const Arguments& arguments);
+void warn_of_no_state();
+
+/// Refuses one that --server-config lacks, if that is given.
+void check_server_name(const Arguments& arguments, const std::string& name);
+
 Flag audit_key_flag();
 /// Throws if record_act() lacks the log's key. What only takes rights away goes ahead without asking.
 void check_recordable(const Arguments& arguments);

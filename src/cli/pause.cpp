@@ -30,11 +30,7 @@ int change(const Arguments& arguments, bool pauses) {
   log::set_level(log::Level::error);
   const approval::Pause pause(chosen(arguments), os::who_runs_this(), wall_clock(), read_note(arguments));
   if (!pauses) check_recordable(arguments);
-  if (pauses && arguments.typed("server") && arguments.has("server-config")) {
-    const auto known = config::server_names(arguments.text("server-config"));
-    if (!text::is_among(arguments.text("server"), known))
-      arguments.refuse("server", "one of the config's: " + text::join(known, ", "));
-  }
+  if (pauses && arguments.typed("server")) check_server_name(arguments, arguments.text("server"));
   const auto store = open_store_in_use(arguments);
   auto others = store->run_or_throw(store::Look()).pauses;
   const bool was_paused =

@@ -32,7 +32,7 @@ Row as_row(const LiveCounter& counter) {
 int status(const Arguments& arguments) {
   log::set_level(log::Level::error);
   const auto store = open_store(arguments, StoreUse::inspect);
-  if (!store) fmt::print(stderr, "callgate: no proxy has kept state there; check --state-dir\n");
+  if (!store) warn_of_no_state();
   const auto counters = list_counters(store.get(), arguments);
   const auto marks = list_marks(store.get(), arguments);
   const auto seen = store ? store->run_or_throw(store::Look{.all = true}) : store::Outcome();

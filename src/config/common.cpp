@@ -15,10 +15,10 @@ namespace {
 
 void read_door(const Values& values, const Endpoint& listener, Config& config) {
   frontend::DoorSettings& door = config.door;
-  door.on_loopback = is_loopback_host(listener.address.host());
+  door.on_loopback = is_loopback_host(listener.address().host());
   if (!values.toggle("allow-anonymous") && !door.on_loopback && !config.ways.any()) {
     const std::string message = fmt::format(
-        "listening on {} would let anyone on the network call the server; {}", listener.address.host(),
+        "listening on {} would let anyone on the network call the server; {}", listener.address().host(),
         values.is_file() ? "add `auth`, or `allow_anonymous: true`"
                          : "set CALLGATE_TOKEN, or give --allow-anonymous");
     values.attempt("listen", [&message] { throw std::runtime_error(message); });
@@ -143,7 +143,7 @@ Endpoint make_endpoint(const std::optional<net::Address>& wanted, std::vector<ne
     return !is_loopback_host(place.address.host());
   });
   if (exposed != places.end()) std::iter_swap(places.begin(), exposed);
-  return {places.front().address, places};
+  return {std::move(places)};
 }
 
 std::optional<identity::SharedToken> token_from_environment(const std::string& variable) {

@@ -137,7 +137,7 @@ void read_config(Sheet& sheet, Config& config, std::vector<document::Diagnostic>
       config.listener.emplace(read_endpoint(values, "listen", "", "tls.", sheet.files));
   config.ways = read_ways(values, sheet);
   read_common(values, config);
-  read_public_url(values, listener.address, config);
+  read_public_url(values, listener.address(), config);
   for (const auto* name : {"public-url", "trusted-proxy"}) {
     if (values.has(name) && !config.ways.any() && !values.toggle("allow-anonymous"))
       values.warn(

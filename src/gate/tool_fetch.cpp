@@ -15,7 +15,6 @@ namespace callgate::gate {
 ToolFetch::ToolFetch(net::Loop& loop, Upstream& upstream, const Request& call, std::string version,
                      std::string id, Duration timeout, std::size_t largest, Lease lease, Done done)
     : upstream_(upstream),
-      call_(call),
       inquiry_(std::move(version), call.session.value_or("")),
       id_prefix_(std::move(id)),
       largest_(largest),
@@ -23,7 +22,7 @@ ToolFetch::ToolFetch(net::Loop& loop, Upstream& upstream, const Request& call, s
       done_(std::move(done)),
       deadline_(loop, [this] { fail(504, "it did not come in time"); }),
       step_(loop, [this] { step(); }) {
-  inquiry_.act_for(call_);
+  inquiry_.act_for(call);
   deadline_.set(timeout);
   step_.schedule();
 }

@@ -42,7 +42,6 @@ class ToolFetch final : UpstreamSink {
   void on_failure(const Failure& failure) override { fail(failure.status, failure.message); }
 
   Upstream& upstream_;
-  const Request& call_;
   Inquiry inquiry_;
   std::string id_prefix_;
   std::size_t largest_;

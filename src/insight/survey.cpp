@@ -79,12 +79,12 @@ Survey read_hello(std::string_view hello) {
   const auto capabilities = json::find_span(hello, {"capabilities"});
   auto info = json::find_span(hello, {"serverInfo"});
   if (info.empty()) info = json::find_span(hello, {"_meta", "io.modelcontextprotocol/serverInfo"});
-  Survey survey{.has_resources = json::find_span(capabilities, {"resources"}).starts_with('{'),
-                .has_prompts = json::find_span(capabilities, {"prompts"}).starts_with('{'),
-                .name = json::unquote(json::find_span(info, {"name"})),
-                .version = json::unquote(json::find_span(info, {"version"})),
-                .revision = json::unquote(json::find_span(hello, {"protocolVersion"})),
-                .instructions = json::unquote(json::find_span(hello, {"instructions"}))};
+  Survey survey{{.name = json::unquote(json::find_span(info, {"name"})),
+                 .version = json::unquote(json::find_span(info, {"version"})),
+                 .revision = json::unquote(json::find_span(hello, {"protocolVersion"})),
+                 .instructions = json::unquote(json::find_span(hello, {"instructions"}))}};
+  survey.has_resources = json::find_span(capabilities, {"resources"}).starts_with('{');
+  survey.has_prompts = json::find_span(capabilities, {"prompts"}).starts_with('{');
   for (const json::Span& capability : json::member_spans(capabilities))
     survey.capabilities.push_back(capability.key);
   return survey;
@@ -200,16 +200,7 @@ catalog::Record record_of(const Survey& survey, std::string label) {
     throw std::runtime_error(
         fmt::format("it has {} tools, and a scan takes {} at most; give `scan --from` a part of its list",
                     survey.tools.size(), catalog::Record::kMostTools));
-  catalog::Record record{.label = std::move(label),
-                         .name = survey.name,
-                         .version = survey.version,
-                         .revision = survey.revision,
-                         .instructions = survey.instructions,
-                         .capabilities = survey.capabilities,
-                         .resources = survey.resources,
-                         .templates = survey.templates,
-                         .prompts = survey.prompts,
-                         .other_definitions = survey.other_definitions};
+  catalog::Record record{survey, std::move(label)};
   for (const std::string& tool : survey.tools) record.tools.push_back(catalog::classify(tool));
   return record;
 }

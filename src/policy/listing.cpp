@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "callgate/policy/sections.h"
+
 namespace callgate::policy {
 
 std::vector<const ToolEntry*> entries_for(const File& file, std::string_view tool) {
@@ -70,9 +72,8 @@ std::vector<Mark> marks_left(const Policy& policy, const Caller& caller, std::st
 
 bool is_visible(const Policy& policy, std::string_view tool, const Caller& caller) {
   const auto files = files_for(policy, caller, Mode::enforced);
-  return std::none_of(files.begin(), files.end(), [&](const File* file) {
-    return check_listing(*file, entries_for(*file, tool), tool, caller).refused.has_value();
-  });
+  return std::all_of(files.begin(), files.end(),
+                     [&](const File* file) { return is_listed(*file, tool, caller); });
 }
 
 }  // namespace callgate::policy

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "callgate/base/url.h"
+#include "callgate/catalog/profile.h"
 #include "callgate/catalog/tool.h"
 #include "callgate/json/writer.h"
 
@@ -27,7 +27,7 @@ struct Finding {
 };
 
 /// All that a scan has learnt of one server.
-struct Record {
+struct Record : Profile {
   static constexpr std::size_t kMostTools = 10'000;
   enum class Reach : std::uint8_t { saved_list, command, loopback, network };
 
@@ -38,18 +38,6 @@ struct Record {
   bool has_tls = false;
   /// Whether it lists its tools to a client with no credential; nothing if that is not known.
   std::optional<bool> is_open;
-
-  /// As it states them.
-  std::string name;
-  std::string version;
-  std::string revision;
-  std::string instructions;
-  std::vector<std::string> capabilities;
-  std::vector<std::string> resources;
-  std::vector<std::string> templates;
-  std::vector<std::string> prompts;
-  /// The JSON text of each of those, by its URI or name.
-  std::multimap<std::string, std::string> other_definitions;
 
   std::vector<Tool> tools;
   std::vector<Finding> findings;

@@ -22,12 +22,12 @@
 namespace callgate::config {
 
 struct Endpoint {
-  /// Where it is reached. Of several places, one that is beyond loopback if any is.
-  net::Address address;
+  /// If any is beyond loopback, the first is.
   std::vector<net::ListenPlace> places;
   /// Null for plain HTTP.
   std::shared_ptr<const net::TlsIdentity> tls;
 
+  [[nodiscard]] const net::Address& address() const { return places.front().address; }
   /// `bound` has the port that was picked.
   [[nodiscard]] std::string origin(const net::Address& bound) const {
     return (tls ? "https://" : "http://") + join_host_port(bound.host(), bound.port());

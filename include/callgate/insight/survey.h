@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -16,7 +15,7 @@
 namespace callgate::insight {
 
 /// What a server offers.
-struct Survey {
+struct Survey : catalog::Profile {
   /// For all pages together.
   static constexpr std::size_t kMaxSize = 64 * kMiB;
   static constexpr int kMostPages = 10'000;
@@ -24,19 +23,6 @@ struct Survey {
   std::vector<std::string> tools;  ///< each as JSON text
   bool has_resources = false;
   bool has_prompts = false;
-
-  /// As a live server states them.
-  std::string name;
-  std::string version;
-  std::string revision;
-  std::string instructions;
-  std::vector<std::string> capabilities;
-  /// URIs, URI templates and names.
-  std::vector<std::string> resources;
-  std::vector<std::string> templates;
-  std::vector<std::string> prompts;
-  /// The JSON text of each of those.
-  std::multimap<std::string, std::string> other_definitions;
 };
 
 struct Unlisted : std::runtime_error {

@@ -61,7 +61,7 @@ class SignInFile {
  public:
   static constexpr int kFormat = 1;
 
-  /// Without a name, it serves every server at that URL.
+  /// `name` is the server's under `serve`, and empty in the single-server form.
   SignInFile(const std::string& state_dir, const Url& server, std::string_view name);
 
   [[nodiscard]] const std::string& path() const { return path_; }
