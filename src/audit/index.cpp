@@ -151,12 +151,13 @@ struct Index::Segment {
                              has(tool, kind.tool),
                          static_cast<std::uint8_t>(kind.outcome)});
     }
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-      Tally& tally = tallies[row->kind];
-      if (!tally.is_wanted || row->time < query.since || row->time >= query.until) continue;
+    for (std::size_t i = rows.size(); i-- > 0;) {
+      const Row& row = rows[i];
+      Tally& tally = tallies[row.kind];
+      if (!tally.is_wanted || row.time < query.since || row.time >= query.until) continue;
       ++tally.rows;
-      ++activity.chart[static_cast<std::size_t>((row->time - activity.start) / activity.step)][tally.outcome];
-      newest.offer(row->time, file, row->offset);
+      ++activity.chart[static_cast<std::size_t>((row.time - activity.start) / activity.step)][tally.outcome];
+      newest.offer(row.time, file, row.offset);
     }
     for (std::size_t i = 0; i < kinds.size(); ++i) {
       activity.totals.at(kinds[i].outcome) += tallies[i].rows;

@@ -126,7 +126,6 @@ std::string Layout::with(std::size_t number, const std::string& child) const {
 
 std::string Layout::without(std::size_t number) const {
   Span gone = children_.at(number);
-  std::string text(text_);
   if (is_flow_) {
     const bool is_last = number + 1 == size();
     const std::size_t after = text_.find_first_not_of(" \t\n", gone.end);
@@ -136,7 +135,7 @@ std::string Layout::without(std::size_t number) const {
       gone.begin = children_[number - 1].end;
     } else if (is_last && number > 0) {
       const std::size_t comma = text_.find_first_not_of(" \t\n", children_[number - 1].end);
-      return Layout::spliced(line_start(gone.begin) - 1, gone.end, "").erase(comma, 1);
+      return spliced(line_start(gone.begin) - 1, gone.end, "").erase(comma, 1);
     }
   }
   const std::size_t end = line_end(gone.end);

@@ -121,8 +121,8 @@ class Reader::Parser {
         // Keys that differ in length or in their ends get different bits, and most objects have no others.
         const std::uint64_t bit =
             std::uint64_t{1} << (key.empty() ? 0
-                                             : (key.size() + (3U * static_cast<unsigned char>(key.front())) +
-                                                (7U * static_cast<unsigned char>(key.back()))) %
+                                             : (key.size() + (3UL * static_cast<unsigned char>(key.front())) +
+                                                (7UL * static_cast<unsigned char>(key.back()))) %
                                                    64);
         may_repeat = may_repeat || (seen & bit) != 0;
         seen |= bit;

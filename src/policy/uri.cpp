@@ -41,6 +41,11 @@ bool has_odd_slashes(std::string_view uri) {
   return false;
 }
 
+/// In `a://.` the dot is the host, and dropping it would make a host of the path.
+bool ends_in_dot_segment(std::string_view uri) {
+  return uri.ends_with("/.") && !(uri.ends_with("://.") && uri.find('/') == uri.size() - 3);
+}
+
 /// The scheme and the host in lower case, and no port that the scheme implies.
 void normalise_origin(std::string& uri) {
   const auto colon = uri.find_first_of(":/?#");
@@ -86,13 +91,15 @@ std::optional<std::string> normal_uri(std::string_view uri) {
     // A % that begins no escape gets one, or it could form one with what is decoded after it.
     const bool stays_escaped = c == '%' || (escaped && text::contains(":/?#[]@!$&'()*+,;=", {&c, 1}));
     const bool ends_segment = !escaped && text::contains("/?#", {&c, 1});
-    if (in_path && ends_segment && normal.ends_with("/.")) normal.resize(normal.size() - (c == '/' ? 2 : 1));
+    if (in_path && ends_segment && ends_in_dot_segment(normal))
+      normal.resize(normal.size() - (c == '/' ? 2 : 1));
     in_path = in_path && (!ends_segment || c == '/');
     normal += stays_escaped ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
   }
-  if (in_path && normal.ends_with("/.")) normal.pop_back();
+  if (in_path && ends_in_dot_segment(normal)) normal.pop_back();
   normalise_origin(normal);
-  return has_odd_slashes(normal) ? std::nullopt : std::optional(normal);
+  return has_odd_slashes(normal) || is_suspect(percent_decoded(normal)) ? std::nullopt
+                                                                        : std::optional(normal);
 }
 
 }  // namespace callgate::policy

@@ -77,8 +77,9 @@ Target urls_target() {
   return {"urls",
           check_urls,
           {"https://Api.Example.com.:443/a/./b%2f?c=d#e", "http://user:pw@[::1]:8080/mcp",
-           "file:///srv/%64ocs/./a b", "a=1&b=%20+x", "fd00::1", "a:%2%30", "http://[::1]:80:80/",
-           "a+%2b=%20+b=", "https://a.example.com:443b.test/c", "http://0x7f.1/@a.example.com"}};
+           "file:///srv/%64ocs/./a b", "a=1&b=%20+x", "fd00::1", "a://.:/b", "a://b :", "a:%2%30",
+           "http://[::1]:80:80/", "a+%2b=%20+b=", "https://a.example.com:443b.test/c",
+           "http://0x7f.1/@a.example.com"}};
 }
 
 }  // namespace callgate::fuzz

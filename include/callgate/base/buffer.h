@@ -76,7 +76,7 @@ class Buffer {
       copy_ends<4>(to, part);
     } else if (!part.empty()) {
       copy_ends<1>(to, part);
-      to[part.size() / 2] = part.data()[part.size() / 2];
+      to[part.size() / 2] = part[part.size() / 2];
     }
     return to + part.size();
   }
@@ -102,14 +102,15 @@ class Buffer {
 class Digits {
  public:
   template <typename Integer>
-  explicit Digits(Integer number, int base = 10)
-      : size_(static_cast<std::uint8_t>(std::to_chars(digits_.begin(), digits_.end(), number, base).ptr -
-                                        digits_.begin())) {}
+  explicit Digits(Integer number, int base = 10) {
+    const auto end = std::to_chars(digits_.begin(), digits_.end(), number, base).ptr;
+    size_ = static_cast<std::uint8_t>(end - digits_.begin());
+  }
   operator std::string_view() const { return {digits_.data(), std::min<std::size_t>(size_, digits_.size())}; }
 
  private:
   std::array<char, 20> digits_{};
-  std::uint8_t size_;
+  std::uint8_t size_ = 0;
 };
 
 }  // namespace callgate

@@ -73,7 +73,7 @@ class Headers {
   static constexpr std::uint64_t shape_of(std::string_view name) {
     return std::uint64_t{1} << (name.empty() ? 0
                                              : (name.size() +
-                                                (5U * (static_cast<unsigned char>(name.front()) | 0x20U))) %
+                                                (5UL * (static_cast<unsigned char>(name.front()) | 0x20U))) %
                                                    64);
   }
   [[nodiscard]] std::optional<std::string_view> search(std::string_view name) const;

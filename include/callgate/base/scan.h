@@ -27,7 +27,7 @@ template <typename Test>
     }
   }
   if (text.size() >= sizeof(Block) && hits_at(text.size() - sizeof(Block)) == 0) return text.size();
-  while (at < text.size() && !is_wanted(static_cast<signed char>(text.data()[at]))) ++at;
+  while (at < text.size() && !is_wanted(static_cast<signed char>(text[at]))) ++at;
   return at;
 }
 
