@@ -8,6 +8,9 @@ BUILD_PACKAGES=(
   libsqlite3-dev libssl-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev tzdata
 )
 
+# shellcheck disable=SC2034
+LINT_PACKAGES=(clang-format-19 clang-tidy-19 clang-19 jq lua-check shellcheck)
+
 say() { printf '%s\n' "$*" >&2; }
 
 # Installs those of these Debian packages that are missing. Only this needs root.
@@ -49,7 +52,7 @@ need_node_modules() {
 build_console() {
   local sources stamp=console/node_modules/.built-from
   need_node_modules console
-  sources=$(find console \( -name node_modules -o -name dist \) -prune -o -type f -exec sha256sum {} + | sort)
+  sources=$(find console \( -name node_modules -o -name dist -o -name schema.d.ts \) -prune -o -type f -exec sha256sum {} + | sort)
   [[ -f console/dist/index.html && -f $stamp && $(<"$stamp") == "$sources" ]] && return
   (cd console && npm run --silent build >&2 </dev/null)
   echo "$sources" >"$stamp"

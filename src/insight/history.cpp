@@ -20,6 +20,12 @@ bool is_unjudged(json::Value record) {
          (code == "paused" || code == "state_unavailable" || rule == "auth" || rule == "credentials");
 }
 
+void note_outcome(PastCall& call) {
+  call.has_run = call["outcome"] == "allowed" || call.record["shadow"].is_true();
+  call.outcome = call.has_run ? "allowed" : "denied";
+  if (call.record["approval_id"].given()) call.outcome = "pending";
+}
+
 }  // namespace
 
 std::string read_history(const Selection& selection, const std::function<void(const PastCall&)>& on_call,
@@ -42,9 +48,7 @@ std::string read_history(const Selection& selection, const std::function<void(co
         if (call["server"] != chosen || (!selection.caller.empty() && call["caller"] != selection.caller))
           return;
         call.time = instants.read(frame.time);
-        call.has_run = call["outcome"] == "allowed" || call.record["shadow"].is_true();
-        call.outcome = call.has_run ? "allowed" : "denied";
-        if (call.record["approval_id"].given()) call.outcome = "pending";
+        note_outcome(call);
         has_calls = true;
         on_call(call);
       });

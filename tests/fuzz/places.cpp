@@ -5,6 +5,7 @@
 #include "callgate/base/network.h"
 #include "callgate/base/text.h"
 #include "callgate/base/url.h"
+#include "callgate/json/spans.h"
 #include "callgate/policy/file_globs.h"
 #include "callgate/policy/guards.h"
 #include "callgate/policy/hosts.h"
@@ -15,6 +16,8 @@ namespace callgate::fuzz {
 namespace {
 
 void check_paths(std::string_view input) {
+  // Policies and messages are UTF-8 by the time that paths are read from them.
+  if (json::unquote(json::quote(input)) != input) return;
   std::string mistake;
   if (const auto path = policy::Path::parse(input, mistake)) {
     const auto again = policy::Path::parse(path->text, mistake);
