@@ -43,7 +43,8 @@ bool has_odd_slashes(std::string_view uri) {
 
 /// In `a://.` the dot is the host, and dropping it would make a host of the path.
 bool ends_in_dot_segment(std::string_view uri) {
-  return uri.ends_with("/.") && !(uri.ends_with("://.") && uri.find('/') == uri.size() - 3);
+  const bool is_host = uri.ends_with("://.") && uri.find('/') == uri.size() - 3;
+  return uri.ends_with("/.") && !is_host;
 }
 
 /// The scheme and the host in lower case, and no port that the scheme implies.
