@@ -4,10 +4,14 @@ import fs from "node:fs";
 import test from "node:test";
 import { AUDIT, records } from "./support/audit.js";
 import { button, goTo, region, sees, withConsole } from "./support/browser.js";
-import { ALLOW_ALL, READ_ONLY, until } from "./support/callgate.js";
+import { ALLOW_ALL, BINARY, READ_ONLY, until } from "./support/callgate.js";
 import { call } from "./support/client.js";
 
 const MOST_ELEMENTS = 2500;
+// A sanitised build is about a hundred times slower at these, and a fiftieth takes the same paths.
+const SCALE = /__[at]san_init/.test(fs.readFileSync(BINARY, "latin1")) ? 1 / 50 : 1;
+const scaled = (count) => Math.round(count * SCALE);
+const shown = (count) => scaled(count).toLocaleString("en-US");
 
 const rows = (page) => page.getByRole("table", { name: "Decisions" }).locator("tbody tr");
 const total = (page, name) =>
@@ -65,33 +69,35 @@ test("decisions appear as they are made, are filtered by the address, and are ex
 });
 
 test("a million records are counted, filtered and paged in a small page", async (t) => {
-  const { open } = await withConsole(t, READ_ONLY, { before: (workspace) => writeLog(workspace, 1_000_000) });
+  const { open } = await withConsole(t, READ_ONLY, {
+    before: (workspace) => writeLog(workspace, scaled(1_000_000)),
+  });
   const page = await open("viewer");
   await goTo(page, "Activity");
-  await total(page, "Allowed 900,000");
-  await total(page, "Denied 100,000");
-  await sees(region(page, "Most refused"), "100,000");
+  await total(page, `Allowed ${shown(900_000)}`);
+  await total(page, `Denied ${shown(100_000)}`);
+  await sees(region(page, "Most refused"), shown(100_000));
   await staysSmall(page);
 
   await page.getByLabel("Caller").fill("AGENT-2");
-  await total(page, "Denied 50,000");
+  await total(page, `Denied ${shown(50_000)}`);
   const newest = await rows(page).first().innerText();
   await page.getByRole("link", { name: "Older" }).click();
   await until(async () => (await rows(page).first().innerText()) !== newest);
-  await total(page, "Allowed 200,000");
+  await total(page, `Allowed ${shown(200_000)}`);
   await staysSmall(page);
 });
 
 test("ten thousand tools are searched in a small page", async (t) => {
-  const tools = Array.from({ length: 10_000 }, (_, at) => ({
+  const tools = Array.from({ length: scaled(10_000) }, (_, at) => ({
     name: `get_item_${at}`,
     description: `Gets item ${at}.`,
     inputSchema: { type: "object" },
   }));
   const page = await (await withConsole(t, ALLOW_ALL, { tools })).open();
   await goTo(page, "Servers");
-  await page.getByText("of 10,000").waitFor({ timeout: 100_000 });
+  await page.getByText(`of ${shown(10_000)}`).waitFor({ timeout: 100_000 });
   await staysSmall(page);
-  await page.getByLabel("Find a tool").fill("ITEM_9876");
+  await page.getByLabel("Find a tool").fill(`ITEM_${scaled(9876)}`);
   await until(async () => (await region(page, "Tools").getByRole("listitem").count()) === 1);
 });
