@@ -38,11 +38,14 @@ need_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# need_program PROGRAM PACKAGE... installs the packages unless the program is there, from whatever source.
+need_program() { PATH=$PATH:/usr/sbin command -v "$1" >/dev/null || need_packages "${@:2}"; }
+
 # need_node_modules FOLDER installs its locked npm packages.
 need_node_modules() {
   local stamp=$1/node_modules/.installed-lock
-  command -v node >/dev/null || need_packages nodejs
-  command -v npm >/dev/null || need_packages npm ca-certificates
+  need_program node nodejs
+  need_program npm npm ca-certificates
   cmp -s "$1/package-lock.json" "$stamp" && return
   (cd "$1" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error >&2 </dev/null)
   cp "$1/package-lock.json" "$stamp"
