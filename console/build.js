@@ -1,13 +1,12 @@
-// Writes the console as a flat folder of files, for the binary to embed.   node build.js [OUTDIR]
+// Writes the console to dist/ as a flat folder of files, for the binary to embed.
 import fs from "node:fs";
 import path from "node:path";
-import process from "node:process";
 import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
 import YAML from "yaml";
 
 const root = path.dirname(fileURLToPath(import.meta.url));
-const outdir = path.resolve(process.argv[2] ?? path.join(root, "dist"));
+const outdir = path.join(root, "dist");
 const read = (...names) => fs.readFileSync(path.join(root, ...names), "utf8");
 const write = (name, text) => fs.writeFileSync(path.join(outdir, name), text);
 
