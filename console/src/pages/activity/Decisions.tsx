@@ -13,8 +13,10 @@ function Row({ record, href }: { record: Decision; href: string }) {
   const why = [code && sentence(code), approver && `Approved by ${approver}`, rule]
     .filter(Boolean)
     .join(" · ");
+  // The link is left to the browser, which may be opening it in another tab.
+  const open = ({ target }: MouseEvent) => (target as Element).closest("a") ?? go(href);
   return (
-    <tr onClick={() => go(href)}>
+    <tr onClick={open}>
       <td class="muted">
         <time dateTime={time} title={moment(time)}>
           {shortMoment(time)}
