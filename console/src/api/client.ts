@@ -21,7 +21,7 @@ interface Parts {
   signal?: AbortSignal;
 }
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 if no answer came. */
   constructor(
     readonly status: number,

@@ -1,9 +1,9 @@
 import type { Overview } from "../api/types";
 import { outage, overview } from "../state/overview";
+import { resume } from "../state/pauses";
 import { useStore } from "../state/store";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/Notice";
-import { resume } from "../ui/PauseButton";
 import { Ago } from "../ui/Time";
 import { Untrusted } from "../ui/Untrusted";
 

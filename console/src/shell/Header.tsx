@@ -1,5 +1,6 @@
 import type { User } from "../api/types";
 import { drafts } from "../state/drafts";
+import { pause, usePaused } from "../state/pauses";
 import { link } from "../state/route";
 import { signOut } from "../state/session";
 import { useStore } from "../state/store";
@@ -7,7 +8,6 @@ import { theme, toggleTheme } from "../state/theme";
 import { number, sentence } from "../text/format";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
-import { pause, usePaused } from "../ui/PauseButton";
 import { Untrusted } from "../ui/Untrusted";
 import { PAGES } from "./pages";
 

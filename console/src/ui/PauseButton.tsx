@@ -1,15 +1,6 @@
-import { api } from "../api/client";
-import { overview } from "../state/overview";
-import { useStore } from "../state/store";
+import { pause, resume, usePaused } from "../state/pauses";
 import { spellOut } from "../text/invisible";
 import { Button } from "./Button";
-
-export const pause = (target: string) => api("post", "/pauses", { body: { target } });
-export const resume = (target: string) => api("delete", "/pauses", { query: { target } });
-
-export function usePaused(target: string) {
-  return useStore(overview)?.pauses.some(({ paused }) => paused === target) ?? false;
-}
 
 export function PauseButton({ kind, name }: { kind: "server" | "caller"; name: string }) {
   const target = `${kind} ${name}`;

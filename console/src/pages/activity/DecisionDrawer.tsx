@@ -6,8 +6,8 @@ import { link } from "../../state/route";
 import { moment, number, sentence } from "../../text/format";
 import { OutcomeBadge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
+import { Facts } from "../../ui/Facts";
 import { Icon } from "../../ui/Icon";
-import { Fact } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
 import { PauseButton } from "../../ui/PauseButton";
@@ -20,7 +20,7 @@ function ending({ ended, duration_ms: milliseconds, error_code: code }: NonNulla
 }
 
 function Details({ record, why, steps, steps_note: note, arguments: values, result }: Explanation) {
-  const facts = Object.entries({
+  const facts = {
     Time: moment(record.time),
     Caller: record.caller,
     Address: record.address,
@@ -33,7 +33,7 @@ function Details({ record, why, steps, steps_note: note, arguments: values, resu
     "Argument keys": values === null ? record.argument_keys?.join(", ") : undefined,
     Id: record.id,
     Trace: record.trace_id,
-  });
+  };
   return (
     <>
       <div class="row">
@@ -45,16 +45,7 @@ function Details({ record, why, steps, steps_note: note, arguments: values, resu
       <Notice tone="plain">
         <Untrusted block text={why} />
       </Notice>
-      <dl class="facts">
-        {facts.map(
-          ([name, text]) =>
-            text && (
-              <Fact key={name} name={name}>
-                <Untrusted text={text} />
-              </Fact>
-            ),
-        )}
-      </dl>
+      <Facts of={facts} />
       {values !== null && (
         <section>
           <h3>Recorded arguments</h3>

@@ -31,8 +31,7 @@ export function readFilters(query: URLSearchParams) {
 }
 
 export type Filters = ReturnType<typeof readFilters>;
-export type Change = Partial<Record<keyof Filters, string>>;
 
 /** A change of filter starts again from the newest page. */
-export const linkWith = (filters: Filters, change: Change) =>
+export const linkWith = (filters: Filters, change: Partial<Record<keyof Filters, string>>) =>
   link("activity", undefined, { ...filters, before: undefined, ...change });

@@ -1,16 +1,14 @@
 import { useCallback, useEffect, useRef } from "preact/hooks";
 import { api, hasStatus } from "../../api/client";
-import type { Approval, WholeApproval } from "../../api/types";
+import type { Approval } from "../../api/types";
 import { useLoad } from "../../api/useLoad";
-import { useNow } from "../../state/clock";
 import { link } from "../../state/route";
-import { RiskBadge, type Tone } from "../../ui/Badge";
-import { Fact } from "../../ui/Layout";
+import type { Tone } from "../../ui/Badge";
 import { Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
-import { Ago, Countdown } from "../../ui/Time";
+import { Ago } from "../../ui/Time";
 import { Untrusted } from "../../ui/Untrusted";
-import { Arguments } from "./Arguments";
+import { Call } from "./Call";
 import { DecisionForm } from "./DecisionForm";
 
 const ENDINGS: Record<Exclude<Approval["state"], "pending">, [Tone, string]> = {
@@ -52,61 +50,6 @@ function Ending({
   );
 }
 
-function TimeLeft({ expires }: { expires: string }) {
-  const urgent = Date.parse(expires) - useNow() < 60_000;
-  return (
-    <span class={`badge ${urgent ? "bad" : "plain"}`}>
-      <Countdown to={expires} /> left
-    </span>
-  );
-}
-
-function Call({ request }: { request: WholeApproval }) {
-  const { tool, caller, address, server, rule, risk, approvers, created, expires, state } = request;
-  return (
-    <>
-      <div class="row">
-        <h2 class="grow subject">
-          <Untrusted mono text={tool} />
-        </h2>
-        {state === "pending" && <TimeLeft expires={expires} />}
-      </div>
-      <dl class="facts loose">
-        <Fact name="Caller">
-          <a href={link("activity", undefined, { caller })}>
-            <Untrusted text={caller} />
-          </a>{" "}
-          <span class="muted">
-            <Untrusted text={address} />
-          </span>
-        </Fact>
-        <Fact name="Server">
-          <a href={link("servers", server)}>{server}</a>
-        </Fact>
-        <Fact name={risk.from === "name" ? "Risk, by its name alone" : "Risk"}>
-          <RiskBadge {...risk} />
-        </Fact>
-        <Fact name="Rule">
-          <Untrusted text={rule} />
-        </Fact>
-        <Fact name="Asked">
-          <Ago time={created} />
-        </Fact>
-        {approvers.length > 0 && (
-          <Fact name="Approver's role">
-            <Untrusted text={approvers.map((roles) => roles.join(" or ")).join(", and ")} />
-          </Fact>
-        )}
-      </dl>
-      {state === "pending" ? (
-        <Arguments fields={request.fields} />
-      ) : (
-        <p class="muted">Arguments are kept only while a request waits.</p>
-      )}
-    </>
-  );
-}
-
 interface Props {
   id: string;
   queued: boolean;
@@ -121,7 +64,7 @@ export function Request({ id, queued, next, takesFocus }: Props) {
   );
   const { reload } = loading;
 
-  // It leaves the queue when anybody decides it, or it expires.
+  // The clean-up reloads it as it leaves the queue, which means that somebody decided it or it expired.
   useEffect(() => (queued ? reload : undefined), [queued, reload]);
 
   function bringIntoView() {

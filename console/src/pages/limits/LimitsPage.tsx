@@ -1,15 +1,14 @@
 import { useState } from "preact/hooks";
 import { api } from "../../api/client";
-import type { Counter, Mark } from "../../api/types";
+import type { Counter } from "../../api/types";
 import { everyFewSeconds, useLoad } from "../../api/useLoad";
 import { number } from "../../text/format";
 import { TextField } from "../../ui/Fields";
-import { Empty, PageHead, Table } from "../../ui/Layout";
+import { Empty, PageHead } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
 import { Paged } from "../../ui/Paged";
-import { Countdown } from "../../ui/Time";
-import { Untrusted } from "../../ui/Untrusted";
 import { Gauge } from "./Gauge";
+import { Marks } from "./Marks";
 
 const load = (signal: AbortSignal) => api("get", "/limits", { signal });
 
@@ -36,45 +35,6 @@ function Gauges({ counters, search, onReset }: { counters: Counter[]; search: st
         </div>
       )}
     </Paged>
-  );
-}
-
-function Marks({ marks }: { marks: Mark[] }) {
-  return (
-    <>
-      <div>
-        <h2>Marks</h2>
-        <p class="muted">
-          {marks.length === 0
-            ? "No caller has a mark."
-            : "What callers have touched, which narrows what they may do next."}
-        </p>
-      </div>
-      {marks.length > 0 && (
-        <div class="card flush">
-          <Paged items={marks} size={50}>
-            {(page) => (
-              <Table name="Marks" columns={["Caller", "Mark", "Server", "Set by", "Ends in"]}>
-                {page.map(({ caller, mark, server, by, expires }, at) => (
-                  <tr key={at}>
-                    {Object.entries({ Caller: caller, Mark: mark, Server: server, "Set by": by }).map(
-                      ([label, text]) => (
-                        <td key={label} data-label={label}>
-                          <Untrusted text={text} />
-                        </td>
-                      ),
-                    )}
-                    <td data-label="Ends in">
-                      <Countdown to={expires} />
-                    </td>
-                  </tr>
-                ))}
-              </Table>
-            )}
-          </Paged>
-        </div>
-      )}
-    </>
   );
 }
 

@@ -48,7 +48,7 @@ export function PolicyPage({ route, overview: { servers } }: PageProps) {
           )}
         </Loaded>
       ) : (
-        <Empty icon="policy" title="No such server" />
+        <Empty icon="policy" title={servers.length === 0 ? "No servers" : "No such server"} />
       )}
     </>
   );

@@ -5,7 +5,8 @@ import { useLoad } from "../../api/useLoad";
 import { counted, number, sentence } from "../../text/format";
 import { Badge, SEVERITY_TONES } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
-import { Fact, Panel } from "../../ui/Layout";
+import { Facts } from "../../ui/Facts";
+import { Panel } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
 import { Paged } from "../../ui/Paged";
@@ -31,15 +32,15 @@ function Finding({ kind, severity, tool, evidence, rule }: ScanRecord["findings"
   );
 }
 
-function Record({ server, grade, score, tokens, findings }: ScanRecord) {
-  const facts = Object.entries({
+function Report({ server, grade, score, tokens, findings }: ScanRecord) {
+  const facts = {
     "Calls itself": `${server.name} ${server.version}`.trim(),
     Revision: server.revision,
     Verified: server.verified,
     Authentication: server.authentication,
     Offers: server.capabilities.join(", "),
     "Tokens to list": `${number(tokens.before)}, or ${number(tokens.after)} behind the policy`,
-  });
+  };
   return (
     <>
       <div class="row">
@@ -52,15 +53,7 @@ function Record({ server, grade, score, tokens, findings }: ScanRecord) {
           <span class="muted">{counted(findings.length, "finding")}</span>
         </p>
       </div>
-      <dl class="facts">
-        {facts
-          .filter(([, text]) => text)
-          .map(([name, text]) => (
-            <Fact key={name} name={name}>
-              <Untrusted text={text} />
-            </Fact>
-          ))}
-      </dl>
+      <Facts of={facts} />
       <Paged items={findings} size={10}>
         {(page) => (
           <ul class="findings" aria-label="Findings">
@@ -107,7 +100,7 @@ export function Scan({ server }: { server: string }) {
                 </>
               }
             >
-              {record ? <Record {...record} /> : <p class="muted">There is no record.</p>}
+              {record ? <Report {...record} /> : <p class="muted">There is no record.</p>}
             </Panel>
           </div>
         </>

@@ -1,13 +1,15 @@
 import { api } from "../../api/client";
 import type { Server } from "../../api/types";
 import { everyFewSeconds, useLoad } from "../../api/useLoad";
+import { usePaused } from "../../state/pauses";
 import { link } from "../../state/route";
 import { number } from "../../text/format";
 import { Badge, type Tone } from "../../ui/Badge";
-import { Empty, Fact, PageHead } from "../../ui/Layout";
+import { Fact } from "../../ui/Facts";
+import { Empty, PageHead } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
 import { Paged } from "../../ui/Paged";
-import { PauseButton, usePaused } from "../../ui/PauseButton";
+import { PauseButton } from "../../ui/PauseButton";
 import { Untrusted } from "../../ui/Untrusted";
 import type { PageProps } from "../props";
 import { Scan } from "./Scan";
@@ -89,7 +91,7 @@ export function ServersPage({ route }: PageProps) {
                 <Scan key={open.name} server={open.name} />
               </>
             ) : (
-              <Empty icon="servers" title="No such server" />
+              <Empty icon="servers" title={servers.length === 0 ? "No servers" : "No such server"} />
             )}
           </>
         )}

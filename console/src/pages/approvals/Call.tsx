@@ -1,0 +1,63 @@
+import type { WholeApproval } from "../../api/types";
+import { useNow } from "../../state/clock";
+import { link } from "../../state/route";
+import { Badge, RiskBadge } from "../../ui/Badge";
+import { Fact } from "../../ui/Facts";
+import { Ago, Countdown } from "../../ui/Time";
+import { Untrusted } from "../../ui/Untrusted";
+import { Arguments } from "./Arguments";
+
+function TimeLeft({ expires }: { expires: string }) {
+  const urgent = Date.parse(expires) - useNow() < 60_000;
+  return (
+    <Badge tone={urgent ? "bad" : "plain"}>
+      <Countdown to={expires} /> left
+    </Badge>
+  );
+}
+
+export function Call({ request }: { request: WholeApproval }) {
+  const { tool, caller, address, server, rule, risk, approvers, created, expires, state } = request;
+  return (
+    <>
+      <div class="row">
+        <h2 class="grow subject">
+          <Untrusted mono text={tool} />
+        </h2>
+        {state === "pending" && <TimeLeft expires={expires} />}
+      </div>
+      <dl class="facts loose">
+        <Fact name="Caller">
+          <a href={link("activity", undefined, { caller })}>
+            <Untrusted text={caller} />
+          </a>{" "}
+          <span class="muted">
+            <Untrusted text={address} />
+          </span>
+        </Fact>
+        <Fact name="Server">
+          <a href={link("servers", server)}>{server}</a>
+        </Fact>
+        <Fact name={risk.from === "name" ? "Risk, by its name alone" : "Risk"}>
+          <RiskBadge {...risk} />
+        </Fact>
+        <Fact name="Rule">
+          <Untrusted text={rule} />
+        </Fact>
+        <Fact name="Asked">
+          <Ago time={created} />
+        </Fact>
+        {approvers.length > 0 && (
+          <Fact name="Approver's role">
+            <Untrusted text={approvers.map((roles) => roles.join(" or ")).join(", and ")} />
+          </Fact>
+        )}
+      </dl>
+      {state === "pending" ? (
+        <Arguments fields={request.fields} />
+      ) : (
+        <p class="muted">Arguments are kept only while a request waits.</p>
+      )}
+    </>
+  );
+}
