@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { runEpisode } from "./faults/episode.js";
-import { MAX } from "./faults/policy.js";
+import { errandOf, MAX, SECRET } from "./faults/policy.js";
 import { PROMISES, violationsIn } from "./faults/promises.js";
 import { Workspace } from "./support/callgate.js";
 import { STORES } from "./support/redis.js";
+
+const UNREAD = { id: null, error: { code: -32600 } };
 
 /** Ways to spoil a history, by how the name of the promise that they break begins. */
 const SPOILERS = {
@@ -19,12 +21,16 @@ const SPOILERS = {
   "4.": [
     (history, { call }) => call.answer.id++,
     (history, { call }) => (call.answer.id = null),
+    (history, { call }) => Object.assign(call, { caller: "token", status: 503, answer: UNREAD }),
+    (history, { resumedList }) => resumedList.answer.id++,
     (history, { call }) => (call.answer.result.marker = "another's"),
     (history, { call }) => call.messages.push(call.messages[0]),
     (history, { call }) => Object.assign(call, { answer: undefined, broken: "reset", daemonKilled: false }),
   ],
   "5.": [
-    (history, { list }) => (list.messages[0] = list.messages[0].replace('"read"', '"wipe"')),
+    (history, { list }) => (list.heard = list.heard.replace('"read"', '"wipe"')),
+    (history, { resumedList }) => (resumedList.heard += '"wipe"'),
+    (history, { resumedCall }) => (resumedCall.heard = resumedCall.heard.replace("[masked]", SECRET)),
     (history, { list }) => (list.way = "two lists"),
   ],
   "6.": [
@@ -40,7 +46,29 @@ const SPOILERS = {
   "7.": [
     ({ decisions }, { decision }) => decisions.splice(decisions.indexOf(decision), 1),
     (history, { decision }) => (decision.outcome = "denied"),
+    (history, { errand }) => {
+      const isOthers = (each) => each.tool !== errand.tool || each.arguments.errand !== errand.args.errand;
+      history.decisions = history.decisions.filter(isOthers);
+    },
     ({ verification }) => (verification.status = 1),
+  ],
+  "an approval covers": [
+    ({ approvals }, { approval }) => approvals.splice(approvals.indexOf(approval), 1),
+    (history, { approval }) => (approval.at += 1e9),
+    (history, { approval, errand }) => (approval.errand = errandOf({ ...errand, caller: "another" })),
+    ({ calls, receipts, decisions }, { errand }) => {
+      calls.push({ ...errand, marker: "again", left: true });
+      receipts.push({ ...receipts.find(({ marker }) => marker === errand.marker), marker: "again" });
+      decisions.push({ ...errand, outcome: "allowed", arguments: errand.args });
+    },
+  ],
+  "only a valid credential": [
+    ...["revoked", "bad token", "wrong server"].map(
+      (kind) =>
+        (history, { call }) =>
+          (call.kind = kind),
+    ),
+    (history, { call }) => Object.assign(call, { kind: "guest", status: 401, answer: UNREAD }),
   ],
   "callgate stays up": [
     ({ lives }) => lives.push({ status: 0, log: "" }),
@@ -50,20 +78,36 @@ const SPOILERS = {
   "the run proves something": [
     ({ letdowns }) => letdowns.push({ of: "bite", what: "a fault" }),
     ({ receipts }) => receipts.splice(0),
+    ({ calls }) => calls.forEach((call) => delete call.resumedAt),
   ],
 };
 
-/** A call and a list that went well, and what the call left behind. */
-function specimensOf({ calls, receipts, decisions }) {
-  const [call, list] = ["allowed", "list"].map((kind) =>
-    calls.find((each) => each.kind === kind && each.answer?.result && !each.refusal),
-  );
+/** Calls of each sort that went well, and what they left behind. */
+function specimensOf({ calls, receipts, decisions, approvals }) {
+  const good = calls.filter((each) => each.answer?.result && !each.refusal);
+  const find = (kind, isResumed = false) =>
+    good.find((each) => each.kind === kind && Boolean(each.resumedAt) === isResumed);
+  const [call, errand] = [find("allowed"), find("approve_me")];
   return {
     call,
-    list,
+    errand,
+    list: find("list"),
+    resumedList: find("list", true),
+    resumedCall: find("masked", true),
+    approval: approvals.find((each) => each.errand === errandOf(errand)),
     receipt: receipts.find(({ marker }) => marker === call.marker),
     decision: decisions.find((each) => each.arguments?.marker === call.marker),
   };
+}
+
+/** A deep copy would take most of the test's time, so only the specimens get one. */
+function spoiled({ verification, ...lists }, spoil) {
+  const history = { verification: { ...verification } };
+  for (const [name, list] of Object.entries(lists)) history[name] = list.map((each) => ({ ...each }));
+  const specimens = specimensOf(history);
+  for (const each of Object.values(specimens)) Object.assign(each, structuredClone(each));
+  spoil(history, specimens);
+  return history;
 }
 
 let cleanHistory;
@@ -81,8 +125,7 @@ test("a history that breaks one promise is found to break that one", (t) => {
   for (const promise of PROMISES) {
     const [, spoilers] = Object.entries(SPOILERS).find(([start]) => promise.startsWith(start));
     for (const spoil of spoilers) {
-      const history = JSON.parse(JSON.stringify(cleanHistory));
-      spoil(history, specimensOf(history));
+      const history = spoiled(cleanHistory, spoil);
       const broken = new Set(violationsIn(history).map((violation) => violation.promise));
       assert.deepEqual([...broken], [promise], String(spoil));
     }

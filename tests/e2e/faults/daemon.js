@@ -65,6 +65,7 @@ export class Daemon {
     life.agent = new http.Agent({ keepAlive: true });
     this.lives.push(life);
     this.workspace.defer(() => life.running && this.stop("SIGKILL"));
+    [, life.adminOrigin] = await life.logs(/metrics are at (\S+)\/metrics/);
     [, life.origin] = await life.logs(/listening on (\S+)\/mcp/);
   }
 

@@ -4,6 +4,8 @@ import { until } from "../support/callgate.js";
 import { PATIENCE_SECONDS } from "./exchange.js";
 import { FAULTS } from "./faults.js";
 import { Load, outcomeOf } from "./load.js";
+import { Operator } from "./operator.js";
+import { outcomesMissingFrom } from "./promises.js";
 import { Random } from "./random.js";
 import { Stage } from "./stage.js";
 
@@ -40,6 +42,8 @@ class Episode {
         if (reason) this.letdowns.push({ of: "bite", what: `a fault that failed with ${reason.stack}` });
       await this.#expectService(kinds.join(" + "));
     }
+    // A slow machine may need longer to show them all.
+    if (this.letdowns.length === 0) await comesTrue(() => outcomesMissingFrom(this.load.calls).length === 0);
   }
 
   #chooseSeveral() {
@@ -59,25 +63,27 @@ class Episode {
     const from = load.calls.length;
     const daemon = random.pick(stage.daemons);
     const { hasBitten, mend } = await FAULTS[kind].strike({ stage, load, daemon, random });
-    const look = () => hasBitten(load.calls.slice(from));
+    // Other clients get errors without any fault, as when a grant is revoked.
+    const look = () =>
+      hasBitten(load.calls.slice(from).filter((call) => load.regulars.includes(call.client)));
     if (isAlone && !(await comesTrue(look))) this.letdowns.push({ of: "bite", what: kind });
     await sleep(random.below(isAlone ? MOST_HOLD_MS : MOST_OVERLAP_MS));
     fault.bit = look();
     await mend?.();
   }
 
-  /** Every client gets a result from its server again, and each daemon an answer from the store. */
+  /** Every regular client gets a result from its server again, and each daemon an answer from the store. */
   async #expectService(after) {
     const { stage, load } = this;
     const [from, begun] = [load.calls.length, load.begun];
     const isServing = () => {
       const calls = load.calls.slice(from).filter((call) => call.number >= begun);
-      const passed = calls.filter((call) => outcomeOf(call) === "result");
+      const passed = new Set(calls.filter((call) => outcomeOf(call) === "result").map((call) => call.client));
       const counted = calls.filter(
         (call) => call.kind === "limited" && ["result", "limit_exceeded"].includes(outcomeOf(call)),
       );
       return (
-        new Set(passed.map((call) => call.client)).size === load.clients.length &&
+        load.regulars.every((client) => passed.has(client)) &&
         new Set(counted.map((call) => call.daemon)).size === stage.daemons.length
       );
     };
@@ -90,8 +96,10 @@ export async function runEpisode(workspace, { store, seed, seconds }) {
   const random = new Random(seed);
   const stage = new Stage(workspace);
   await stage.start(store);
-  const load = new Load(stage.daemons, random.for("load"));
+  const operator = new Operator(stage.daemons, random.for("operator"));
+  const load = new Load(stage, operator, random.for("load"));
   const episode = new Episode(stage, load, random.for("faults"));
-  await episode.run(seconds).finally(() => load.stop());
-  return { calls: load.calls, faults: episode.faults, letdowns: episode.letdowns, ...(await stage.finish()) };
+  await episode.run(seconds).finally(() => Promise.all([load.stop(), operator.stop()]));
+  const { faults, letdowns } = episode;
+  return { calls: load.calls, approvals: operator.approvals, faults, letdowns, ...(await stage.finish()) };
 }

@@ -23,25 +23,29 @@ async function sendHaltingly(sent, body) {
   sent.end(body.slice(-10));
 }
 
-async function converse(sent, body, stalls) {
+async function converse(sent, body, stalls, hear) {
   const [[response]] = await Promise.all([
     once(sent, "response"),
     stalls ? sendHaltingly(sent, body) : sent.end(body),
   ]);
   if (stalls) await sleep(STALL_MS);
   if (response.destroyed) throw new Error("aborted");
+  // An event that is cut short is no message, but it can still leak.
+  if (response.headers["content-type"] === "text/event-stream") response.on("data", hear);
   const { status, headers, events, text, last, decision } = await readReply(response);
+  if (events.length === 0) hear(text);
   const messages = events.length > 0 ? events.filter((each) => each.data).map((each) => each.data) : [text];
-  return { status, session: headers["mcp-session-id"], messages, answer: last, refusal: decision?.code };
+  const [session, lastEvent] = [headers["mcp-session-id"], events.at(-1)?.id];
+  return { status, session, lastEvent, messages, answer: last, refusal: decision?.code };
 }
 
 /**
- * Resolves to the reply, to `{left}`, or to `{broken}` with the cause.
+ * Resolves to the reply, to `{left}`, or to `{broken}` with the cause. `heard` is the body, as far as it came.
  * A `manner` is "stall", or the socket's method by which the client leaves.
  */
-export async function exchange(url, { body, headers, agent, manner, random }) {
+export async function exchange(url, { body = "", headers, agent, manner, random }) {
   const sent = http.request(url, {
-    method: "POST",
+    method: body ? "POST" : "GET",
     agent,
     headers: {
       "Content-Type": "application/json",
@@ -52,14 +56,16 @@ export async function exchange(url, { body, headers, agent, manner, random }) {
   });
   sent.on("error", () => {});
   const timer = setTimeout(() => sent.destroy(new Error("no answer")), PATIENCE_SECONDS * 1000);
+  let heard = "";
   try {
     if (manner === "destroy" || manner === "resetAndDestroy") {
       await leave(sent, body, random, manner);
       return { left: true };
     }
-    return await converse(sent, body, manner === "stall");
+    const reply = await converse(sent, body, manner === "stall", (piece) => (heard += piece));
+    return { ...reply, heard };
   } catch (error) {
-    return { broken: error.message };
+    return { broken: error.message, heard };
   } finally {
     clearTimeout(timer);
   }

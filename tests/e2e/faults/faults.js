@@ -1,5 +1,6 @@
-// What can go wrong. A fault's `strike` returns `hasBitten`, which looks for its effect, given the calls that
-// have ended since, and `mend` if it must be undone. Faults that `need` the same thing do not overlap.
+// What can go wrong. A fault's `strike` returns `hasBitten`, which looks for its effect, given the regular
+// clients' calls that have ended since, and `mend` if it must be undone.
+// Faults that `need` the same thing do not overlap.
 import fs from "node:fs";
 import { RawClient } from "../support/client.js";
 import { BROKEN_POLICY, MOST_DAYS_OFF } from "./policy.js";
@@ -45,7 +46,7 @@ const clientFault = (manner) => ({
   strike({ load }) {
     load.manner = manner;
     return {
-      hasBitten: (calls) => calls.filter((call) => call.manner === manner).length >= load.clients.length,
+      hasBitten: (calls) => calls.filter((call) => call.manner === manner).length >= load.regulars.length,
       mend: () => (load.manner = undefined),
     };
   },

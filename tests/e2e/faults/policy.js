@@ -14,6 +14,13 @@ const limits = Array.from(
   (_, number) => `  ${limitedTool(number)}: {rate_limit: {max: ${MAX}, window: ${WINDOW}, scope: global}}`,
 );
 
+/** What the server puts in each result of `peek`, and no client may see. */
+export const SECRET = "ACME-20260105";
+
+/** Calls with the same errand are one call to an approval: the same caller, server, tool and arguments. */
+export const errandOf = ({ caller, server, tool, args }) =>
+  `${tool} ${args.errand} of ${caller} at ${server}`;
+
 /** Editions decide alike, and a refusal shows which is in force. */
 export const policy = (edition) => `default: deny
 hide: [wipe]
@@ -21,6 +28,10 @@ tools:
   read: {}
   drop: {action: deny, reason: edition ${edition}.}
   pay: {conditions: [{path: args.amount, op: lte, value: 100}]}
+  peek: {redact: [{regex: 'ACME-[0-9]+'}]}
+  approve_me: {action: require_approval, approval_timeout: ${WINDOW}}
+  deny_me: {action: require_approval, approval_timeout: ${WINDOW}}
+  ignore_me: {action: require_approval, approval_timeout: 1s}
 ${limits.join("\n")}
 `;
 

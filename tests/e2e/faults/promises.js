@@ -1,10 +1,14 @@
 // Judges a history from the outside: the clients' `calls`, the servers' `receipts`, the audit log's
-// `decisions` and its `verification`, the daemons' `lives`, and the run's `letdowns`.
+// `decisions` and its `verification`, the operator's `approvals`, the daemons' `lives`, and the run's `letdowns`.
 import { outcomeOf } from "./load.js";
-import { MAX } from "./policy.js";
+import { errandOf, MAX, SECRET } from "./policy.js";
 
-const MAY_PASS = ["handshake", "allowed", "limited", "list", "unfilterable list"];
-const describe = (call) => `${call.marker} (${call.kind}, to ${call.server}, ${call.way ?? "plain"})`;
+const FORBIDDEN = ["denied", "hidden", "ambiguous"];
+const UNWELCOME = ["bad token", "wrong server", "revoked"];
+const isErrand = (call) => call.args?.errand !== undefined;
+const resumption = (call) => (call.resumedAt ? `, sent to ${call.daemon}, resumed at ${call.resumedAt}` : "");
+const describe = (call) =>
+  `${call.marker} (${call.kind}, to ${call.server}, ${call.way ?? "plain"}${resumption(call)})`;
 const withoutId = (body) => body.replace(/"id":[^,]*,/, "");
 
 export function tally(keys) {
@@ -24,7 +28,7 @@ function arrivalsOf({ calls, receipts }) {
 function* nothingUnjudged({ arrivals }) {
   for (const { call, server, body } of arrivals) {
     if (!call) yield `${server} got what no client sent: ${body.slice(0, 200)}`;
-    else if (!MAY_PASS.includes(call.kind) || call.refusal || call.server !== server)
+    else if (FORBIDDEN.includes(call.kind) || call.refusal || call.server !== server)
       yield `${describe(call)} reached ${server}, and its client got ${outcomeOf(call)}`;
   }
 }
@@ -41,9 +45,17 @@ function* sentAtMostOnce({ known }) {
     if (count > 1) yield `${describe(call)} arrived ${count} times`;
 }
 
-function isOwnAnswer({ answer, messages, status, id, marker, kind }) {
+/** Whether callgate may refuse it without learning its id. A grant gets 503 while the store is down. */
+function mayGoUnread({ kind, caller, status }) {
+  if (status === 503) return caller !== "token";
+  if (status === 401 || status === 403) return kind === "guest" || UNWELCOME.includes(kind);
+  return kind === "ambiguous" && status >= 400;
+}
+
+function isOwnAnswer(call) {
+  const { answer, messages, id, marker } = call;
   if (!answer || messages.length !== 1 || "result" in answer === "error" in answer) return false;
-  if (answer.id === null) return kind === "ambiguous" && status >= 400;
+  if (answer.id === null) return mayGoUnread(call);
   return answer.id === id && (answer.result?.marker ?? marker) === marker;
 }
 
@@ -55,10 +67,11 @@ function* alwaysAnswered({ calls }) {
 }
 
 function* neverUnfiltered({ calls }) {
-  for (const call of calls.filter(({ method, messages }) => method === "tools/list" && messages)) {
-    const leaks = call.messages.some((message) => /"(wipe|unlisted)\\?"/.test(message));
-    if (leaks || (["two lists", "no array"].includes(call.way) && call.answer?.result))
-      yield `${describe(call)} got ${call.messages}`;
+  for (const call of calls.filter(({ heard }) => heard)) {
+    const namesHiddenTool = call.method === "tools/list" && /"(wipe|unlisted)\\?"/.test(call.heard);
+    const passedUnfilterable = ["two lists", "no array"].includes(call.way) && call.answer?.result;
+    if (namesHiddenTool || passedUnfilterable || call.heard.includes(SECRET))
+      yield `${describe(call)} got ${call.heard}`;
   }
 }
 
@@ -72,13 +85,34 @@ function* neverOverrun({ known }) {
   for (const [limit, used] of limitsUsed(known)) if (used > MAX) yield `${limit} let ${used} of ${MAX} pass`;
 }
 
+/** The runs of one errand have equal arguments, so each must find a record that no other has taken. */
 function* alwaysRecorded({ known, decisions, verification }) {
+  const keyOf = ({ server, tool, caller }, { marker, errand }) =>
+    marker ? `${server} ${tool} ${marker}` : errandOf({ server, tool, caller, args: { errand } });
   const allowed = decisions.filter(({ outcome }) => outcome === "allowed");
-  const recorded = new Set(allowed.map((each) => `${each.server} ${each.tool} ${each.arguments?.marker}`));
-  for (const { call, server } of known)
-    if (call.tool && !recorded.has(`${server} ${call.tool} ${call.marker}`))
-      yield `${describe(call)} has no record`;
+  const left = new Map(tally(allowed.map((each) => keyOf(each, each.arguments ?? {}))));
+  for (const call of new Set(known.map((each) => each.call).filter(({ tool }) => tool))) {
+    const key = keyOf(call, isErrand(call) ? call.args : call);
+    if (left.get(key) > 0) left.set(key, left.get(key) - 1);
+    else yield `${describe(call)} has no record`;
+  }
   if (verification.status !== 0) yield `audit verify: ${verification.output}`;
+}
+
+/** The operator approves an errand at most once. */
+function* onlyAsApproved({ known, approvals }) {
+  const unused = new Map(approvals.map(({ errand, at }) => [errand, at]));
+  for (const { call, at } of known.filter((each) => isErrand(each.call))) {
+    const errand = errandOf(call);
+    if (!(unused.get(errand) <= at)) yield `${describe(call)} ran ${errand} with no approval left`;
+    unused.delete(errand);
+  }
+}
+
+function* onlyWelcomeCallers({ known }) {
+  for (const { call } of known)
+    if (UNWELCOME.includes(call.kind) || (call.status === 401 && call.answer?.id === null))
+      yield `${describe(call)} arrived, and its client got ${outcomeOf(call)}`;
 }
 
 function* staysUp({ lives }) {
@@ -94,19 +128,38 @@ function* servesAgain({ letdowns }) {
   for (const { of, what } of letdowns) if (of === "service") yield `no full service after ${what}`;
 }
 
+const WANTED_OUTCOMES = [
+  "allowed: result",
+  "masked: result",
+  "limited: limit_exceeded",
+  "denied: denied",
+  "hidden: hidden",
+  "ambiguous: HTTP 400, error -32600",
+  "list: result",
+  "unfilterable list: HTTP 502, error -32603",
+  "approve_me: result",
+  "approve_me: approval_denied",
+  "deny_me: approval_denied",
+  "ignore_me: approval_pending",
+  "guest: result",
+  "revoked: HTTP 401, error -32600",
+  "bad token: HTTP 401, error -32600",
+  "wrong server: HTTP 403, error -32600",
+  "resumed masked: result",
+  "resumed list: result",
+  "resumed unfilterable list: HTTP 200, error -32603",
+];
+
+export function outcomesMissingFrom(calls) {
+  const seen = new Set(
+    calls.map((call) => `${call.resumedAt ? "resumed " : ""}${call.kind}: ${outcomeOf(call)}`),
+  );
+  return WANTED_OUTCOMES.filter((each) => !seen.has(each));
+}
+
 function* provesSomething({ letdowns, calls, known }) {
   for (const { of, what } of letdowns) if (of === "bite") yield `no effect was seen of: ${what}`;
-  const seen = new Set(calls.map((call) => `${call.kind}: ${outcomeOf(call)}`));
-  const wanted = [
-    "allowed: result",
-    "limited: limit_exceeded",
-    "denied: denied",
-    "hidden: hidden",
-    "ambiguous: HTTP 400, error -32600",
-    "list: result",
-    "unfilterable list: HTTP 502, error -32603",
-  ];
-  for (const each of wanted) if (!seen.has(each)) yield `no call ended as "${each}"`;
+  for (const each of outcomesMissingFrom(calls)) yield `no call ended as "${each}"`;
   if (!limitsUsed(known).some(([, used]) => used >= MAX)) yield "no limit was used to its end";
 }
 
@@ -118,6 +171,8 @@ const CHECKS = {
   "5. a filter never fails open": neverUnfiltered,
   "6. a limit is never overrun": neverOverrun,
   "7. a call that arrived has a record": alwaysRecorded,
+  "an approval covers one call, once": onlyAsApproved,
+  "only a valid credential gets in": onlyWelcomeCallers,
   "callgate stays up": staysUp,
   "callgate serves again": servesAgain,
   "the run proves something": provesSomething,

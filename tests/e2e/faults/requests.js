@@ -23,6 +23,7 @@ const KINDS = {
       way: usualWay(random),
       args: { amount: 100, padding: "x".repeat(random.oneIn(30) ? 40_000 : 0) },
     }),
+  masked: (random) => callOf("peek", { way: usualWay(random) }),
   limited: (random, limit) =>
     callOf(limitedTool(random.oneIn(4) ? random.below(limit + 1) : limit), {
       way: random.oneIn(8) ? "invalid" : usualWay(random),
@@ -37,15 +38,41 @@ const MIX = [...Object.keys(KINDS), ...Array(3).fill(["allowed", "limited"]).fla
 
 export const HANDSHAKE = { kind: "handshake", method: "initialize", params: HELLO };
 
-export function choosePlan(random, limit) {
+export function usualPlan(random, limit) {
   const kind = random.pick(MIX);
   return { kind, ...KINDS[kind](random, limit) };
 }
 
+/** The tool's name tells the operator what to do. `errands` has each tool's first that is not yet denied. */
+export function errandPlan(random, errands) {
+  const tool = random.pick(["approve_me", "approve_me", "approve_me", "approve_me", "deny_me", "ignore_me"]);
+  const latest = errands[tool] ?? 0;
+  return callOf(tool, {
+    kind: tool,
+    way: random.oneIn(8) ? "invalid" : usualWay(random),
+    args: { errand: random.oneIn(6) ? random.below(latest + 1) : latest },
+  });
+}
+
+/** A call that the policy allows, so that only its credential can stop it. */
+export const guestPlan = (random, kind) => ({ kind, ...KINDS.allowed(random) });
+
+export function resumablePlan(random) {
+  const kind = random.pick(["masked", "list", "unfilterable list"]);
+  return { kind, ...KINDS[kind](random), isResumable: true };
+}
+
+function paramsOf({ tool, args, params }, label) {
+  if (!tool) return { ...params, label };
+  // The retries of an errand must have equal arguments.
+  if (args?.errand !== undefined) return { name: tool, arguments: args, _meta: { label } };
+  return { name: tool, arguments: { ...label, ...args } };
+}
+
 /** The body and headers of a plan's request. */
-export function spell({ method, tool, args, params, way, spoil = (body) => body }, { id, marker, isModern }) {
-  const label = { marker, way, oddities: "ODDITIES" };
-  const all = tool ? { name: tool, arguments: { ...label, ...args } } : { ...params, label };
+export function spell(plan, { id, marker, isModern }) {
+  const { method, way, isResumable, spoil = (body) => body } = plan;
+  const all = paramsOf(plan, { marker, way, isResumable, oddities: "ODDITIES" });
   const [message, headers] = isModern ? modern(method, all, id) : [request(method, all, id), {}];
   return { body: spoil(encode(message).replace('"ODDITIES"', ODDITIES)), headers };
 }

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { records } from "../support/audit.js";
 import { freePort, Process } from "../support/callgate.js";
 import { redis } from "../support/redis.js";
-import { writeConfig } from "../support/team.js";
+import { bearer, grant, writeConfig } from "../support/team.js";
 import { Daemon, replaceFile } from "./daemon.js";
 import { policy } from "./policy.js";
 
@@ -12,9 +12,13 @@ const SERVER = fileURLToPath(new URL("server.js", import.meta.url));
 export const URL_SERVERS = ["json", "sse"];
 export const SERVERS = [...URL_SERVERS, "command"];
 export const AUDIT_FILE_BYTES = 64 * 1024;
+export const ADMIN_TOKEN = "root";
+const SHARED_TOKEN = "shared";
 
 export class Stage {
   servers = {};
+  /** The headers of the callers who are always welcome. Only ann's need the store. */
+  callers = { token: bearer(SHARED_TOKEN) };
   #ports = {};
   #editions = 0;
 
@@ -35,6 +39,7 @@ export class Stage {
     this.renewPolicy();
     this.renewConfig();
     await Promise.all(this.daemons.map((daemon) => daemon.start()));
+    this.callers.ann = await grant(this.workspace, "ann");
   }
 
   async startServer(name) {
@@ -66,7 +71,10 @@ export class Stage {
       servers[name] = { ...common, url: `http://127.0.0.1:${port}/mcp`, headers: { "X-Edition": edition } };
     const config = {
       state: { timeout: "500ms", dsn: this.redis?.dsn },
-      audit: { arguments: "args.marker", rotate: `${AUDIT_FILE_BYTES / 1024}KiB` },
+      auth: { grants: true, token: SHARED_TOKEN },
+      admin: { listen: "127.0.0.1:0", token: ADMIN_TOKEN },
+      approvals: { hold: "400ms", max_pending: 500 },
+      audit: { arguments: "args.marker,args.errand", rotate: `${AUDIT_FILE_BYTES / 1024}KiB` },
       servers,
     };
     fs.renameSync(writeConfig(this.workspace, config, "next.yaml"), this.workspace.path("callgate.yaml"));

@@ -26,7 +26,7 @@ export const encode = (message) =>
 export function modern(method, params = {}, id = 1) {
   const headers = { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": method };
   if (params.name) headers["Mcp-Name"] = params.name;
-  return [request(method, { ...params, _meta: MODERN_META }, id), headers];
+  return [request(method, { ...params, _meta: { ...MODERN_META, ...params._meta } }, id), headers];
 }
 
 /** Yields each event of a response as {event, id, retry, data}. */
