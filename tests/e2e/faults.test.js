@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { runEpisode } from "./faults/episode.js";
 import { errandOf, MAX, SECRET } from "./faults/policy.js";
-import { PROMISES, violationsIn } from "./faults/promises.js";
+import { PROMISES, sortOf, violationsIn } from "./faults/promises.js";
 import { Workspace } from "./support/callgate.js";
 import { STORES } from "./support/redis.js";
 
@@ -100,14 +100,19 @@ function specimensOf({ calls, receipts, decisions, approvals }) {
   };
 }
 
-/** A deep copy would take most of the test's time, so only the specimens get one. */
-function spoiled({ verification, ...lists }, spoil) {
-  const history = { verification: { ...verification } };
-  for (const [name, list] of Object.entries(lists)) history[name] = list.map((each) => ({ ...each }));
-  const specimens = specimensOf(history);
-  for (const each of Object.values(specimens)) Object.assign(each, structuredClone(each));
-  spoil(history, specimens);
-  return history;
+/** Judging thousands of calls for each spoiler would be slow, so one of each sort stays, and all limited ones. */
+function abridged(history) {
+  const samples = new Map(history.calls.map((call) => [sortOf(call), call]));
+  const calls = history.calls.filter((call) => call.kind === "limited" || samples.get(sortOf(call)) === call);
+  const markers = new Set(calls.map(({ marker }) => marker));
+  return {
+    ...history,
+    calls,
+    receipts: history.receipts.filter(({ marker }) => markers.has(marker)),
+    decisions: history.decisions.filter(
+      (each) => !each.arguments?.marker || markers.has(each.arguments.marker),
+    ),
+  };
 }
 
 let cleanHistory;
@@ -116,7 +121,7 @@ for (const [index, store] of Object.keys(STORES).entries()) {
   test(`${store}: every promise holds through every kind of fault`, async (t) => {
     const history = await runEpisode(new Workspace(t), { store, seed: index + 1, seconds: 12 });
     assert.deepEqual(violationsIn(history).slice(0, 10), []);
-    cleanHistory = history;
+    cleanHistory = abridged(history);
   });
 }
 
@@ -125,7 +130,8 @@ test("a history that breaks one promise is found to break that one", (t) => {
   for (const promise of PROMISES) {
     const [, spoilers] = Object.entries(SPOILERS).find(([start]) => promise.startsWith(start));
     for (const spoil of spoilers) {
-      const history = spoiled(cleanHistory, spoil);
+      const history = JSON.parse(JSON.stringify(cleanHistory));
+      spoil(history, specimensOf(history));
       const broken = new Set(violationsIn(history).map((violation) => violation.promise));
       assert.deepEqual([...broken], [promise], String(spoil));
     }

@@ -150,10 +150,10 @@ const WANTED_OUTCOMES = [
   "resumed unfilterable list: HTTP 200, error -32603",
 ];
 
+export const sortOf = (call) => `${call.resumedAt ? "resumed " : ""}${call.kind}: ${outcomeOf(call)}`;
+
 export function outcomesMissingFrom(calls) {
-  const seen = new Set(
-    calls.map((call) => `${call.resumedAt ? "resumed " : ""}${call.kind}: ${outcomeOf(call)}`),
-  );
+  const seen = new Set(calls.map(sortOf));
   return WANTED_OUTCOMES.filter((each) => !seen.has(each));
 }
 
