@@ -4,7 +4,7 @@ import { test } from "node:test";
 
 import { administered, Api, OPENAPI, USERS } from "./support/api.js";
 import { records } from "./support/audit.js";
-import { ALLOW_ALL, BINARY, Process, until, Workspace } from "./support/callgate.js";
+import { adminOriginOf, ALLOW_ALL, BINARY, Process, until, Workspace } from "./support/callgate.js";
 import { call, RawClient } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
 import { bearer, grant } from "./support/team.js";
@@ -165,7 +165,7 @@ test("with no token, the link goes to a terminal and nowhere else", async (t) =>
   const workspace = new Workspace(t);
   const { url } = await recorder(workspace);
   const { process } = await workspace.proxy(ALLOW_ALL, url, "--admin", "0");
-  const [, origin] = await process.logs(/the console is at (\S+)\//);
+  const origin = await adminOriginOf(process);
   assert.match(process.log, /nobody can sign in/);
   assert.doesNotMatch(process.log, /token=/);
   await new Api(origin, {}).refuses(401, /sign in/, "GET", "/overview");

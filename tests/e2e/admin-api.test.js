@@ -1,13 +1,13 @@
 // What the admin API shows and changes, but for policies.
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import { test } from "node:test";
 
 import { administered, Api } from "./support/api.js";
 import { records } from "./support/audit.js";
-import { ALLOW_ALL, freePort, ROOT, until, Workspace } from "./support/callgate.js";
-import { call } from "./support/client.js";
+import { adminOriginOf, ALLOW_ALL, childrenOf, freePort, until, Workspace } from "./support/callgate.js";
+import { call, request } from "./support/client.js";
 import { capped, passed } from "./support/limits.js";
+import { CLASSIC } from "./support/official.js";
 import { recorder } from "./support/recorder.js";
 import { bearer } from "./support/team.js";
 
@@ -204,17 +204,13 @@ test("servers show their health, their scan, and what the policy does to each to
 test("on stdio, a scan has a child of its own, which then ends", async (t) => {
   const workspace = new Workspace(t);
   workspace.env.CALLGATE_ADMIN_TOKEN = "root";
-  const command = [process.execPath, `${ROOT}/tests/e2e/servers/classic.js`, "stdio"];
-  const client = workspace.piped(ALLOW_ALL, command, "--admin", "0", "--name", "a b/c");
-  const [, origin] = await client.process.logs(/the console is at (\S+)\//);
+  const client = workspace.piped(ALLOW_ALL, [...CLASSIC, "stdio"], "--admin", "0", "--name", "a b/c");
+  const origin = await adminOriginOf(client.process);
   await client.initialize();
   const { tools, error } = await new Api(origin, bearer("root")).get("/servers/a%20b%2Fc/tools");
   assert.ok(tools.length > 0, error);
-  const { pid } = client.process.child;
-  await until(
-    () => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ").length === 1,
-  );
-  assert.deepEqual((await client.ask({ jsonrpc: "2.0", id: 5, method: "ping" })).result, {});
+  await until(() => childrenOf(client.process.child.pid).length === 1);
+  assert.deepEqual((await client.ask(request("ping"))).result, {});
 });
 
 test("a scan that hangs holds up neither the stop nor callgate's end", async (t) => {

@@ -1,4 +1,4 @@
-// Calls that wait for a person, and the emergency stop.
+// Calls that wait for a person.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
@@ -10,6 +10,7 @@ import { freePort, until, Workspace } from "./support/callgate.js";
 import {
   call,
   events,
+  framed,
   HELLO,
   modern,
   nextMessage,
@@ -21,7 +22,7 @@ import {
 import { connect, INFO, V2, words } from "./support/connect.js";
 import { CLASSIC, MODERN } from "./support/official.js";
 import { recorder } from "./support/recorder.js";
-import { redis, STORES } from "./support/redis.js";
+import { STORES } from "./support/redis.js";
 import { guarded } from "./support/setup.js";
 
 const asking = (more = "") =>
@@ -54,35 +55,6 @@ for (const [store, choose] of Object.entries(STORES)) {
       assert.deepEqual([decided.note, allowed.approval_id, allowed.approved_by], ["go on", id, decided.by]);
     });
   }
-
-  test(`${store}: a pause ends held calls and refuses others, until it is lifted`, async (t) => {
-    const workspace = new Workspace(t);
-    const [flags, server] = [await choose(workspace), await recorder(workspace)];
-    const start = (name) => workspace.proxy(asking(), server.url, "--name", name, ...flags);
-    const [gate, other] = [await start("files"), await start("mail")];
-    const held = decisionOf(gate);
-    await pending(workspace, flags);
-    workspace.run("pause", "--server", "files", "--note", "incident 7", ...flags);
-    assert.equal((await held).code, "paused");
-    assert.match((await (await start("files")).post(call("read"))).text, /paused calls: incident 7/);
-    await until(
-      async () => (await gate.post(request("resources/read", { uri: "a:b" }))).last.error?.code === -31001,
-    );
-    assert.equal((await other.post(call("read"))).decision, undefined);
-    assert.match(workspace.run("status", ...flags).stdout, /PAUSED: server files, by \S+.*incident 7/);
-    workspace.run("pause", "--caller", "anonymous", ...flags);
-    await until(async () => (await other.post(call("read"))).decision);
-    assert.match(
-      workspace.run("resume", "--server", "files", ...flags).stdout,
-      /caller anonymous: still paused/,
-    );
-    workspace.run("resume", "--caller", "anonymous", ...flags);
-    await until(async () => !(await gate.post(call("read"))).decision);
-    assert.deepEqual(
-      records(workspace, "admin").map((record) => record.action),
-      ["pause", "pause", "resume", "resume"],
-    );
-  });
 }
 
 test("an approval covers one call once, comes back if that is never sent, and yields to the policy", async (t) => {
@@ -113,10 +85,7 @@ test("a call whose client has left or cancelled is never sent", async (t) => {
   const cancel = (headers) => gate.post(notification("notifications/cancelled", { requestId: 1 }), headers);
   const piped = await workspace.piped(asking(), server.url).initialize();
   const socket = gate.connect();
-  const body = JSON.stringify(call("wipe", { n: 5 }));
-  socket.write(
-    `POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
-  );
+  socket.write(framed(call("wipe", { n: 5 })));
   const replies = [session, ending, {}].map((headers, n) => gate.post(call("wipe", { n }), headers));
   piped.tell(call("wipe", { n: 4 }));
   const requests = await until(async () => (await pending(workspace)).length === 5 && pending(workspace));
@@ -273,17 +242,4 @@ test("only the client that was asked can answer, and one that cannot be asked us
   await gate.post(result(accept, question.id), session);
   assert.equal(await decisionOf(gate, {}, session), undefined);
   assert.match(records(workspace, "decision").at(-1).approved_by, /the client of anonymous/);
-});
-
-test("a restart while Redis is down lifts no pause", async (t) => {
-  const workspace = new Workspace(t);
-  const [store, server] = [await redis(workspace), await recorder(workspace)];
-  const start = () => workspace.proxy("default: allow\n", server.url, "--state-dsn", store.dsn);
-  const first = await start();
-  assert.equal(workspace.run("pause", "--server", "*", "--state-dsn", store.dsn).status, 2);
-  workspace.run("pause", "--all", "--state-dsn", store.dsn);
-  await first.process.logs(/all: paused/);
-  await first.process.stop();
-  await store.stop();
-  assert.equal((await (await start()).post(call("read"))).decision.code, "paused");
 });

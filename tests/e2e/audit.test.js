@@ -5,8 +5,8 @@ import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AUDIT, records } from "./support/audit.js";
-import { ALLOW_ALL, BINARY, Process, READ_ONLY, until, Workspace } from "./support/callgate.js";
-import { call, RawClient, result, text } from "./support/client.js";
+import { ALLOW_ALL, BINARY, clientOf, Process, READ_ONLY, until, Workspace } from "./support/callgate.js";
+import { call, result, text } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
 import { guarded } from "./support/setup.js";
 
@@ -86,7 +86,7 @@ test("reloads and failed authentication are recorded, the latter throttled, and 
   });
   let copy = "";
   proxy.child.stdout.on("data", (data) => (copy += data));
-  const gate = new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
+  const gate = await clientOf(proxy);
   await Promise.all(
     Array.from({ length: 60 }, () => gate.post(call("read"), { Authorization: "Bearer hunter2" })),
   );
@@ -157,7 +157,7 @@ test(
       { cwd: workspace.folder, env: workspace.env },
     );
     workspace.defer(() => proxy.stop());
-    const gate = new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
+    const gate = await clientOf(proxy);
     const disk = `/proc/${proxy.child.pid}/cwd/disk`;
     const readiness = () => gate.post(undefined, {}, { method: "GET", path: "/readyz" });
     assert.throws(() => fs.writeFileSync(`${disk}/filler`, Buffer.alloc(2e6)), /ENOSPC/);

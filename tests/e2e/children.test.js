@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ALLOW_ALL, exists, until, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, childrenOf, exists, until, Workspace } from "./support/callgate.js";
 import { call, events, HELLO, modern, nextMessage, notification, request, result } from "./support/client.js";
 import { CLASSIC, MODERN, UNTIDY } from "./support/official.js";
 
@@ -173,7 +173,7 @@ test("a child inherits no descriptor, no ignored signal and none of callgate's v
     stdio: ["pipe", "pipe", "pipe", "pipe"],
   });
   const { pid } = proxy.child;
-  const child = await until(() => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim());
+  const child = await until(() => childrenOf(pid)[0]);
   const about = (name) => fs.readFileSync(`/proc/${child}/${name}`, "utf8");
   await until(() => /\(sleep\) S/.test(about("stat")));
   assert.deepEqual(fs.readdirSync(`/proc/${child}/fd`), ["0", "1", "2"]);

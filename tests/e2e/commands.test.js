@@ -108,6 +108,15 @@ test("validate compares a policy with real servers of both kinds", async (t) => 
   assert.deepEqual([current.status, current.stderr], [0, ""]);
 });
 
+test("validate asks a command what it offers", (t) => {
+  const workspace = new Workspace(t);
+  const { status, stderr } = workspace.run(
+    "validate",
+    ...workspace.commandLine("default: deny\ntools: {locat: }", [...MODERN, "stdio"]),
+  );
+  assert.deepEqual([status, /did you mean "locate"/.test(stderr)], [0, true]);
+});
+
 test("validate reads every page of a list, or a saved one", async (t) => {
   const workspace = new Workspace(t);
   workspace.write("p.yaml", "default: deny\ntools: {a: , b: , c: }");

@@ -5,8 +5,18 @@ import fs from "node:fs";
 import http from "node:http";
 import test from "node:test";
 import { pending, records } from "./support/audit.js";
-import { until, Workspace } from "./support/callgate.js";
-import { call, events, HELLO, nextMessage, readReply, request, result, text } from "./support/client.js";
+import { childrenOf, until, Workspace } from "./support/callgate.js";
+import {
+  call,
+  events,
+  HELLO,
+  nextMessage,
+  postHead,
+  readReply,
+  request,
+  result,
+  text,
+} from "./support/client.js";
 import { passed } from "./support/limits.js";
 import { EVERYTHING } from "./support/official.js";
 import { onCall, recorder } from "./support/recorder.js";
@@ -162,7 +172,7 @@ test("revoking ends the caller's streams, held calls and children, and nobody el
   assert.match((await nextMessage(streams[0])).error.message, /withdrawn/);
   assert.equal((await held).decision.code, "denied");
   await until(async () => (await gate.post(request("ping"), ann)).status === 401);
-  await until(() => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8") === "");
+  await until(() => childrenOf(pid).length === 0);
   server.calls[1].response.end(`data: ${JSON.stringify(result(text("still here")))}\n\n`);
   assert.deepEqual((await nextMessage(streams[1])).result, text("still here"));
 });
@@ -200,7 +210,10 @@ test("one caller cannot take all connections, sessions or children", async (t) =
   const stalled = gate.connect();
   workspace.defer(() => stalled.destroy());
   stalled.write(
-    `POST /mcp/one HTTP/1.1\r\nHost: localhost\r\nAuthorization: ${ann.Authorization}\r\nContent-Type: application/json\r\nContent-Length: 100000\r\nExpect: 100-continue\r\n\r\n`,
+    postHead(
+      `Authorization: ${ann.Authorization}\r\nContent-Length: 100000\r\nExpect: 100-continue\r\n\r\n`,
+      "/mcp/one",
+    ),
   );
   await once(stalled, "data");
   const large = call("read", { text: "x".repeat(60_000) });

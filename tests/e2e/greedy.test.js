@@ -2,17 +2,15 @@
 import assert from "node:assert/strict";
 import http from "node:http";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until, Workspace } from "./support/callgate.js";
-import { call, encode, HELLO, request, text } from "./support/client.js";
+import { call, encode, HELLO, postHead, request, statusesIn, text } from "./support/client.js";
+import { UNTIDY } from "./support/official.js";
 import { onCall, recorder } from "./support/recorder.js";
 import { daemon, grant } from "./support/team.js";
 
-const UNTIDY = [process.execPath, fileURLToPath(new URL("servers/untidy.js", import.meta.url))];
 const CROWD = 20;
 const several = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const statusesIn = (received) => received.match(/(?<=HTTP\/1\.1 )\d+/g)?.map(Number) ?? [];
 const padded = (size) => call("read", { padding: "x".repeat(size) });
 
 /** A daemon that a greedy caller and a bystander share. */
@@ -27,8 +25,7 @@ async function shared(t, limits, answer) {
   workspace.defer(() => agent.destroy());
 
   const head = (length) =>
-    `POST /mcp/one HTTP/1.1\r\nHost: localhost\r\nAuthorization: ${greedy.Authorization}\r\n` +
-    `Content-Type: application/json\r\nContent-Length: ${length}\r\n\r\n`;
+    postHead(`Authorization: ${greedy.Authorization}\r\nContent-Length: ${length}\r\n\r\n`, "/mcp/one");
 
   /** A greedy client's socket, which collects what it gets in `received`. */
   function connect(bytes) {

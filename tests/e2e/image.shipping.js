@@ -3,12 +3,10 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import test from "node:test";
-import { freePort, Process, READ_ONLY, ROOT, until, Workspace } from "./support/callgate.js";
+import { childrenOf, freePort, Process, READ_ONLY, ROOT, until, Workspace } from "./support/callgate.js";
 import { call, RawClient, text } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
 import { bearer } from "./support/team.js";
-
-const childrenOf = (pid) => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
 
 async function run(workspace, name, policy, variables, words = []) {
   const folder = `${process.env.IMAGES}/${name}`;

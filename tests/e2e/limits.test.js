@@ -2,12 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { freePort, until, Workspace } from "./support/callgate.js";
-import { call, modern, result, text } from "./support/client.js";
+import { call, error, modern, result, text } from "./support/client.js";
 import { capped, load, passed } from "./support/limits.js";
-import { event, onCall, recorder } from "./support/recorder.js";
+import { event, recorder } from "./support/recorder.js";
 import { STORES } from "./support/redis.js";
-
-const error = (code, id = 1) => ({ jsonrpc: "2.0", id, error: { code, message: "no" } });
 
 for (const [name, choose] of Object.entries(STORES)) {
   async function setUp(t, policy, answer) {
@@ -124,11 +122,7 @@ for (const [name, choose] of Object.entries(STORES)) {
   });
 
   test(`${name}: a session's limit follows it to another process`, async (t) => {
-    const { gate, start } = await setUp(
-      t,
-      capped(2).replace("global", "session"),
-      onCall((x) => x.plainly()),
-    );
+    const { gate, start } = await setUp(t, capped(2).replace("global", "session"));
     const [first, second] = [await gate.initialize(), await gate.initialize()];
     const other = await start();
     assert.deepEqual(

@@ -1,38 +1,18 @@
-// OAuth on both sides, against a real authorization server.
+// Callers who bring a JWT from a real authorization server.
 import assert from "node:assert/strict";
 import { createPublicKey } from "node:crypto";
-import fs from "node:fs";
 import test from "node:test";
 import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SignJWT } from "jose";
 import { pending, records } from "./support/audit.js";
-import { ALLOW_ALL, until, Workspace } from "./support/callgate.js";
+import { until, Workspace } from "./support/callgate.js";
 import { call, text } from "./support/client.js";
 import { INFO, V1, words } from "./support/connect.js";
-import { browse, issuer, newKey, ROBOT } from "./support/issuer.js";
-import { load } from "./support/limits.js";
+import { browse, issuer, newKey, protectedServer } from "./support/issuer.js";
 import { EVERYTHING } from "./support/official.js";
 import { recorder } from "./support/recorder.js";
 import { administer, bearer, daemon } from "./support/team.js";
-
-/** A server behind a callgate that wants the issuer's tokens. */
-async function protectedServer(t, { life, policy = ALLOW_ALL } = {}) {
-  const workspace = new Workspace(t);
-  const [authority, server] = [await issuer(workspace, life), await recorder(workspace)];
-  const one = { url: server.url, roles: ["engineer"], policy: workspace.write("p.yaml", policy) };
-  const jwt = [{ issuer: authority.url, roles_claim: "groups", scopes: ["mcp"] }];
-  const team = await daemon(workspace, { auth: { jwt }, servers: { one, two: { url: server.url } } });
-  const url = `${team.origin}/mcp/one`;
-  return {
-    workspace,
-    authority,
-    server,
-    team,
-    url,
-    claims: { aud: url, scope: "mcp", groups: ["engineer"] },
-  };
-}
 
 test("the official client discovers how to sign in, and its token goes no further", async (t) => {
   const { workspace, server, url } = await protectedServer(t);
@@ -159,85 +139,4 @@ test("neither a child, a stream nor a held call outlives the claims that it bega
   await administer(workspace, "approvals", "approve", (await pending(workspace))[0].id);
   assert.match((await held).text, /token expired/);
   assert.match((await team.at("local").post(call("echo", { message: "hi" }), session)).text, /Echo: hi/);
-});
-
-async function login(workspace, flags, finish) {
-  const process = workspace.spawn(["login", ...flags], { stdio: "pipe" });
-  const [address] = await process.logs(/^http\S+(?=\n)/m);
-  assert.match(address, /code_challenge_method=S256.*resource=http/);
-  await finish(await browse(address), process);
-  assert.equal(await process.exited, 0, process.log);
-}
-
-test("login signs in, two processes refresh in turn, and a lapse says what to run", async (t) => {
-  const { authority, url } = await protectedServer(t, { life: 4 });
-  const workspace = new Workspace(t);
-  const gates = [
-    await workspace.proxy(ALLOW_ALL, url, "--name", "a"),
-    await workspace.proxy(ALLOW_ALL, url, "--name", "b"),
-  ];
-  await login(workspace, ["--upstream", url], async (back) => {
-    assert.equal((await fetch(back.href.replace("state=", "state=x"))).status, 404);
-    assert.equal((await fetch(back)).status, 200);
-  });
-  const folder = workspace.path(".local/state/callgate/logins");
-  const file = `${folder}/${fs.readdirSync(folder).find((name) => name.endsWith(".json"))}`;
-  assert.equal(fs.statSync(file).mode & 0o777, 0o600);
-
-  for (const gate of gates) await until(async () => (await gate.post(call("read"))).status === 200);
-  let renewing = true;
-  const statuses = new Set();
-  const calling = [...gates, ...gates].map(async (gate) => {
-    while (renewing) statuses.add((await gate.post(call("read"))).last.error?.message ?? 200);
-  });
-  await until(() => authority.grants.filter((type) => type === "refresh_token").length >= 2, 30);
-  renewing = false;
-  await Promise.all(calling);
-  assert.deepEqual([...statuses], [200]);
-  assert.ok(!authority.grants.includes("refused"));
-
-  await authority.revoke(JSON.parse(fs.readFileSync(file)).refresh_token);
-  await until(async () =>
-    (await gates[0].post(call("read"))).text.includes(`callgate login --upstream ${url}`),
-  );
-});
-
-test("login works by pasting the address, for a server of a config", async (t) => {
-  const { url } = await protectedServer(t);
-  const workspace = new Workspace(t);
-  const team = await daemon(workspace, { auth: { token: "t" }, servers: { far: { url } } });
-  const post = () => team.at("far").post(call("read"), bearer("t"));
-  assert.match((await post()).last.error.message, /callgate login far/);
-  await login(workspace, ["far", "--server-config", "callgate.yaml", "--no-browser"], (back, { child }) =>
-    child.stdin.write(`nonsense\n${back}\n`),
-  );
-  await until(async () => (await post()).status === 200);
-  await administer(workspace, "logout", "far");
-  await until(async () => (await post()).status !== 200);
-});
-
-test("client credentials need no person", async (t) => {
-  const { authority, url } = await protectedServer(t);
-  const workspace = new Workspace(t);
-  workspace.env.SECRET = ROBOT.secret;
-  const oauth = { client_id: ROBOT.id, client_secret: "${SECRET}", client_credentials: true };
-  const team = await daemon(workspace, { servers: { far: { url, oauth } } });
-  const calls = load(team.at("far"), "read");
-  assert.deepEqual((await team.at("far").post(call("read"))).last.result, text("done"));
-  await calls.stop();
-  assert.deepEqual(authority.grants, ["client_credentials"]);
-
-  const signIn = (secret) =>
-    workspace.runAside(
-      "login",
-      "--upstream",
-      url,
-      "--client-credentials",
-      "--client-id",
-      ROBOT.id,
-      "--client-secret",
-      secret,
-    );
-  assert.match((await signIn("wrong")).stderr, /invalid_client/);
-  assert.equal((await signIn("${SECRET}")).status, 0);
 });

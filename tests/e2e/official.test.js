@@ -6,6 +6,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CreateMessageRequestSchema, ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { until, Workspace } from "./support/callgate.js";
+import { INFO } from "./support/connect.js";
 import { EVERYTHING, MODERN, serve } from "./support/official.js";
 
 const words = (result) => result.content.map((part) => part.text).join("\n");
@@ -23,10 +24,7 @@ test("the v1 client uses server-everything", async (t) => {
     policy,
     `${await serve(workspace, [...EVERYTHING, "streamableHttp"])}/mcp`,
   );
-  const client = new Client(
-    { name: "test", version: "1" },
-    { capabilities: { sampling: {}, elicitation: {} } },
-  );
+  const client = new Client(INFO, { capabilities: { sampling: {}, elicitation: {} } });
   client.setRequestHandler(CreateMessageRequestSchema, () => ({
     role: "assistant",
     model: "none",
@@ -77,7 +75,7 @@ test("the v2 client negotiates 2026-07-28 with a v2 server", async (t) => {
   const policy = "{default: allow, hide: [wipe], tools: {typed: {action: deny}}}";
   const gate = await workspace.proxy(policy, `${await serve(workspace, [...MODERN, "http"])}/mcp`);
   const options = { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: "auto" } };
-  const client = new v2.Client({ name: "test", version: "1" }, options);
+  const client = new v2.Client(INFO, options);
   client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { name: "the desk" } }));
   await client.connect(new v2.StreamableHTTPClientTransport(gate.url));
   workspace.defer(() => client.close());
@@ -105,7 +103,7 @@ test("the v2 client falls back to initialize with an older server", async (t) =>
     "tools: {echo: {}}",
     `${await serve(workspace, [...EVERYTHING, "streamableHttp"])}/mcp`,
   );
-  const client = new v2.Client({ name: "test", version: "1" }, { versionNegotiation: { mode: "auto" } });
+  const client = new v2.Client(INFO, { versionNegotiation: { mode: "auto" } });
   await client.connect(new v2.StreamableHTTPClientTransport(gate.url));
   workspace.defer(() => client.close());
   assert.equal(client.getNegotiatedProtocolVersion(), "2025-11-25");

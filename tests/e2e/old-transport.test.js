@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ALLOW_ALL, exists, READ_ONLY, until, Workspace } from "./support/callgate.js";
-import { call, events, HELLO, modern, nextMessage, request, result } from "./support/client.js";
+import { call, error, events, HELLO, modern, nextMessage, request, result } from "./support/client.js";
 import { UNTIDY } from "./support/official.js";
 import { event, recorder } from "./support/recorder.js";
 import { guarded } from "./support/setup.js";
@@ -101,19 +101,18 @@ test("an endpoint outside the origin is never contacted", async (t) => {
 });
 
 test("a refusal stands if it is a modern one, or no old server is found", async (t) => {
-  const refusal = (code) => ({ jsonrpc: "2.0", id: 1, error: { code, message: "no" } });
   const current = await guarded(
     t,
     ALLOW_ALL,
-    oldStyle("/in", (x) => x.send(refusal(-32022), 400)),
+    oldStyle("/in", (x) => x.send(error(-32022), 400)),
   );
-  const neither = await guarded(t, ALLOW_ALL, (x) => x.send(refusal(-32000), 400));
+  const neither = await guarded(t, ALLOW_ALL, (x) => x.send(error(-32000), 400));
   for (const [{ gate, server }, code, tries] of [
     [current, -32022, 1],
     [neither, -32000, 2],
   ]) {
     const { status, last } = await gate.post(request("initialize", HELLO));
-    assert.deepEqual([status, last, server.seen.length], [400, refusal(code), tries]);
+    assert.deepEqual([status, last, server.seen.length], [400, error(code), tries]);
   }
 });
 

@@ -14,6 +14,7 @@ import { CLASSIC, FILESYSTEM, MODERN } from "./support/official.js";
 
 const policy = "default: allow\nhide: [wipe]\n";
 const SAMPLE = { role: "assistant", model: "none", content: { type: "text", text: "the desk" } };
+
 /** List, an allowed call, a refused call, progress, cancellation, and a request from the server. */
 async function exercise(client, callWith) {
   const names = (await client.listTools()).tools.map((tool) => tool.name);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { until, Workspace } from "./support/callgate.js";
+import { clientOf, until, Workspace } from "./support/callgate.js";
 import {
   call,
   events,
@@ -11,7 +11,6 @@ import {
   notification,
   readReply,
   request,
-  RawClient,
   result,
 } from "./support/client.js";
 import { capped, passed } from "./support/limits.js";
@@ -50,7 +49,7 @@ test("a link is followed when Kubernetes swaps it, and so is an included file", 
   workspace.write("main.yaml", "default: allow\ninclude: [tools.yaml]");
   const server = await recorder(workspace);
   const proxy = workspace.spawn(["-c", "main.yaml", "--listen", "0", "--upstream", server.url]);
-  const gate = new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
+  const gate = await clientOf(proxy);
   publish("..2", "b");
   await allows(gate, "b");
   assert.equal((await gate.post(call("a"))).decision.code, "not_listed");

@@ -7,7 +7,9 @@ import { READ_ONLY, until, Workspace } from "./support/callgate.js";
 import {
   call,
   encode,
+  error,
   events,
+  framed,
   modern,
   nextMessage,
   readReply,
@@ -87,7 +89,7 @@ test("a request is answered under its own id however the server fails", async (t
     [502, (x) => x.send(result({}, "other"))],
     [503, (x) => x.send("busy", 503, { "Content-Type": "text/html" })],
     [504, () => {}],
-    [200, (x) => x.send({ jsonrpc: "2.0", id: null, error: { code: -32600, message: "no" } })],
+    [200, (x) => x.send(error(-32600, null))],
     [200, (x) => x.stream(event(PROGRESS)).end()],
     [200, (x) => x.stream(event(PROGRESS))],
     [200, (x) => x.stream().end(`data: ${big.slice(0, -9)}`)],
@@ -106,15 +108,15 @@ test("a request is answered under its own id however the server fails", async (t
 });
 
 test("a server's own errors pass as they are, and its 1xx is dropped", async (t) => {
-  const error = encode({ jsonrpc: "2.0", id: null, error: { code: -32022, message: "Unsupported" } });
+  const own = encode(error(-32022, null));
   const [refused, hinted] = await repliesTo(t, call("read"), [
-    (x) => x.send(error, 400, { "Retry-After": "3", "Set-Cookie": "a=b" }),
+    (x) => x.send(own, 400, { "Retry-After": "3", "Set-Cookie": "a=b" }),
     (x) => {
       x.response.writeProcessing();
       x.plainly();
     },
   ]);
-  assert.deepEqual([refused.status, refused.text, refused.headers["retry-after"]], [400, error, "3"]);
+  assert.deepEqual([refused.status, refused.text, refused.headers["retry-after"]], [400, own, "3"]);
   assert.equal(refused.headers["set-cookie"], undefined);
   assert.match(hinted.text, /done/);
 });
@@ -167,11 +169,8 @@ test("a slow reader slows its writer, and that is not the server's silence", asy
 test("a client that leaves closes the server's connection, before or after its answer began", async (t) => {
   const { gate, server } = await guarded(t, READ_ONLY, (x) => x.id === 1 && x.stream());
   (await gate.open(...modern("tools/call", { name: "read" }))).destroy();
-  const body = encode(call("read", {}, 2));
   const socket = gate.connect();
-  socket.write(
-    `POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
-  );
+  socket.write(framed(call("read", {}, 2)));
   await until(() => server.seen.length === 2);
   socket.destroy();
   await until(() => server.seen.every((x) => x.socket.destroyed));

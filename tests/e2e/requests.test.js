@@ -3,15 +3,18 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 import { READ_ONLY, until, Workspace } from "./support/callgate.js";
-import { call, encode, modern, notification, request } from "./support/client.js";
+import {
+  call,
+  encode,
+  framed,
+  modern,
+  notification,
+  postHead,
+  request,
+  statusesIn,
+} from "./support/client.js";
 import { recorder } from "./support/recorder.js";
 import { guarded } from "./support/setup.js";
-
-const HEAD = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n";
-const framed = (message, more = "") =>
-  `${HEAD}${more}Content-Length: ${encode(message).length}\r\n\r\n${encode(message)}`;
-const statuses = (received) =>
-  [...received.matchAll(/HTTP\/1\.1 (\d+)/g)].map(([, status]) => Number(status));
 
 test("an allowed call arrives byte for byte", async (t) => {
   const { gate, server } = await guarded(t, READ_ONLY);
@@ -79,7 +82,7 @@ test("ambiguous HTTP gets 400, and nothing after it is read", async (t) => {
     "GET /mcp HTTP/1.1\r\nHost: localhost\r\nHost: localhost\r\n\r\n",
     `DELETE /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: ${next.length}\r\n\r\n`,
   ]) {
-    assert.deepEqual(statuses(await gate.raw(first + next)), [400]);
+    assert.deepEqual(statusesIn(await gate.raw(first + next)), [400]);
   }
   assert.deepEqual(server.seen, []);
 });
@@ -99,8 +102,8 @@ test("pipelined requests are each judged, and answered in order", async (t) => {
 test("100 Continue comes only for a request that may go on", async (t) => {
   const { gate } = await guarded(t, READ_ONLY);
   const expect = "Expect: 100-continue\r\nConnection: close\r\n";
-  assert.deepEqual(statuses(await gate.raw(framed(call("read"), expect))), [100, 200]);
-  assert.deepEqual(statuses(await gate.raw(`${HEAD}${expect}Content-Length: 999999999\r\n\r\n`)), [413]);
+  assert.deepEqual(statusesIn(await gate.raw(framed(call("read"), expect))), [100, 200]);
+  assert.deepEqual(statusesIn(await gate.raw(`${postHead(expect)}Content-Length: 999999999\r\n\r\n`)), [413]);
 });
 
 test("a method that MCP does not define is denied by default", async (t) => {
@@ -195,9 +198,9 @@ test("slow clients are let go, while others are served", async (t) => {
     "--client-timeout",
     "300ms",
   );
-  const slow = [gate.raw(HEAD), gate.raw(`${HEAD}Content-Length: 10\r\n\r\n{`)];
+  const slow = [gate.raw(postHead()), gate.raw(`${postHead()}Content-Length: 10\r\n\r\n{`)];
   assert.match((await gate.post(call("read"))).text, /done/);
-  assert.deepEqual((await Promise.all(slow)).map(statuses), [[], [408]]);
+  assert.deepEqual((await Promise.all(slow)).map(statusesIn), [[], [408]]);
 });
 
 test("one budget bounds large bodies, and spares small ones", async (t) => {

@@ -1,4 +1,4 @@
-// `callgate serve`: its config, its reloads, TLS and metrics.
+// `callgate serve`: its config, its reloads and its listener.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -6,16 +6,13 @@ import http from "node:http";
 import https from "node:https";
 import test from "node:test";
 import { records } from "./support/audit.js";
-import { exists, freePort, READ_ONLY, until, Workspace } from "./support/callgate.js";
+import { childrenOf, exists, freePort, READ_ONLY, until, Workspace } from "./support/callgate.js";
 import { certify } from "./support/certificates.js";
 import { call, readReply, request, result, text } from "./support/client.js";
 import { load } from "./support/limits.js";
 import { EVERYTHING } from "./support/official.js";
 import { onCall, recorder } from "./support/recorder.js";
-import { administer, bearer, daemon, writeConfig } from "./support/team.js";
-
-const childrenOf = ({ child }) =>
-  fs.readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").match(/\d+/g) ?? [];
+import { bearer, daemon, writeConfig } from "./support/team.js";
 
 test("each server has its own path, policy, credentials and sessions", async (t) => {
   const workspace = new Workspace(t);
@@ -132,9 +129,9 @@ test("a reload is all or nothing, and leaves connections and untouched servers b
     servers: { ...steady, moved: { url: old.url }, gone: steady.local },
   });
   const session = await team.at("local").initialize();
-  const [kept] = childrenOf(team.process);
+  const [kept] = childrenOf(team.process.child.pid);
   await team.at("gone").initialize();
-  const doomed = childrenOf(team.process).find((pid) => pid !== kept);
+  const doomed = childrenOf(team.process.child.pid).find((pid) => pid !== kept);
   const agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
   workspace.defer(() => agent.destroy());
   const portOf = async () => {
@@ -164,7 +161,7 @@ test("a reload is all or nothing, and leaves connections and untouched servers b
   assert.equal((await team.at("gone").post(request("ping"))).status, 404);
   await until(() => !exists(doomed));
   assert.deepEqual((await team.at("local").post(request("ping"), session)).last.result, {});
-  assert.deepEqual(childrenOf(team.process), [kept]);
+  assert.deepEqual(childrenOf(team.process.child.pid), [kept]);
   assert.equal(await portOf(), port);
   await calls.stop();
   assert.deepEqual([...new Set(calls.outcomes)], ["allowed"]);
@@ -219,58 +216,6 @@ test("the listeners speak TLS, and take up a renewed certificate", async (t) => 
   await assert.rejects(ask(first), /self.signed/);
   assert.equal((await ask(fs.readFileSync(tls.certificate))).status, 200);
   assert.equal((await ask(fs.readFileSync(tls.certificate), metrics, "GET")).status, 200);
-});
-
-test("metrics need an admin token, and agents cannot grow their labels", async (t) => {
-  const workspace = new Workspace(t);
-  const server = await recorder(workspace);
-  workspace.write(
-    "p.yaml",
-    "default: allow\ntools: {pay: {rules: [{action: require_approval}]}, wipe: {rules: [{action: deny}]}}\n",
-  );
-  const team = await daemon(workspace, {
-    approvals: { hold: "0s" },
-    admin: { listen: "127.0.0.1:0", token: "root", users: [{ name: "desk", token: "desk" }] },
-    servers: {
-      one: { url: server.url, policy: "p.yaml" },
-      down: { url: `http://127.0.0.1:${await freePort()}/` },
-    },
-  });
-  const [, url] = await team.process.logs(/metrics are at (\S+)/);
-  for (let n = 0; n < 80; n++) await team.at("one").post(call(`made-up-${n}`));
-  for (const tool of ["wipe", "pay"]) await team.at("one").post(call(tool));
-  await team.at("down").post(call("read"));
-  await administer(workspace, "pause", "--caller", "nobody");
-  for (const headers of [{}, bearer("wrong")]) assert.equal((await fetch(url, { headers })).status, 401);
-  assert.equal((await fetch(new URL("/readyz", url))).status, 200);
-  const lines = (await (await fetch(url, { headers: bearer("desk") })).text()).split("\n");
-  for (const start of [
-    'calls_total{server="one",tool="(other)",outcome="allowed",code=""} 16',
-    'calls_total{server="one",tool="wipe",outcome="denied"',
-    'call_duration_seconds_count{server="one"} 80',
-    'upstream_up{server="down"} 0',
-    "approvals_pending 1",
-    "auth_failures_total 2",
-    "pauses 1",
-    "store_up 1",
-  ])
-    assert.ok(
-      lines.some((line) => line.startsWith(`callgate_${start}`)),
-      `${start} in ${lines.join("\n")}`,
-    );
-});
-
-test("the single-server form serves metrics too", async (t) => {
-  const workspace = new Workspace(t);
-  const server = await recorder(workspace);
-  workspace.env.CALLGATE_ADMIN_TOKEN = "root";
-  const gate = await workspace.proxy(READ_ONLY, server.url, "--admin", "0", "--name", "one");
-  await gate.post(call("read"));
-  const [, url] = await gate.process.logs(/metrics are at (\S+)/);
-  assert.match(
-    await (await fetch(url, { headers: bearer("root") })).text(),
-    /calls_total\{server="one",tool="read",outcome="allowed".* 1/,
-  );
 });
 
 test("X-Forwarded-For counts only from trusted proxies", async (t) => {

@@ -4,9 +4,9 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { ALLOW_ALL, BINARY, exists, READ_ONLY, until, Workspace } from "./support/callgate.js";
-import { call, encode, HELLO, modern, notification, request, result, text } from "./support/client.js";
+import { call, encode, error, HELLO, modern, notification, request, result, text } from "./support/client.js";
 import { capped } from "./support/limits.js";
-import { MODERN, UNTIDY } from "./support/official.js";
+import { UNTIDY } from "./support/official.js";
 import { event, onCall, recorder, TOOLS } from "./support/recorder.js";
 
 async function beforeUrl(t, answer, policy = READ_ONLY, ...flags) {
@@ -135,15 +135,6 @@ test("a command's name leaves out its secrets, and tells other arguments apart",
   assert.notEqual(name("/srv"), name("/home"));
 });
 
-test("validate asks a command what it offers", (t) => {
-  const workspace = new Workspace(t);
-  const { status, stderr } = workspace.run(
-    "validate",
-    ...workspace.commandLine("default: deny\ntools: {locat: }", [...MODERN, "stdio"]),
-  );
-  assert.deepEqual([status, /did you mean "locate"/.test(stderr)], [0, true]);
-});
-
 test("before a URL, callgate keeps the session, the version and the GET stream, and ends them", async (t) => {
   const news = notification("notifications/resources/list_changed", {});
   const { client, server } = await beforeUrl(t, (x) => {
@@ -176,7 +167,7 @@ test("before a URL, a stream that closes early is resumed, and every failure has
   const answers = {
     resumed: (x) => x.stream("id: e1\nretry: 10\ndata:\n\n").end(),
     page: (x) => x.send("<html>", 500, { "Content-Type": "text/html" }),
-    anonymous: (x) => x.send({ jsonrpc: "2.0", id: null, error: { code: -32000, message: "no" } }, 400),
+    anonymous: (x) => x.send(error(-32000, null), 400),
     garbled: (x) => x.send(`{"jsonrpc":"2.0","id":"garbled","result":{,}}`),
     lost: (x) => x.socket.destroy(),
   };

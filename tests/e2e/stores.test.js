@@ -113,9 +113,8 @@ test("a database that is removed without its write-ahead log begins anew", async
 });
 
 test("a full Redis refuses new counts, and still serves what only reads or removes", async (t) => {
-  const workspace = new Workspace(t);
-  const store = await redis(workspace, "--maxmemory-policy", "noeviction");
-  const gate = await workspace.proxy(capped(5), (await recorder(workspace)).url, "--state-dsn", store.dsn);
+  const { workspace, store, start } = await withRedis(t, "--maxmemory-policy", "noeviction");
+  const gate = await start(5);
   assert.equal(await passed(gate, 1), 1);
   store.cli("config", "set", "maxmemory", "1");
   assert.equal((await gate.post(call("read"))).decision.code, "state_unavailable");

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import http from "node:http";
 import { AUDIT } from "../support/audit.js";
-import { BINARY, Process } from "../support/callgate.js";
+import { adminOriginOf, BINARY, Process } from "../support/callgate.js";
 
 const DAY_MS = 24 * 3600 * 1000;
 
@@ -65,7 +65,7 @@ export class Daemon {
     life.agent = new http.Agent({ keepAlive: true });
     this.lives.push(life);
     this.workspace.defer(() => life.running && this.stop("SIGKILL"));
-    [, life.adminOrigin] = await life.logs(/metrics are at (\S+)\/metrics/);
+    life.adminOrigin = await adminOriginOf(life);
     [, life.origin] = await life.logs(/listening on (\S+)\/mcp/);
   }
 

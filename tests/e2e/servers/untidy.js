@@ -31,7 +31,6 @@ async function run(id, { arguments: args = {}, _meta }) {
     grandchild: grandchild?.pid,
     say: args.say?.repeat(args.times ?? 1),
     heard,
-    env: Object.keys(process.env),
   };
   send({ id, result: { content: [], report } });
 }

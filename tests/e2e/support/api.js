@@ -5,7 +5,7 @@ import fs from "node:fs";
 import Ajv from "ajv/dist/2020.js";
 import YAML from "yaml";
 
-import { ROOT, Workspace } from "./callgate.js";
+import { adminOriginOf, ROOT, Workspace } from "./callgate.js";
 import { RawClient } from "./client.js";
 import { recorder } from "./recorder.js";
 import { bearer, daemon } from "./team.js";
@@ -94,6 +94,6 @@ export async function administered(t, policy, { admin, answer, ...more } = {}) {
     ...more,
   };
   const team = await daemon(workspace, config);
-  const [, origin] = await team.process.logs(/metrics are at (\S+)\/metrics/);
+  const origin = await adminOriginOf(team.process);
   return { workspace, server, config, team, gate: team.at("one"), api: new Api(origin, bearer("root")) };
 }

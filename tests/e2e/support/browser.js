@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { chromium } from "playwright-core";
-import { Workspace } from "./callgate.js";
+import { adminOriginOf, Workspace } from "./callgate.js";
 import { result } from "./client.js";
 import { recorder } from "./recorder.js";
 import { daemon } from "./team.js";
@@ -19,11 +19,6 @@ function executable() {
     .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => path.join(folder, name)))
     .find((file) => fs.existsSync(file));
   return process.env.CHROMIUM ?? found ?? assert.fail("Install chromium, or set CHROMIUM to its path.");
-}
-
-export async function consoleUrl(process) {
-  const [, url] = await process.logs(/the console is at (\S+)/);
-  return new URL(url).origin;
 }
 
 /** A new browser at a URL. `prepare` gets its context before anything is loaded. */
@@ -75,7 +70,7 @@ export async function withConsole(t, policy, { tools, before, admin, ...config }
     approvals: { hold: "0s" },
     ...config,
   });
-  const url = await consoleUrl(team.process);
+  const url = await adminOriginOf(team.process);
   const open = (role = "admin", options = {}) => visit(workspace, `${url}/#token=${TOKENS[role]}`, options);
   return { workspace, server, team, url, open, gate: team.at("shop") };
 }

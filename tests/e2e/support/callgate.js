@@ -28,6 +28,13 @@ export async function until(condition, seconds = 15) {
 /** Also true of a zombie. */
 export const exists = (pid) => fs.existsSync(`/proc/${pid}`);
 
+/** The ids of the processes that its main thread started. */
+export const childrenOf = (pid) =>
+  fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+
+export const clientOf = async (proxy) => new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
+export const adminOriginOf = async (proxy) => (await proxy.logs(/metrics are at (\S+)\/metrics/))[1];
+
 export async function freePort() {
   const probe = net.createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
@@ -143,7 +150,6 @@ export class Workspace {
     const listen = flags.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
     const drain = flags.includes("--drain-timeout") ? [] : ["--drain-timeout", "100ms"];
     const process = this.spawn(this.commandLine(policy, target, ...listen, ...drain, ...flags));
-    const [, url] = await process.logs(/listening on (\S+)/);
-    return Object.assign(new RawClient(url), { process });
+    return Object.assign(await clientOf(process), { process });
   }
 }

@@ -4,7 +4,7 @@ import http from "node:http";
 import net from "node:net";
 import readline from "node:readline";
 
-export const MODERN_META = {
+const MODERN_META = {
   "io.modelcontextprotocol/protocolVersion": "2026-07-28",
   "io.modelcontextprotocol/clientCapabilities": {},
 };
@@ -18,9 +18,17 @@ export const request = (method, params, id = 1) => ({ jsonrpc: "2.0", id, method
 export const notification = (method, params) => ({ jsonrpc: "2.0", method, params });
 export const call = (name, args = {}, id = 1) => request("tools/call", { name, arguments: args }, id);
 export const result = (value, id = 1) => ({ jsonrpc: "2.0", id, result: value });
+export const error = (code, id = 1) => ({ jsonrpc: "2.0", id, error: { code, message: "no" } });
 export const text = (words) => ({ content: [{ type: "text", text: words }] });
 export const encode = (message) =>
   typeof message === "string" || Buffer.isBuffer(message) ? message : JSON.stringify(message);
+
+/** The start of a POST as it is on the wire. `more` is further header lines. */
+export const postHead = (more = "", path = "/mcp") =>
+  `POST ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n${more}`;
+export const framed = (message, more, path) =>
+  `${postHead(more, path)}Content-Length: ${encode(message).length}\r\n\r\n${encode(message)}`;
+export const statusesIn = (received) => received.match(/(?<=HTTP\/1\.1 )\d+/g)?.map(Number) ?? [];
 
 /** The body and headers of a 2026-07-28 request. */
 export function modern(method, params = {}, id = 1) {

@@ -4,6 +4,9 @@ import { once } from "node:events";
 import http from "node:http";
 import { SignJWT } from "jose";
 import Provider from "oidc-provider";
+import { ALLOW_ALL, Workspace } from "./callgate.js";
+import { recorder } from "./recorder.js";
+import { daemon } from "./team.js";
 
 export const ROBOT = { id: "robot", secret: "robot-secret" };
 
@@ -109,4 +112,22 @@ export async function browse(start) {
     url = new URL(response.headers.location, url);
   }
   return url;
+}
+
+/** A server behind a callgate that wants the issuer's tokens. */
+export async function protectedServer(t, { life, policy = ALLOW_ALL } = {}) {
+  const workspace = new Workspace(t);
+  const [authority, server] = [await issuer(workspace, life), await recorder(workspace)];
+  const one = { url: server.url, roles: ["engineer"], policy: workspace.write("p.yaml", policy) };
+  const jwt = [{ issuer: authority.url, roles_claim: "groups", scopes: ["mcp"] }];
+  const team = await daemon(workspace, { auth: { jwt }, servers: { one, two: { url: server.url } } });
+  const url = `${team.origin}/mcp/one`;
+  return {
+    workspace,
+    authority,
+    server,
+    team,
+    url,
+    claims: { aud: url, scope: "mcp", groups: ["engineer"] },
+  };
 }
