@@ -100,10 +100,11 @@ function specimensOf({ calls, receipts, decisions, approvals }) {
   };
 }
 
-/** Judging thousands of calls for each spoiler would be slow, so one of each sort stays, and all limited ones. */
+/** Judging every call for each spoiler is slow. Limited calls stay, and two of each sort: one to spoil. */
 function abridged(history) {
-  const samples = new Map(history.calls.map((call) => [sortOf(call), call]));
-  const calls = history.calls.filter((call) => call.kind === "limited" || samples.get(sortOf(call)) === call);
+  const seen = {};
+  const isEarly = (sort) => (seen[sort] = (seen[sort] ?? 0) + 1) <= 2;
+  const calls = history.calls.filter((call) => call.kind === "limited" || isEarly(sortOf(call)));
   const markers = new Set(calls.map(({ marker }) => marker));
   return {
     ...history,

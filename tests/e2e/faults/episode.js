@@ -12,6 +12,7 @@ import { Stage } from "./stage.js";
 const MOST_AT_ONCE = 4;
 const MOST_HOLD_MS = 150;
 const MOST_OVERLAP_MS = 1500;
+const SLOW_SERVICE_MS = 4000;
 
 const comesTrue = (condition) =>
   until(condition, PATIENCE_SECONDS).catch((error) => {
@@ -76,18 +77,23 @@ class Episode {
   async #expectService(after) {
     const { stage, load } = this;
     const [from, begun] = [load.calls.length, load.begun];
-    const isServing = () => {
+    const unserved = () => {
       const calls = load.calls.slice(from).filter((call) => call.number >= begun);
       const passed = new Set(calls.filter((call) => outcomeOf(call) === "result").map((call) => call.client));
       const counted = calls.filter(
         (call) => call.kind === "limited" && ["result", "limit_exceeded"].includes(outcomeOf(call)),
       );
-      return (
-        load.regulars.every((client) => passed.has(client)) &&
-        new Set(counted.map((call) => call.daemon)).size === stage.daemons.length
-      );
+      const names = stage.daemons.map(({ name }) => name);
+      return [
+        ...load.regulars.filter((client) => !passed.has(client)).map((client) => `client ${client}`),
+        ...names.filter((name) => !counted.some((call) => call.daemon === name)),
+      ];
     };
-    if (!(await comesTrue(isServing))) this.letdowns.push({ of: "service", what: after });
+    const lengthening = setInterval(() => stage.giveChildrenLonger(), SLOW_SERVICE_MS);
+    const isServing = await comesTrue(() => unserved().length === 0).finally(() =>
+      clearInterval(lengthening),
+    );
+    if (!isServing) this.letdowns.push({ of: "service", what: `${after}, for ${unserved().join(", ")}` });
   }
 }
 

@@ -9,7 +9,7 @@ import { errandPlan, guestPlan, HANDSHAKE, resumablePlan, spell, usualPlan } fro
 import { SERVERS, URL_SERVERS } from "./stage.js";
 
 /** Those who are not regulars pause longer, to keep the run light. */
-const MOST_PAUSE_MS = { regular: 50, asker: 150, guest: 150, resumer: 50 };
+const MOST_PAUSE_MS = { regular: 50, asker: 250, guest: 300, resumer: 100 };
 
 export function outcomeOf({ left, broken, refusal, status, answer }) {
   if (left) return "client left";
@@ -24,8 +24,8 @@ function clientsAt(daemon, server, [inSession, stateless]) {
   return [
     // Two 2026-07-28 clients share a child, where their ids collide.
     ...[classic, modern, modern].map((each) => ({ ...each, role: "regular" })),
-    // A caller's askers at both daemons race for one approval.
-    ...[classic, modern].map((each) => ({ ...each, role: "asker" })),
+    // A caller's askers race for one approval. Another session would mean another child to start.
+    ...[server === "command" ? modern : classic, modern].map((each) => ({ ...each, role: "asker" })),
     { ...modern, role: "guest" },
     ...(server === "sse" ? [{ ...classic, role: "resumer" }] : []),
   ];

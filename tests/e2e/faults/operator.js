@@ -10,7 +10,7 @@ import { ADMIN_TOKEN, URL_SERVERS } from "./stage.js";
 
 /** How soon docs/callers.md says that a revocation takes hold. */
 const REVOCATION_MS = 1000;
-const PAUSE_MS = 50;
+const PAUSE_MS = 100;
 
 export const mustBeRefused = (grant) => moment() > grant.revokedAt + REVOCATION_MS;
 

@@ -117,7 +117,7 @@ function* onlyWelcomeCallers({ known }) {
 
 function* staysUp({ lives }) {
   for (const { endedBy, status, log } of lives) {
-    const report = log.match(/.*(Sanitizer|runtime error)[^]{0,6000}/);
+    const report = log.match(/^.*(Sanitizer|runtime error)[^]{0,6000}/m);
     if (report) yield report[0];
     else if (status !== { SIGKILL: "SIGKILL", SIGTERM: 0 }[endedBy])
       yield `ended with ${status}: ${log.slice(-1000)}`;

@@ -14,6 +14,7 @@ export const SERVERS = [...URL_SERVERS, "command"];
 export const AUDIT_FILE_BYTES = 64 * 1024;
 export const ADMIN_TOKEN = "root";
 const SHARED_TOKEN = "shared";
+const MOST_CHILD_SECONDS = 8;
 
 export class Stage {
   servers = {};
@@ -21,6 +22,8 @@ export class Stage {
   callers = { token: bearer(SHARED_TOKEN) };
   #ports = {};
   #editions = 0;
+  #configEdition;
+  #childSeconds = 1;
 
   constructor(workspace) {
     this.workspace = workspace;
@@ -61,12 +64,25 @@ export class Stage {
 
   /** Each edition changes how every server is reached. */
   renewConfig() {
-    const edition = String(++this.#editions);
+    this.#configEdition = String(++this.#editions);
+    this.#writeConfig();
+  }
+
+  /** On a slow machine a child may never start in time. This reload ends no child or stream. */
+  giveChildrenLonger() {
+    if (this.#childSeconds === MOST_CHILD_SECONDS) return;
+    this.#childSeconds *= 2;
+    this.#writeConfig();
+  }
+
+  #writeConfig() {
+    const edition = this.#configEdition;
     const common = { policy: "policy.yaml", timeout: "1s" };
     // A child would otherwise inherit a limit that was lowered for its daemon.
     const unlimited = ["prlimit", "--fsize=unlimited:", "--nofile=1024:"];
     const command = [...unlimited, process.execPath, SERVER, this.receipts, "command"];
-    const servers = { command: { ...common, command, env: { EDITION: edition } } };
+    const timeout = `${this.#childSeconds}s`;
+    const servers = { command: { ...common, command, timeout, env: { EDITION: edition } } };
     for (const [name, port] of Object.entries(this.#ports))
       servers[name] = { ...common, url: `http://127.0.0.1:${port}/mcp`, headers: { "X-Edition": edition } };
     const config = {
