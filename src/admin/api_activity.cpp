@@ -35,13 +35,7 @@ audit::Query read_query(const Request& request) {
 
 /// Without the arguments' values, which may be large. Empty if the line is damaged.
 std::string without_arguments(const std::string& line) {
-  if (!json::Reader().well_formed(line)) return {};
-  std::string kept;
-  for (const json::Span& member : json::member_spans(line)) {
-    if (member.key != "arguments")
-      kept += fmt::format("{}{}:{}", kept.empty() ? "" : ",", member.key_text, member.value);
-  }
-  return "{" + kept + "}";
+  return json::Reader().well_formed(line) ? json::without(line, {"arguments"}) : "";
 }
 
 }  // namespace

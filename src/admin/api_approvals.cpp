@@ -52,7 +52,8 @@ json::Members with_standing(json::Members members, Request& request, const store
   const bool is_open = held.state == State::pending;
   return members.raw("risk", risk_json(request, held))
       .flag("may_approve", is_open && objection.empty())
-      .flag("may_deny", is_open && find_objection(request.user, held, State::denied).empty())
+      .flag("may_deny",
+            is_open && (objection.empty() || find_objection(request.user, held, State::denied).empty()))
       .text_if_any("why_not", objection);
 }
 

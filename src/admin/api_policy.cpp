@@ -13,8 +13,9 @@ std::string why_not_save(const Request& request, const PolicyFile& file) {
   if (!request.view.config->admin.value().edits_policy)
     return "saving is off; the operator can turn it on with admin.edit_policy or --admin-edit-policy";
   if (request.user.level < Level::admin) return "saving takes the role admin";
-  return file.is_writable() ? ""
-                            : "callgate's user cannot write the file and its folder; the operator can let it";
+  return os::can_rewrite(file.path())
+             ? ""
+             : "callgate's user cannot write the file and its folder; the operator can let it";
 }
 
 std::string file_json(const Request& request, const PolicyFile& file) {
@@ -145,12 +146,11 @@ std::string draft_change(Request& request) {
                             request.text("limit", "60/hour")};
   const PolicyFile file(*request.server().policy);
   const std::string before = draft_in(request, file);
-  policy_or_problem(file.load(before));
-  const std::string after = policy::amend(file.path(), before, file.reader(), amendment);
-  const auto amended = policy_or_problem(file.load(after));
+  const auto after =
+      policy::amend({before, policy_or_problem(file.load(before))}, amendment, file.for_drafts());
   return json::Members()
-      .text("text", after)
-      .raw("treatment", treatment_json(policy::Treatment::of(*amended, amendment.tool)).object())
+      .text("text", after.text)
+      .raw("treatment", treatment_json(policy::Treatment::of(*after.policy, amendment.tool)).object())
       .object();
 }
 

@@ -7,6 +7,7 @@
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
 #include "callgate/identity/grant.h"
+#include "callgate/os/log.h"
 #include "problem.h"
 
 namespace callgate::admin {
@@ -25,6 +26,11 @@ Level level_of(const std::vector<std::string>& roles) {
 
 Problem unknown(const std::string& message) {
   return {401, message, "WWW-Authenticate: Bearer realm=\"callgate admin\"\r\n"};
+}
+
+Problem failed(Problem problem, std::string_view why = "the admin token is missing or wrong") {
+  problem.failure = why;
+  return problem;
 }
 
 /// One IPv6 host has a whole /64, and this machine all of 127.0.0.0/8.
@@ -53,9 +59,9 @@ void Doorman::adopt(const config::Config& config, std::uint16_t port) {
   }
   users_.clear();
   if (const auto root = made_token_.empty() ? admin.token : identity::SharedToken(made_token_))
-    users_.push_back({"admin token", {}, Level::admin, true, root->digest()});
+    add_user({"admin token", {}, Level::admin, true}, *root);
   for (const config::Admin::User& user : admin.users)
-    users_.push_back({user.name, user.roles, level_of(user.roles), false, user.token.digest()});
+    add_user({user.name, user.roles, level_of(user.roles)}, user.token);
   std::erase_if(sessions_,
                 [this](const auto& entry) { return find_user(entry.second.user_digest) == nullptr; });
 
@@ -65,6 +71,16 @@ void Doorman::adopt(const config::Config& config, std::uint16_t port) {
   on_loopback_ = is_loopback_host(admin.endpoint.address().host());
   is_secure_ = admin.endpoint.tls || (url_ && url_->scheme == "https");
   cookie_name_ = fmt::format("callgate_{}", port);
+}
+
+void Doorman::add_user(User user, const identity::SharedToken& token) {
+  if (token.size() < kUnguessable)
+    log::warn(
+        "the console's token for {} has under {} characters, so others' wrong guesses can lock it out; make "
+        "one with `openssl rand -hex 32`",
+        text::quote(user.name), kUnguessable);
+  user.digest = token.digest();
+  users_.push_back(std::move(user));
 }
 
 void Doorman::check_host(const net::HttpHead& head) const {
@@ -112,21 +128,23 @@ Doorman::Failures& Doorman::failures_of(const std::string& address) {
 }
 
 User Doorman::admit_token(std::string_view token, const std::string& address) {
-  if (token.empty()) throw unknown("send `Authorization: Bearer` and an admin token");
+  if (token.empty()) throw failed(unknown("send `Authorization: Bearer` and an admin token"));
   const bool is_grant = !identity::Grant::slot_in(token).empty();
   const User* user = is_grant ? nullptr : find_user(identity::SharedToken(token).digest());
   if (user != nullptr && token.size() >= kUnguessable) return *user;
   Failures& failures = failures_of(address);
   if (failures.count >= kWrongTokensAMinute) {
     const auto wait = std::chrono::ceil<std::chrono::seconds>(failures.forgiven - net::Clock::now()).count();
-    throw Problem(429,
-                  fmt::format("too many wrong tokens have come from this address; try again in {} s", wait),
-                  fmt::format("Retry-After: {}\r\n", wait));
+    throw failed(
+        {429, fmt::format("too many wrong tokens have come from this address; try again in {} s", wait),
+         fmt::format("Retry-After: {}\r\n", wait)},
+        "too many wrong admin tokens");
   }
   if (user != nullptr) return *user;
   ++failures.count;
-  throw unknown(is_grant ? "that is a caller's grant, which never opens the console; use an admin token"
-                         : "that is not an admin token; ask the operator for yours");
+  throw failed(unknown(is_grant
+                           ? "that is a caller's grant, which never opens the console; use an admin token"
+                           : "that is not an admin token; ask the operator for yours"));
 }
 
 std::vector<std::string> Doorman::session_keys(const Headers& headers) const {

@@ -77,6 +77,7 @@ class Doorman {
     net::Clock::time_point forgiven;
   };
 
+  void add_user(User user, const identity::SharedToken& token);
   [[nodiscard]] const User* find_user(std::string_view digest) const;
   /// Of each cookie with our name. Another port's page can add some.
   [[nodiscard]] std::vector<std::string> session_keys(const Headers& headers) const;

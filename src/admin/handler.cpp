@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "api.h"
 #include "callgate/frontend/door.h"
 #include "callgate/frontend/http.h"
 #include "pages.h"
@@ -22,7 +21,7 @@ Handler::Answer Handler::attempt(const std::function<std::string()>& work) {
   const auto refusal = [](const Problem& problem) {
     auto members = json::Members().text("error", problem.what());
     if (!problem.diagnostics.empty()) members.raw("diagnostics", problem.diagnostics);
-    return Answer{problem.status, problem.fields, members.object()};
+    return Answer{problem.status, problem.fields, members.object(), problem.failure};
   };
   try {
     return {.body = work()};
@@ -40,8 +39,7 @@ void Handler::on_head(const net::HttpHead& head) {
   if (frontend::answer_health_check(head, office_.audit, responder_)) return;
   head_ = &head;
   request_.reset();
-  const frontend::Door door(office_.config->door);
-  address_ = door.address_behind(responder_.peer(), head.headers);
+  address_ = office_.config->door.address_behind(responder_.peer(), head.headers);
   const Answer answer = attempt([&] {
     route(head);
     return std::string();
@@ -122,7 +120,8 @@ void Handler::start() {
     request_->read(head_->query());
     request_->view = office_.site.view();
     if (chosen.runs == Route::Runs::at_once) return chosen.answer(*request_);
-    if (chosen.answer == list_tools) request_->apart = office_.site.open_apart(request_->server());
+    if (chosen.runs == Route::Runs::with_server)
+      request_->apart = office_.site.open_apart(request_->server());
     run_apart();
     return std::string();
   });
@@ -165,14 +164,9 @@ void Handler::on_fault(const net::HttpFault& fault) {
 }
 
 void Handler::send(const Answer& answer) {
-  const bool has_tried =
-      head_ != nullptr && (head_->path() == "/metrics" || head_->headers.find("Authorization") ||
-                           (request_ && request_->route.needs == Level::nobody));
-  if ((answer.status == 401 || answer.status == 429) && has_tried) {
+  if (!answer.failure.empty()) {
     ++office_.site.traffic.auth_failures;
-    office_.site.station.recorder.add_auth_failure(address_, answer.status == 401
-                                                                 ? "the admin token is missing or wrong"
-                                                                 : "too many wrong admin tokens");
+    office_.site.station.recorder.add_auth_failure(address_, answer.failure);
     responder_.close_after_answer();
   }
   request_.reset();

@@ -33,6 +33,7 @@ class Handler final : public net::HttpHandler {
     int status = 200;
     std::string fields;
     std::string body;
+    std::string_view failure;
   };
 
   /// Turns what `work` throws into an answer.

@@ -21,7 +21,7 @@ catalog::Record examine_server(const config::Server& server, upstream::Server& w
   record.locate(settings.is_command() ? nullptr : &target.url);
   const bool may_have_credential =
       target.headers.begin() != target.headers.end() || target.url.path() != target.url.target ||
-      (server.bearer && (server.bearer->file.value().exists() || server.bearer->wishes.as_machine));
+      (server.bearer && (server.bearer->file.exists() || server.bearer->wishes.as_machine));
   if (!may_have_credential) record.is_open = true;
   catalog::examine(record);
   return record;

@@ -1,7 +1,6 @@
 #include "policy_file.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <filesystem>
 
@@ -25,7 +24,7 @@ PolicyFile::PolicyFile(const policy::Policy& in_force) : path_(in_force.files.fr
     throw Problem(409, error.what());
   }
   const auto loaded =
-      policy::load(path_, bytes_, [&](const std::string& each) { return included_[each] = read(each); });
+      policy::load(path_, bytes_, {[&](const std::string& each) { return included_[each] = read(each); }});
   if (loaded.policy) policy_hash_ = loaded.policy->hash;
   // A file that is broken on the disk names none, and could then not be mended here.
   for (const std::string& each : in_force.other_paths) {
@@ -33,12 +32,6 @@ PolicyFile::PolicyFile(const policy::Policy& in_force) : path_(in_force.files.fr
     if (!included_.contains(each) && std::filesystem::is_regular_file(each, gone))
       included_[each] = read(each);
   }
-}
-
-bool PolicyFile::is_writable() const {
-  std::error_code gone;
-  const auto real = std::filesystem::canonical(path_, gone);
-  return access(real.c_str(), W_OK) == 0 && access(real.parent_path().c_str(), W_OK) == 0;
 }
 
 std::string PolicyFile::text() const {
@@ -52,18 +45,19 @@ std::string PolicyFile::revision() const {
   return crypto::to_hex(crypto::sha256(bytes_).substr(0, 16));
 }
 
-policy::ReadFile PolicyFile::reader() const {
-  return [this](const std::string& wanted) {
+policy::Loading PolicyFile::for_drafts(bool all_in_shadow) const {
+  const auto read = [this](const std::string& wanted) {
     const auto found = included_.find(wanted);
     if (found == included_.end())
       throw std::runtime_error(
           "the console reads only the files that the saved policy names, so add this one in the file itself");
     return found->second;
   };
+  return {read, {}, all_in_shadow, policy::kLargestDraftRegexes};
 }
 
 policy::Loaded PolicyFile::load(std::string_view draft, bool all_in_shadow) const {
-  return policy::load(path_, draft, reader(), {}, all_in_shadow, policy::kLargestDraftRegexes);
+  return policy::load(path_, draft, for_drafts(all_in_shadow));
 }
 
 bool PolicyFile::replace_with(std::string_view draft) const {

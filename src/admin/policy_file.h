@@ -21,12 +21,10 @@ class PolicyFile {
 
   /// Reads only what the file on the disk, or the policy in force, includes or pins. Diagnostics quote what
   /// they read, so a draft that could name any file could be used to read any.
-  [[nodiscard]] policy::ReadFile reader() const;
+  [[nodiscard]] policy::Loading for_drafts(bool all_in_shadow = false) const;
   [[nodiscard]] policy::Loaded load(std::string_view draft, bool all_in_shadow = false) const;
   /// Of the file as it is, with all that it includes. Empty if it has mistakes.
   [[nodiscard]] const std::string& policy_hash() const { return policy_hash_; }
-
-  [[nodiscard]] bool is_writable() const;
 
   /// Keeps the file's CRLF line ends and byte order mark, if it has them. False if it has changed meanwhile.
   [[nodiscard]] bool replace_with(std::string_view draft) const;

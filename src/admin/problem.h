@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace callgate::admin {
@@ -19,6 +20,8 @@ struct Problem : std::runtime_error {
   std::string fields;
   /// JSON, or empty.
   std::string diagnostics;
+  /// For the audit log, if it is a token that was refused. A literal.
+  std::string_view failure;
 };
 
 }  // namespace callgate::admin

@@ -17,7 +17,7 @@ void Request::read(std::string_view query_text) {
                                    near ? fmt::format("did you mean {}?", text::quote(*near))
                                         : "see /api/openapi.json"));
   };
-  const auto form = query_text.empty() ? Form() : parse_form(query_text);
+  const auto form = parse_form(query_text);
   if (!form)
     throw Problem(400, "the query is malformed or repeats a name; encode it, and give each name once");
   const bool takes_body = route.method == "POST" || route.method == "PUT";

@@ -45,7 +45,7 @@ std::span<const Route> routes() {
       Route{"GET", "/limits", viewer, at_length, "", list_limits},
       Route{"DELETE", "/limits/{id}", admin, at_length, "", reset_limit},
       Route{"GET", "/servers", viewer, briefly, "", list_servers},
-      Route{"GET", "/servers/{server}/tools", viewer, at_length, "fresh", list_tools},
+      Route{"GET", "/servers/{server}/tools", viewer, with_server, "fresh", list_tools},
       Route{"GET", "/servers/{server}/policy", viewer, at_length, "", show_policy},
       Route{"PUT", "/servers/{server}/policy", admin, at_length, "text revision", save_policy},
       Route{"POST", "/servers/{server}/policy/validate", viewer, at_length, "text", validate_policy},

@@ -51,12 +51,7 @@ std::optional<store::Approval::State> read_answer(json::Value result) {
 
 std::string without_answer(std::string_view call) {
   const auto params = json::find_span(call, {"params"});
-  std::string kept;
-  for (const json::Span& member : json::member_spans(params)) {
-    if (member.key != "requestState" && member.key != "inputResponses")
-      kept += fmt::format("{}{}:{}", kept.empty() ? "" : ",", member.key_text, member.value);
-  }
-  return json::splice(call, {{params, "{" + kept + "}"}});
+  return json::splice(call, {{params, json::without(params, {"requestState", "inputResponses"})}});
 }
 
 }  // namespace callgate::approval

@@ -14,12 +14,7 @@ using State = store::Approval::State;
 
 /// The members of `params` beside the name and the arguments, as an object.
 std::string other_params(const store::Approval& request) {
-  std::string members;
-  for (const json::Span& member : json::member_spans(request.params)) {
-    if (member.key != "name" && member.key != "arguments")
-      members += fmt::format("{}{}:{}", members.empty() ? "" : ",", member.key_text, member.value);
-  }
-  return "{" + members + "}";
+  return json::without(request.params, {"name", "arguments"});
 }
 
 std::string_view written_arguments(const store::Approval& request) {

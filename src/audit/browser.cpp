@@ -50,7 +50,7 @@ std::uint64_t Browser::read_on(const std::function<void(const Frame& frame, std:
   std::uint64_t unreadable = 0;
   std::vector<Unopened> files;
   for (const Part& part : list_parts(folder_)) {
-    const std::string path = folder_ + "/" + part.name();
+    const std::string path = part.path_in(folder_);
     std::error_code gone;
     if (part.day < since_.substr(0, part.day.size()) ||
         std::filesystem::file_size(path, gone) <= offsets_[path] || gone)

@@ -13,8 +13,6 @@
 namespace callgate::audit {
 namespace {
 
-constexpr std::size_t kDaySize = 10;
-
 os::Descriptor open_folder(const std::string& folder) {
   os::make_private_folder(folder);
   os::Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -25,7 +23,7 @@ os::Descriptor open_folder(const std::string& folder) {
 /// The folder's latest complete record, and the day of its file; or null.
 std::string describe_previous(const std::string& folder, std::vector<Part> parts) {
   for (; !parts.empty(); parts.pop_back()) {
-    const std::string path = folder + "/" + parts.back().name();
+    const std::string path = parts.back().path_in(folder);
     std::error_code gone;
     const auto size = std::filesystem::file_size(path, gone);
     for (const std::size_t tail : {8 * kKiB, 2 * kLongestLine}) {
@@ -86,7 +84,7 @@ void Chain::begin_part(std::string_view records) {
   if (const auto older = std::exchange(file_, nullptr); older && sync && fdatasync(older->get()) != 0)
     os::fail("cannot sync " + part_.name());
   const os::Descriptor folder = open_folder(folder_);
-  const Part next{time_text_.substr(0, kDaySize), head_.chain, part_.number + 1};
+  const Part next{day_of(time_), head_.chain, part_.number + 1};
   os::Descriptor made(openat(folder.get(), next.name().c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!made) os::fail("cannot create a file in " + folder_);
@@ -142,7 +140,7 @@ void Chain::check_file() {
   struct stat facts{};
   struct stat named{};
   if (file_ && fstat(file_->get(), &facts) == 0 &&
-      (stat((folder_ + "/" + part_.name()).c_str(), &named) != 0 || named.st_ino != facts.st_ino))
+      (stat(part_.path_in(folder_).c_str(), &named) != 0 || named.st_ino != facts.st_ino))
     file_.reset();
 }
 

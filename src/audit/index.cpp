@@ -176,7 +176,7 @@ std::vector<Index::Segment*> Index::catch_up(const Query& query, Activity& activ
   std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
     return std::tie(a.day, a.chain, a.number) > std::tie(b.day, b.chain, b.number);
   });
-  const auto day_of = [](Time time) { return format_instant(time).substr(0, sizeof("2026-01-05") - 1); };
+
   const std::string first_day = day_of(query.since);
   const std::string last_day = day_of(query.until);
   const auto deadline = Steady::now() + kReadingTime;
@@ -186,7 +186,7 @@ std::vector<Index::Segment*> Index::catch_up(const Query& query, Activity& activ
   std::uint64_t all = 0;
   std::uint64_t unread = 0;
   for (const Part& part : parts) {
-    const std::string path = folder_ + "/" + part.name();
+    const std::string path = part.path_in(folder_);
     std::error_code gone;
     const std::uint64_t size = std::filesystem::file_size(path, gone);
     if (gone || part.day < first_day || part.day > last_day || activity.truncated) continue;

@@ -128,8 +128,7 @@ void Log::sync_waiting(std::unique_lock<std::mutex>& lock) {
 
 /// The record comes first, and is what tells `verify` that older files may be missing.
 void Log::prune(std::unique_lock<std::mutex>& lock) {
-  const std::string before =
-      format_instant(wall_clock() - std::chrono::days(settings_.keep_days)).substr(0, 10);
+  const std::string before = day_of(wall_clock() - std::chrono::days(settings_.keep_days));
   if (!trouble_.empty() || std::exchange(pruned_before_, before) == before) return;
   try {
     auto old = list_parts(settings_.folder);
@@ -140,7 +139,7 @@ void Log::prune(std::unique_lock<std::mutex>& lock) {
                             .number("files", static_cast<std::int64_t>(old.size()));
     if (old.empty() || !append_locked(notice.written()).empty()) return;
     lock.unlock();
-    for (const Part& part : old) unlink((settings_.folder + "/" + part.name()).c_str());
+    for (const Part& part : old) unlink(part.path_in(settings_.folder).c_str());
     lock.lock();
   } catch (const std::runtime_error& error) {
     log::warn("old audit files were not removed: {}", error.what());

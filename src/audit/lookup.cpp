@@ -27,7 +27,7 @@ std::string find_result(const std::string& folder, std::span<const Part> parts, 
   std::uint64_t searched = 0;
   for (const Part& part : parts) {
     if (part.chain != parts.front().chain) break;
-    LineReader lines(folder + "/" + part.name(), std::exchange(offset, 0));
+    LineReader lines(part.path_in(folder), std::exchange(offset, 0));
     while (const auto line = lines.next()) {
       if (is_record(*line, opening)) return std::string(*line);
       searched += line->size();
@@ -79,7 +79,7 @@ Case Case::find(const std::string& folder, std::string_view id, const std::optio
       return found_at(i, hint->offset, line);
   }
   for (std::size_t i = parts.size(); i-- > 0 && !stop.stop_requested();) {
-    LineReader lines(folder + "/" + parts[i].name());
+    LineReader lines(parts[i].path_in(folder));
     while (const auto line = lines.next()) {
       if (is_record(*line, opening)) return found_at(i, lines.offset(), *line);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "callgate/base/unicode.h"
+#include "callgate/json/fingerprint.h"
 #include "callgate/json/spans.h"
 #include "callgate/secrets/detector.h"
 
@@ -11,7 +12,7 @@ namespace callgate::audit {
 Recorder::Recorder(net::Loop& loop, Log& log)
     : loop_(loop),
       log_(log),
-      hasher_(log.settings().arguments_key),
+      hash_(log.settings().arguments_key),
       id_prefix_(crypto::to_hex(crypto::random_bytes(8))),
       flush_(loop, [this] { flush(); }, net::Phase::record) {}
 
@@ -86,12 +87,10 @@ void Recorder::describe_arguments(json::Members& record, json::Value args) {
   }
   scratch_.append("]");
   record.raw("argument_keys", scratch_);
-  scratch_.clear();
-  json::append_fingerprint(scratch_, args);
-  const auto hash = hasher_.hex(scratch_);
+  json::fingerprint(args, [this](std::string_view piece) { hash_.add(piece); });
+  const bool is_large = hash_.size() > kLargestArguments;
+  const auto hash = hash_.finish();
   record.word("arguments_hash", {hash.data(), hash.size() / 2});
-  const bool is_large = scratch_.size() > kLargestArguments;
-  scratch_.clear(kMiB);
   if (log_.settings().all_arguments && is_large) {
     record.raw("arguments_too_large", "true");
   } else if (log_.settings().all_arguments || !log_.settings().argument_paths.empty()) {

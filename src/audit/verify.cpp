@@ -49,15 +49,13 @@ class Verifier {
     std::string message;
   };
 
-  [[nodiscard]] std::string path_of(const Part& part) const { return folder_ + "/" + part.name(); }
-
   void note_promise(const Part& part) {
     if (part.number != 1) return;
-    LineReader lines(path_of(part));
+    LineReader lines(part.path_in(folder_));
     const json::Value previous = reader_.read(lines.next().value_or("")).root["previous"];
     if (const auto head = Head::parse(previous["head"].string())) {
       promised_.emplace(head->chain,
-                        Promise{*head, path_of(part) + ":1", std::string(previous["day"].string())});
+                        Promise{*head, part.path_in(folder_) + ":1", std::string(previous["day"].string())});
     }
   }
 
@@ -66,7 +64,7 @@ class Verifier {
       end_chain();
       head_ = {part.chain, 0, std::string(64, '0')};
     }
-    path_ = path_of(part);
+    path_ = part.path_in(folder_);
     LineReader lines(path_);
     for (line_ = 1; const auto line = lines.next(); ++line_) check(*line);
     if (!lines.is_torn()) return;
@@ -175,7 +173,7 @@ bool key_fits(const std::string& folder, const std::string& key) {
   try {
     const auto parts = list_parts(folder);
     if (parts.empty()) return true;
-    LineReader lines(folder + "/" + parts.back().name());
+    LineReader lines(parts.back().path_in(folder));
     const std::string_view line = lines.next().value_or("");
     const auto frame = Frame::of(line);
     if (!frame || !json::Reader().read(line).root["keyed"].is_true()) return true;

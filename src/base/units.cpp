@@ -30,16 +30,12 @@ std::optional<Quantity> take_quantity(std::string_view& rest) {
   return quantity;
 }
 
-bool among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 std::optional<double> milliseconds_in(std::string_view unit) {
   if (unit == "ms") return 1;
-  if (among(unit, {"s", "sec", "secs", "second", "seconds"})) return 1e3;
-  if (among(unit, {"m", "min", "mins", "minute", "minutes"})) return 60e3;
-  if (among(unit, {"h", "hr", "hrs", "hour", "hours"})) return 3600e3;
-  if (among(unit, {"d", "day", "days"})) return 86400e3;
+  if (text::is_among(unit, {"s", "sec", "secs", "second", "seconds"})) return 1e3;
+  if (text::is_among(unit, {"m", "min", "mins", "minute", "minutes"})) return 60e3;
+  if (text::is_among(unit, {"h", "hr", "hrs", "hour", "hours"})) return 3600e3;
+  if (text::is_among(unit, {"d", "day", "days"})) return 86400e3;
   return std::nullopt;
 }
 
@@ -77,13 +73,13 @@ std::optional<std::size_t> parse_size(std::string_view text) {
   const auto size = take_quantity(text);
   if (!size || !text.empty()) return std::nullopt;
   double bytes = size->number;
-  if (among(size->unit, {"k", "kb", "kib"})) {
+  if (text::is_among(size->unit, {"k", "kb", "kib"})) {
     bytes *= kKiB;
-  } else if (among(size->unit, {"m", "mb", "mib"})) {
+  } else if (text::is_among(size->unit, {"m", "mb", "mib"})) {
     bytes *= kMiB;
-  } else if (among(size->unit, {"g", "gb", "gib"})) {
+  } else if (text::is_among(size->unit, {"g", "gb", "gib"})) {
     bytes *= kKiB * kMiB;
-  } else if (!among(size->unit, {"", "b"})) {
+  } else if (!text::is_among(size->unit, {"", "b"})) {
     return std::nullopt;
   }
   if (bytes > kTebibyte) return std::nullopt;

@@ -101,6 +101,7 @@ std::optional<Form> parse_form(std::string_view encoded) {
   options.space_as_plus = true;
   Form form;
   for (const auto field : text::split(encoded, '&')) {
+    if (field.empty()) continue;
     const auto equals = std::min(field.find('='), field.size());
     const auto name = boost::urls::make_pct_string_view(field.substr(0, equals));
     const auto value = boost::urls::make_pct_string_view(field.substr(std::min(equals + 1, field.size())));

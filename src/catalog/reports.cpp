@@ -19,7 +19,7 @@ std::string parameter_json(const Parameter& parameter) {
   return json::Members()
       .text("name", parameter.name)
       .text("type", parameter.type)
-      .raw("required", parameter.is_required ? "true" : "false")
+      .flag("required", parameter.is_required)
       .text("description", parameter.description)
       .object();
 }

@@ -13,6 +13,7 @@
 #include "commands.h"
 #include "counters.h"
 #include "options.h"
+#include "state.h"
 #include "table.h"
 
 namespace callgate::cli {

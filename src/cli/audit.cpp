@@ -7,6 +7,7 @@
 #include "callgate/base/unicode.h"
 #include "commands.h"
 #include "options.h"
+#include "state.h"
 #include "table.h"
 
 namespace callgate::cli {

@@ -12,6 +12,7 @@
 #include "callgate/json/owned.h"
 #include "callgate/json/reader.h"
 #include "callgate/policy/pattern.h"
+#include "period.h"
 
 namespace callgate::cli {
 namespace {
@@ -19,8 +20,8 @@ namespace {
 class Filter {
  public:
   explicit Filter(const Arguments& arguments)
-      : since(read_instant(arguments, "since", "")),
-        until_(read_instant(arguments, "until", "9999")),
+      : since(read_since(arguments)),
+        until_(read_until(arguments)),
         type_(arguments.choice(
             "type", {"decision", "result", "approval", "auth", "admin", "reload", "start", "stop"})),
         id_(arguments.text("id")) {
@@ -108,19 +109,10 @@ void print_line(std::string_view line) {
 
 }  // namespace
 
-std::string read_instant(const Arguments& arguments, std::string_view flag, std::string_view fallback) {
-  if (!arguments.has(flag)) return std::string(fallback);
-  const std::string given = arguments.text(flag);
-  if (const auto time = parse_moment(given)) return format_instant(*time);
-  throw UsageError(
-      fmt::format("--{} cannot be {}; give a time such as 2026-01-05T09:30:00Z, or how long ago, such as 2h",
-                  flag, text::quote(given)));
-}
-
 FlagGroup audit_show_flags() {
   return {"For show",
-          {{"since", "TIME", "From this time, or this long ago"},
-           {"until", "TIME", "Before this time, or this long ago"},
+          {since_flag(),
+           until_flag(),
            {"server", "NAME", "Only this server's; * is a wildcard"},
            {"caller", "NAME", "Likewise"},
            {"tool", "NAME", "Likewise"},

@@ -1,6 +1,7 @@
 #include "counters.h"
 
 #include "options.h"
+#include "state.h"
 
 namespace callgate::cli {
 

@@ -9,6 +9,7 @@
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "options.h"
+#include "state.h"
 #include "table.h"
 
 namespace callgate::cli {
@@ -44,7 +45,7 @@ identity::PolicyFiles read_policy_files(const std::string& path) {
   const auto read = [&files](const std::string& each) {
     return files[each] = os::read_file(each, document::kMaxFileSize);
   };
-  config::show_or_throw(policy::load(path, read(path), read).diagnostics, "the policy");
+  config::show_or_throw(policy::load(path, read(path), {read}).diagnostics, "the policy");
   return files;
 }
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "options.h"
 #include "server_name.h"
+#include "state.h"
 
 namespace callgate::cli {
 namespace {

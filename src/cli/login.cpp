@@ -9,6 +9,7 @@
 #include "commands.h"
 #include "installed.h"
 #include "options.h"
+#include "state.h"
 
 namespace callgate::cli {
 namespace {
@@ -25,10 +26,10 @@ Url read_signed_url(const Arguments& arguments) {
   return target.url;
 }
 
-oauth::SignIn ask_a_person(const Arguments& arguments, oauth::Web& web,
-                           const oauth::BearerSettings& settings) {
+oauth::SignIn ask_a_person(const Arguments& arguments, oauth::Web& web, const Url& server,
+                           const oauth::Wishes& wishes) {
   oauth::Redirect redirect(static_cast<std::uint16_t>(arguments.number("redirect-port", 0, 1, UINT16_MAX)));
-  oauth::Authorization authorization(web, settings.server, settings.wishes, redirect.url());
+  oauth::Authorization authorization(web, server, wishes, redirect.url());
   fmt::print(stderr,
              "Sign in at this address, in a browser on any machine:\n\n{}\n\nIf the browser then cannot open "
              "{}, paste its whole address here.\n",
@@ -47,17 +48,15 @@ int change_sign_in(const Arguments& arguments, bool signs_in) {
   const std::string target = arguments.text("SERVER", config::shown_url(url));
   check_recordable(arguments);
   if (signs_in) {
-    oauth::BearerSettings settings = config::read_bearer(arguments, url);
-    oauth::Wishes& wishes = settings.wishes;
+    oauth::Wishes wishes = config::read_wishes(arguments);
     if (!wishes.client.secret.empty() && wishes.issuer.empty()) {
       // Or the server could name another issuer, and be given the secret.
       const auto earlier = file.read();
       if (earlier && earlier->client.id == wishes.client.id) wishes.issuer = earlier->resource.issuer;
     }
-    oauth::Web web(settings.ca_file);
-    const oauth::SignIn sign_in = settings.wishes.as_machine
-                                      ? oauth::sign_in_as_machine(web, url, settings.wishes)
-                                      : ask_a_person(arguments, web, settings);
+    oauth::Web web(arguments.text("ca-file"));
+    const oauth::SignIn sign_in = wishes.as_machine ? oauth::sign_in_as_machine(web, url, wishes)
+                                                    : ask_a_person(arguments, web, url, wishes);
     become_owner_of_state(arguments);
     const os::Descriptor lock = file.lock();
     file.write(sign_in);

@@ -9,6 +9,7 @@
 #include "commands.h"
 #include "counters.h"
 #include "options.h"
+#include "state.h"
 
 namespace callgate::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "counters.h"
 #include "options.h"
+#include "state.h"
 #include "table.h"
 
 namespace callgate::cli {

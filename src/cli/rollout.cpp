@@ -7,13 +7,13 @@
 #include <utility>
 #include <vector>
 
-#include "audit_show.h"
 #include "callgate/base/unicode.h"
 #include "callgate/insight/learn.h"
 #include "callgate/insight/replay.h"
 #include "commands.h"
 #include "counters.h"
 #include "options.h"
+#include "period.h"
 #include "table.h"
 
 /// The commands that hold a policy against the audit log.
@@ -23,13 +23,12 @@ namespace {
 using insight::Replay;
 
 insight::Selection read_selection(const Arguments& arguments) {
-  return {config::audit_folder(arguments), read_instant(arguments, "since", ""),
-          read_instant(arguments, "until", "9999"), arguments.text("server"), arguments.text("caller")};
+  return {config::audit_folder(arguments), read_since(arguments), read_until(arguments),
+          arguments.text("server"), arguments.text("caller")};
 }
 
 std::vector<FlagGroup> history_flags(std::vector<Flag> own) {
-  own.push_back({"since", "TIME", "From this time, or this long ago"});
-  own.push_back({"until", "TIME", "Before this time, or this long ago"});
+  own.insert(own.end(), {since_flag(), until_flag()});
   return stored_state_flags(std::move(own));
 }
 

@@ -9,11 +9,12 @@
 
 namespace callgate::cli {
 bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::Errands& errands) {
-  config::Server server{.upstream = std::move(settings)};
-  config::read_server_settings(arguments, arguments, {.state_dir = config::state_dir(arguments)}, server);
-  settings = std::move(server.upstream);
-  if (server.bearer) settings.target.bearer = std::make_shared<oauth::Bearer>(*server.bearer, errands);
-  return server.bearer && server.bearer->file.value().exists();
+  const auto bearer =
+      config::read_bearer(arguments, {.state_dir = config::state_dir(arguments)}, settings, "");
+  // There is no client to meet a challenge.
+  settings.target.stops_challenges = true;
+  if (bearer) settings.target.bearer = std::make_shared<oauth::Bearer>(*bearer, errands);
+  return bearer && bearer->file.exists();
 }
 
 insight::Survey survey_live(const Arguments& arguments, upstream::Settings settings, insight::Depth depth) {

@@ -23,8 +23,9 @@ std::string Files::read_secret(const std::string& path) {
 }
 
 policy::Loaded Files::load_policy(const std::string& path, bool all_in_shadow) {
-  return policy::load(
-      path, read(path), [this](const std::string& included) { return read(included); }, {}, all_in_shadow);
+  return policy::load(path, read(path),
+                      {.read_included = [this](const std::string& included) { return read(included); },
+                       .all_in_shadow = all_in_shadow});
 }
 
 std::string Files::watch(const std::string& path) {

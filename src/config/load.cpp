@@ -30,8 +30,11 @@ Values read_top(Sheet& sheet, const Sheet::Wanted& wanted = {}) {
     const std::string variable = variable_for(name);
     const std::string value = os::environment(variable).value_or("");
     if (!values.has(name) && !value.empty())
-      values.add(std::string(name),
-                 {{name == "state-dsn" ? os::expand_secrets(value) : value}, variable, false, {value}});
+      values.add(std::string(name), {.values = {name == "state-dsn" ? os::expand_secrets(value) : value},
+                                     .label = variable,
+                                     .typed = false,
+                                     .written = {value},
+                                     .is_filled_in = true});
   }
   return values;
 }
@@ -158,16 +161,7 @@ void read_config(Sheet& sheet, Config& config, std::vector<document::Diagnostic>
 void lend(const Values& from, std::span<const std::string_view> names, Values& to) {
   for (const auto name : names) {
     const Given* given = from.find(name);
-    if (given == nullptr || to.typed(name)) continue;
-    Given copy = *given;
-    // Flags that hold secrets are filled in when they are read, and these have been already.
-    if (name == "state-dsn" || name == "client-secret") {
-      for (std::string& value : copy.values) {
-        for (auto at = value.find("${"); at != std::string::npos; at = value.find("${", at + 3))
-          value.insert(at, "$");
-      }
-    }
-    to.add(std::string(name), std::move(copy));
+    if (given != nullptr && !to.typed(name)) to.add(std::string(name), *given);
   }
 }
 

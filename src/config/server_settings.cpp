@@ -14,15 +14,6 @@ gate::Terms read_terms(const Values& common) {
           .largest_request = common.size("approval-max-size", usual.largest_request)};
 }
 
-void add_bearer(const Values& own, const Config& config, Server& server) {
-  const Url& url = server.upstream.target.url;
-  oauth::BearerSettings& bearer = server.bearer.emplace(read_bearer(own, url));
-  bearer.file.emplace(config.state_dir, url, server.route);
-  bearer.login = server.route.empty()
-                     ? "callgate login --upstream " + shown_url(url)
-                     : fmt::format("callgate login {} --server-config {}", server.route, config.path);
-}
-
 }  // namespace
 
 std::string shown_url(const Url& url) {
@@ -76,17 +67,36 @@ void read_target(const Values& values, std::string_view url, upstream::Target& t
   target.connect_timeout = values.duration("connect-timeout", target.connect_timeout);
 }
 
-oauth::BearerSettings read_bearer(const Values& values, const Url& server) {
-  const oauth::Wishes wishes{.client = {values.text("client-id"), values.secret("client-secret")},
-                             .issuer = values.text("issuer"),
-                             .scope = text::join(values.all("scope"), " "),
-                             .as_machine = values.toggle("client-credentials")};
+oauth::Wishes read_wishes(const Values& values) {
+  oauth::Wishes wishes{.client = {values.text("client-id"), values.secret("client-secret")},
+                       .issuer = values.text("issuer"),
+                       .scope = text::join(values.all("scope"), " "),
+                       .as_machine = values.toggle("client-credentials")};
   if (wishes.as_machine && (!values.has("client-id") || !values.has("client-secret")))
     values.complain("client-credentials",
                     values.label("client-credentials") + " needs the client's id and secret; give both");
   if (values.has("client-secret") && !values.has("client-id"))
     values.complain("client-secret", values.label("client-secret") + " needs the client's id; give that too");
-  return {.server = server, .wishes = wishes, .ca_file = values.text("ca-file")};
+  return wishes;
+}
+
+std::optional<oauth::BearerSettings> read_bearer(const Values& values, const Config& config,
+                                                 const upstream::Settings& upstream,
+                                                 const std::string& route) {
+  const Url& url = upstream.target.url;
+  const auto& personal = upstream.personal.headers;
+  const bool has_credential = upstream.target.headers.find("Authorization") ||
+                              std::any_of(personal.begin(), personal.end(), [](const auto& header) {
+                                return text::iequals(header.first, "Authorization");
+                              });
+  if (!url.is_http() || has_credential || upstream.personal.url) return std::nullopt;
+  return oauth::BearerSettings{url,
+                               {config.state_dir, url, route},
+                               read_wishes(values),
+                               values.text("ca-file"),
+                               route.empty()
+                                   ? "callgate login --upstream " + shown_url(url)
+                                   : fmt::format("callgate login {} --server-config {}", route, config.path)};
 }
 
 void read_server_settings(const Values& own, const Values& common, const Config& config, Server& server) {
@@ -113,13 +123,7 @@ void read_server_settings(const Values& own, const Values& common, const Config&
     if (!is_header_name(name) || is_transport_header(name) || (config.ways.any() && name == "authorization"))
       own.refuse("pass-header", "the name of a header that callgate does not manage", name);
   }
-  const auto& personal = upstream.personal.headers;
-  const bool has_credential = upstream.target.headers.find("Authorization") ||
-                              std::any_of(personal.begin(), personal.end(), [](const auto& header) {
-                                return text::iequals(header.first, "Authorization");
-                              });
-  if (upstream.target.url.is_http() && !has_credential && !upstream.personal.url)
-    add_bearer(own, config, server);
+  server.bearer = read_bearer(own, config, upstream, server.route);
 }
 
 }  // namespace callgate::config

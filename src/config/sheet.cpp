@@ -43,7 +43,8 @@ Given Sheet::read_value(const document::Entry& entry, const Key& key) {
   const document::Node& node = *entry.value;
   Given given{.label = std::string(key.path),
               .place = node.is(document::Node::Kind::scalar) ? node.place : entry.place,
-              .node = entry.value};
+              .node = entry.value,
+              .is_filled_in = true};
   if (key.kind == Key::Kind::node) return given;
   for (const document::Node* item : key.kind == Key::Kind::list
                                         ? document::read_one_or_more(node, key.path, report)

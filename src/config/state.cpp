@@ -9,7 +9,7 @@
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
-#include "callgate/identity/session_ids.h"
+#include "callgate/identity/key_file.h"
 #include "callgate/os/files.h"
 #include "callgate/os/log.h"
 #include "callgate/os/process.h"
@@ -135,7 +135,7 @@ std::string load_arguments_key(const std::string& state_dir) {
     return identity::load_key(state_dir, "arguments", "after which equal arguments have other hashes");
   } catch (const std::runtime_error& error) {
     log::warn("this run's hashes of arguments will not compare with others: {}", error.what());
-    return crypto::random_bytes(identity::SessionIds::kKeySize);
+    return crypto::random_bytes(identity::kKeySize);
   }
 }
 

@@ -42,7 +42,7 @@ std::string Values::required(std::string_view name, std::string_view remedy) con
 }
 
 std::string Values::secret(std::string_view name) const {
-  return is_file() ? text(name) : os::expand_secrets(text(name));
+  return has(name) && find(name)->is_filled_in ? text(name) : os::expand_secrets(text(name));
 }
 
 bool Values::toggle(std::string_view name) const {
@@ -110,9 +110,9 @@ void Values::warn(std::string_view name, std::string message) const {
 void Values::refuse(std::string_view name, std::string_view wanted,
                     std::optional<std::string_view> part) const {
   const Given* given = find(name);
-  const bool is_filled_in = is_file() && given != nullptr && given->written != given->values;
+  const bool may_hold_secret = is_file() && given != nullptr && given->written != given->values;
   const std::string shown =
-      is_filled_in ? text::join(given->written, ", ") : std::string(part.value_or(text(name)));
+      may_hold_secret ? text::join(given->written, ", ") : std::string(part.value_or(text(name)));
   complain(name, fmt::format("{} cannot be {}; give {}", label(name), text::quote(shown), wanted));
 }
 

@@ -52,7 +52,7 @@ std::optional<std::string> widen_to_utf8(std::string_view bytes, Wide wide) {
 std::optional<std::string> normalise(std::string_view rest, Report& report) {
   std::string text;
   text.reserve(rest.size());
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+  rest = text::without_byte_order_mark(rest);
   while (!rest.empty()) {
     const auto next = text::first_character(rest);
     if (!next.valid || (next.code < ' ' && !text::is_space(rest.front()))) {

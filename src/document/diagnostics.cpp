@@ -25,8 +25,4 @@ void Report::add(Severity severity, std::size_t& count, Place place, std::string
   }
 }
 
-std::vector<Diagnostic> Report::diagnostics() const {
-  return diagnostics_;
-}
-
 }  // namespace callgate::document

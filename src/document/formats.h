@@ -20,6 +20,9 @@ class Locator {
   Place place_;
 };
 
+/// Editors allow comments in JSON settings. Blanking them keeps every place.
+void blank_comments(std::string& text);
+
 NodePtr parse_yaml(const std::string& text, Report& report);
 NodePtr parse_json(std::string text, Report& report);
 

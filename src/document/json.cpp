@@ -9,27 +9,6 @@
 namespace callgate::document {
 namespace {
 
-/// Editors allow comments in JSON settings. Blanking them keeps every place.
-void blank_comments(std::string& text) {
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view pair = std::string_view(text).substr(at, 2);
-    if (in_string && text[at] == '\\') {
-      ++at;
-    } else if (text[at] == '"') {
-      in_string = !in_string;
-    } else if (!in_string && (pair == "//" || pair == "/*")) {
-      const bool block = pair == "/*";
-      const auto close = text.find(block ? "*/" : "\n", at + 2);
-      if (block && close == std::string::npos) return;
-      for (const auto end = block ? close + 2 : std::min(close, text.size()); at < end; ++at) {
-        if (text[at] != '\n') text[at] = ' ';
-      }
-      --at;
-    }
-  }
-}
-
 /// nlohmann/json says where and why text is not JSON, which simdjson does not.
 bool check_syntax(std::string_view text, Report& report) {
   try {

@@ -1,35 +1,46 @@
 #include "callgate/document/jsonc.h"
 
 #include <algorithm>
-#include <cstddef>
+#include <stdexcept>
 
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
+#include "callgate/json/spans.h"
+#include "formats.h"
 
 namespace callgate::document {
 namespace {
 
-/// Of the comment, string or single character that `rest` begins with.
-std::size_t jsonc_piece_size(std::string_view rest) {
+/// Of the comment, string or single character that `rest` begins with. A comment that never ends is none.
+std::size_t piece_size(std::string_view rest) {
   if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
-  if (rest.starts_with("/*")) return std::min(rest.find("*/", 2), rest.size() - 2) + 2;
-  std::size_t size = 1;
-  if (rest.front() != '"') return size;
-  while (size < rest.size() && rest[size] != '"') size += rest[size] == '\\' ? 2 : 1;
-  return std::min(size + 1, rest.size());
+  const auto close = rest.starts_with("/*") ? rest.find("*/", 2) : std::string_view::npos;
+  if (close != std::string_view::npos) return close + 2;
+  return rest.starts_with('"') ? json::literal_size(rest) : 1;
 }
 
 }  // namespace
 
+void blank_comments(std::string& text) {
+  for (auto at = text.begin(); at != text.end();) {
+    const std::string_view rest(at, text.end());
+    const auto end = at + static_cast<std::ptrdiff_t>(piece_size(rest));
+    // The text is not JSON, and each further try would read all the rest.
+    if (*at == '/' && end == at + 1) return;
+    if (*at == '/') std::replace_if(at, end, [](char c) { return c != '\n'; }, ' ');
+    at = end;
+  }
+}
+
 json::Owned parse_jsonc(const std::string& file, std::string_view bytes) {
-  if (bytes.starts_with(text::kByteOrderMark)) bytes.remove_prefix(text::kByteOrderMark.size());
-  std::string plain;
-  while (!bytes.empty()) {
-    const auto piece = bytes.substr(0, jsonc_piece_size(bytes));
-    bytes.remove_prefix(piece.size());
-    if ((piece == "}" || piece == "]") && plain.ends_with(',')) plain.pop_back();
-    const bool is_comment = piece.size() > 1 && piece.front() == '/';
-    if (!is_comment && !text::is_space(piece.front())) plain += piece;
+  std::string plain(text::without_byte_order_mark(bytes));
+  blank_comments(plain);
+  char* comma = nullptr;
+  for (std::size_t at = 0; at < plain.size();) {
+    char& first = plain[at];
+    if ((first == '}' || first == ']') && comma != nullptr) *comma = ' ';
+    if (!text::is_space(first)) comma = first == ',' ? &first : nullptr;
+    at += first == '"' ? json::literal_size(std::string_view(plain).substr(at)) : 1;
   }
   json::Owned parsed = json::parse(plain);
   if (!parsed.value().is(json::Type::object))

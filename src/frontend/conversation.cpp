@@ -203,6 +203,7 @@ void Conversation::send(gate::Request request, const mcp::Message& message, bool
   if (message.kind == mcp::Kind::request) exchange.id = message.id;
   exchange.method = message.info->method;
   exchange.size = request.body.size();
+  exchange.claims = std::move(request.claims);
   exchange.stateless = stateless;
   exchange.own = own;
   exchange.blocks = own || opens || message.method == kInitialized;
@@ -218,8 +219,8 @@ gate::Request Conversation::address(gate::Request request, bool in_session) cons
   request.address = address_;
   request.has_mirror = false;
   request.can_elicit = can_elicit_;
-  request.headers = {{"Accept", request.verb == gate::Verb::listen ? "text/event-stream"
-                                                                   : "application/json, text/event-stream"}};
+  request.headers = {
+      {"Accept", request.verb == gate::Verb::listen ? "text/event-stream" : mcp::kJsonOrEvents}};
   if (request.verb == gate::Verb::post) request.headers.add("Content-Type", "application/json");
   if (!headers_.find("User-Agent")) request.headers.add("User-Agent", "callgate");
   for (const auto [name, value] : headers_) {

@@ -48,7 +48,7 @@ class Conversation final : gate::ListWatcher {
 
   /// The same caller with a later token, whose roles and claims count from now on.
   void renew(identity::CallerPtr caller) { caller_ = std::move(caller); }
-  /// Of `request`, the body, the lease and the headers count.
+  /// Of `request`, the body, the lease, the claims and the headers count.
   void receive(gate::Request request);
   /// Answers what cannot be received. If it was a response, the server is told too, as it is waiting.
   void refuse(const mcp::Outline& message, const mcp::Error& error);
@@ -87,6 +87,8 @@ class Conversation final : gate::ListWatcher {
     /// It is answered or over, though its stream may linger.
     bool done = false;
     net::Timer deadline;
+    /// Let go before the client has its answer, as it may send the next request at once.
+    std::shared_ptr<const void> claims;
 
    private:
     void on_head(gate::ReplyHead head) override;

@@ -16,8 +16,6 @@ using namespace std::chrono_literals;
 /// An answered stream gets this long to end, which keeps its connection for the next request.
 constexpr Duration kLinger = 1s;
 constexpr Duration kLongestRetry = 30s;
-/// For a resumed call whose server awaits the client.
-constexpr Duration kLongestQuestion = 1h;
 
 }  // namespace
 
@@ -41,6 +39,7 @@ void Conversation::Exchange::finish() {
   deadline.cancel();
   reopen_.cancel();
   flow_.reset();
+  claims.reset();
   if (!std::exchange(done, true)) conversation_.on_finished(*this);
   conversation_.pump_.schedule();
 }
@@ -99,7 +98,7 @@ void Conversation::Exchange::hear(std::string message) {
   mcp::put_on_one_line(message);
   if (!outline.is_response()) {
     if (outline.method() == "notifications/tools/list_changed") conversation_.knows_tools_ = false;
-    if (outline.request_id() && outline.method() != "ping") put_off(kLongestQuestion);
+    if (outline.request_id() && outline.method() != "ping") put_off(gate::Flights::kQuestionLife);
     conversation_.say(message);
   } else if (awaits(outline)) {
     conclude(message, outline);
@@ -116,6 +115,7 @@ void Conversation::Exchange::hear(std::string message) {
 
 void Conversation::Exchange::conclude(std::string_view response, const mcp::Outline& outline) {
   done = true;
+  claims.reset();
   reopen_.cancel();
   deadline.set(kLinger);
   conversation_.on_answer(*this, response, outline);
@@ -123,6 +123,7 @@ void Conversation::Exchange::conclude(std::string_view response, const mcp::Outl
 }
 
 void Conversation::Exchange::fail(const std::string& why) {
+  claims.reset();
   if (id && !done && !own) conversation_.say(mcp::error_reply(id, {502, mcp::kInternalError, why}));
   finish();
 }

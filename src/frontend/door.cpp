@@ -54,7 +54,8 @@ std::optional<mcp::Error> Door::check_ambiguity(const net::HttpHead& head) {
 }
 
 std::optional<mcp::Error> Door::check_origin(const net::HttpHead& head) const {
-  if (const auto origin = head.headers.find("Origin"); origin && !grants_cors(*origin)) {
+  if (const auto origin = head.headers.find("Origin");
+      origin && !allows(settings_.allowed_origins, *origin)) {
     const auto url = Url::parse(*origin);
     if (!url || !url->is_http() || url->has_userinfo || !is_loopback_host(url->host)) {
       return refusal(403, fmt::format("the origin {} is not allowed; the operator can add --allow-origin",
@@ -82,13 +83,12 @@ std::optional<mcp::Error> Door::check_media_type(const net::HttpHead& head) {
   return std::nullopt;
 }
 
-bool Door::is_proxy(std::string_view address) const {
-  const auto& proxies = settings_.trusted_proxies;
-  return std::any_of(proxies.begin(), proxies.end(),
+bool DoorSettings::is_proxy(std::string_view address) const {
+  return std::any_of(trusted_proxies.begin(), trusted_proxies.end(),
                      [address](const Network& each) { return each.holds(address); });
 }
 
-std::string Door::address_behind(const std::string& proxy, const Headers& headers) const {
+std::string DoorSettings::address_behind(const std::string& proxy, const Headers& headers) const {
   std::vector<std::string_view> hops;
   for (const auto [name, value] : headers) {
     if (!text::iequals(name, "X-Forwarded-For")) continue;
@@ -105,8 +105,13 @@ std::string Door::address_behind(const std::string& proxy, const Headers& header
   return address;
 }
 
-bool Door::grants_cors(std::string_view origin) const {
-  return allows(settings_.allowed_origins, origin);
+std::string Door::cors_fields(const net::HttpHead& head) const {
+  const auto origin = head.headers.find("Origin");
+  if (!origin || !allows(settings_.allowed_origins, *origin)) return {};
+  return fmt::format(
+      "Access-Control-Allow-Origin: {}\r\nVary: Origin\r\n"
+      "Access-Control-Expose-Headers: Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate\r\n",
+      *origin);
 }
 
 Headers Door::passable(const Headers& headers, const std::vector<std::string>& also,

@@ -21,6 +21,18 @@ std::optional<gate::Verb> verb_of(std::string_view method) {
   return std::nullopt;
 }
 
+/// One of a server's open requests, for as long as it is held.
+using Occupancy = std::unique_ptr<std::atomic<std::size_t>, decltype([](auto* requests) { --*requests; })>;
+
+/// What a request on the old transport is counted by once its POST has been answered.
+struct Outstanding {
+  Quota::Claim connection;
+  Quota::Claim body;
+  /// Keeps the count alive, as this may outlast a reload.
+  std::shared_ptr<const void> server;
+  Occupancy occupancy;
+};
+
 class Handler final : public net::HttpHandler {
  public:
   Handler(const Site& site, net::HttpResponder& responder)
@@ -34,10 +46,10 @@ class Handler final : public net::HttpHandler {
   ~Handler() override { let_go(); }
 
   void on_head(const net::HttpHead& head) override {
-    reply_.reset(cors_fields(head));
-    from_proxy_ = site_.door->is_proxy(responder_.peer());
+    reply_.reset(site_.door->cors_fields(head));
+    from_proxy_ = site_.door->settings().is_proxy(responder_.peer());
     address_ = responder_.peer();
-    if (from_proxy_) address_ = site_.door->address_behind(responder_.peer(), head.headers);
+    if (from_proxy_) address_ = site_.door->settings().address_behind(responder_.peer(), head.headers);
     if (const auto error = Door::check_ambiguity(head)) {
       responder_.close_after_answer();
       reply_.refuse(*error);
@@ -113,8 +125,8 @@ class Handler final : public net::HttpHandler {
     old_stream_.reset();
     caller_.reset();
     body_.release();
+    occupancy_.reset();
     if (outlet_ != nullptr) --outlet_->users;
-    if (std::exchange(is_counted_, false)) --outlet_->requests;
     outlet_ = nullptr;
   }
 
@@ -139,16 +151,9 @@ class Handler final : public net::HttpHandler {
     caller_ = verdict.caller;
     const Route& route = *place_.route;
     const auto verb = verb_of(head.method);
-    const std::size_t most = site_.door->settings().connections_per_caller;
     if (!caller_) {
       refuse_caller(verdict, head.headers.find("Authorization").has_value());
-    } else if (caller_->is_individual() && !connection_.hold_for(caller_->id, most)) {
-      responder_.close_after_answer();
-      reply_.refuse({429, mcp::kInternalError,
-                     fmt::format("{} has {} connections, the most that one caller may; close some",
-                                 caller_->name, most)},
-                    "Retry-After: 1\r\n");
-    } else if (find_outlet() == nullptr) {
+    } else if (!claim_connection(connection_) || find_outlet() == nullptr) {
       return false;
     } else if (!verb || (&route != &kStreamable && head.method != route.methods)) {
       refuse_method(head, route.methods);
@@ -161,7 +166,19 @@ class Handler final : public net::HttpHandler {
     return false;
   }
 
-  /// False if the request has had its answer.
+  /// Likewise.
+  bool claim_connection(Quota::Claim& claim, const mcp::Id& id = {}) {
+    const std::size_t most = site_.door->settings().connections_per_caller;
+    if (!caller_->is_individual() || claim.hold_for(caller_->id, most)) return true;
+    responder_.close_after_answer();
+    reply_.refuse(
+        {429, mcp::kInternalError,
+         fmt::format("{} has {} connections, the most that one caller may; close some", caller_->name, most)},
+        "Retry-After: 1\r\n", id);
+    return false;
+  }
+
+  /// Likewise.
   bool claim_body(std::size_t size) {
     const std::size_t most = site_.door->settings().bytes_per_caller;
     body_.release();
@@ -219,8 +236,9 @@ class Handler final : public net::HttpHandler {
     outlet_ = &outlet;
     ++outlet.users;
     const std::size_t most = outlet.access.max_requests;
-    is_counted_ = most > 0 || outlet.is_watched;
-    if (!is_counted_ || ++outlet.requests <= most || most == 0) return true;
+    if (most == 0 && !outlet.is_watched) return true;
+    occupancy_.reset(outlet.requests.get());
+    if (++*occupancy_ <= most || most == 0) return true;
     responder_.close_after_answer();
     reply_.refuse({503, mcp::kInternalError,
                    fmt::format("this server has {} requests open; retry, or raise its max_requests", most)});
@@ -232,6 +250,12 @@ class Handler final : public net::HttpHandler {
     json::Reader reader;
     const mcp::Message message = mcp::read_message(reader, request.body);
     request.session.reset();
+    if (!message.error && message.kind == mcp::Kind::request) {
+      Quota::Claim connection(site_.traffic.connections);
+      if (!claim_connection(connection, message.id)) return;
+      request.claims = std::make_shared<Outstanding>(
+          Outstanding{std::move(connection), std::move(body_), outlet_->requests, std::move(occupancy_)});
+    }
     if (const auto error =
             message.error ? message.error : outlet_->old_streams.deliver(session, std::move(request))) {
       reply_.refuse(*error, {}, message.error || message.kind == mcp::Kind::request ? message.id : mcp::Id());
@@ -266,15 +290,6 @@ class Handler final : public net::HttpHandler {
                   fmt::format("Allow: {}\r\n", methods));
   }
 
-  [[nodiscard]] std::string cors_fields(const net::HttpHead& head) const {
-    const auto origin = head.headers.find("Origin");
-    if (!origin || !site_.door->grants_cors(*origin)) return {};
-    return fmt::format(
-        "Access-Control-Allow-Origin: {}\r\nVary: Origin\r\n"
-        "Access-Control-Expose-Headers: Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate\r\n",
-        *origin);
-  }
-
   void answer_preflight(const net::HttpHead& head, std::string_view methods) {
     Buffer fields;
     append_field(fields, "Allow", methods);
@@ -295,23 +310,13 @@ class Handler final : public net::HttpHandler {
   std::shared_ptr<Handler*> awaiting_verdict_;
   Place place_;
   Outlet* outlet_ = nullptr;
+  Occupancy occupancy_;
   identity::CallerPtr caller_;
   gate::Verb verb_ = gate::Verb::post;
   bool from_proxy_ = false;
-  bool is_counted_ = false;
 };
 
 }  // namespace
-
-bool answer_health_check(const net::HttpHead& head, const audit::Log& audit, net::HttpResponder& responder) {
-  const auto path = head.path();
-  if ((path != "/healthz" && path != "/readyz") || (head.method != "GET" && head.method != "HEAD"))
-    return false;
-  const std::string trouble = path == "/readyz" ? audit.trouble() : "";
-  responder.respond(trouble.empty() ? 200 : 503, net::kTextFields,
-                    trouble.empty() ? "ok\n" : "the audit log cannot be written: " + trouble + "\n");
-  return true;
-}
 
 std::unique_ptr<net::HttpHandler> make_http_handler(const Site& site, net::HttpResponder& responder) {
   return std::make_unique<Handler>(site, responder);

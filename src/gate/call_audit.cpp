@@ -55,8 +55,7 @@ void Call::note_target(std::string_view section, std::string_view target) {
 
 json::Members& Call::begin_decision(const policy::Refusal* refusal, bool in_shadow) {
   const std::string_view code = refusal != nullptr ? to_string(refusal->code) : "";
-  std::string_view outcome = "allowed";
-  if (refusal != nullptr) outcome = refusal->code == policy::Code::approval_pending ? "pending" : "denied";
+  const std::string_view outcome = refusal != nullptr ? refusal->outcome() : "allowed";
   if (tally() != nullptr && method_ != mcp::Method::tools_call && refusal != nullptr)
     tally()->count_decision({"", true, outcome, code, in_shadow});
   if (tally() != nullptr && method_ == mcp::Method::tools_call) {
@@ -74,7 +73,7 @@ json::Members& Call::begin_decision(const policy::Refusal* refusal, bool in_shad
       .word("id", decision_id_)
       .add(described_)
       .word("outcome", outcome)
-      .raw("shadow", in_shadow ? "true" : "false")
+      .flag("shadow", in_shadow)
       .word("policy", policy().hash);
   if (refusal == nullptr) return record.raw("code", "null").raw("rule", "null");
   constexpr std::size_t kLongestWords = 1024;
@@ -122,7 +121,7 @@ void Call::record_server_refusal(std::string_view method, std::string_view uri,
       .text("from", "server");
   record.text("method", secrets::mask_name(text::excerpt(method, 128)))
       .text("outcome", "denied")
-      .raw("shadow", in_shadow ? "true" : "false");
+      .flag("shadow", in_shadow);
   if (!uri.empty()) add_target(record, "resources", uri);
   station().recorder.add(
       record.text("policy", policy().hash).text("code", to_string(refusal.code)).text("rule", refusal.rule));
@@ -138,7 +137,7 @@ void Call::pass(const Trial& trial) {
     if (tally() != nullptr) ++tally()->uncounted;
     log::warn("allowed {} uncounted for {} at {}, as --state-fail-mode is open", text::quote(tool_),
               caller_->name, address_);
-    record.raw("uncounted", "true");
+    record.flag("uncounted", true);
   }
   if (const auto& request = trial.request()) {
     if (tally() != nullptr) tally()->count_approval("approved");

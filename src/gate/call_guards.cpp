@@ -199,8 +199,7 @@ Inspector::Screened Call::screen(std::string_view message, const mcp::Outline& o
   if (!is_guarded()) return {};
   const auto enforced = files(policy::Mode::enforced);
   const auto watching = files(policy::Mode::shadow);
-  if (std::any_of(watching.begin(), watching.end(), restricts_results) && json::Reader().well_formed(message))
-    record_screening(Screen(message, watching, {}), true);
+  const bool is_watched = std::any_of(watching.begin(), watching.end(), restricts_results);
   // Any other message may come of any call.
   policy::Redaction redaction = redaction_;
   const bool is_own = ours || (!is_endless() && outline.method() == "notifications/progress");
@@ -209,9 +208,12 @@ Inspector::Screened Call::screen(std::string_view message, const mcp::Outline& o
     if (!is_own) redaction.add(file->every_redaction);
     restricts |= restricts_results(file);
   }
-  if (redaction.empty() && !restricts) return {};
+  const bool is_screened = restricts || !redaction.empty();
+  if (!is_screened && !is_watched) return {};
   if (!json::Reader().well_formed(message) || !text::trim(message).starts_with('{'))
-    return {.is_unreadable = true};
+    return {.is_unreadable = is_screened};
+  if (is_watched) record_screening(Screen(message, watching, {}), true);
+  if (!is_screened) return {};
 
   Screen screen(message, enforced, redaction);
   record_screening(screen, false);

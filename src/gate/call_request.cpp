@@ -54,7 +54,7 @@ bool Call::read(const mcp::Message& message) {
   if (const auto error = mcp::check_mirror(request_.headers, message)) return reject(*error);
   if (kind_ != Kind::response) method_ = message.info->method;
   stateless_ = mcp::is_stateless_revision(message.version) ||
-               (kind_ != Kind::request && request_.headers.find(mcp::kVersionHeader) == "2026-07-28");
+               (kind_ != Kind::request && request_.headers.find(mcp::kVersionHeader) == mcp::kFirstStateless);
   return true;
 }
 
@@ -151,8 +151,7 @@ void Call::forward() {
   prepare_screen(expected);
   expected.list = asked_list_ & expected.filtered;
   if (verb_ == Verb::listen)
-    session_headers_ = {{"Content-Type", "application/json"},
-                        {"Accept", "application/json, text/event-stream"}};
+    session_headers_ = {{"Content-Type", "application/json"}, {"Accept", mcp::kJsonOrEvents}};
   if (const auto authorization =
           verb_ == Verb::listen ? request_.headers.find("Authorization") : std::nullopt)
     session_headers_.add("Authorization", *authorization);

@@ -30,7 +30,7 @@ Judged Inquiry::post(std::string_view method, const mcp::Id& id, std::string par
                .has_mirror = call_->has_mirror};
   const Headers usual{
       {"Content-Type", "application/json"},
-      {"Accept", "application/json, text/event-stream"},
+      {"Accept", mcp::kJsonOrEvents},
       {mcp::kVersionHeader, judged.method_ == mcp::Method::initialize ? "" : std::string_view(version_)}};
   for (const auto [name, value] : usual) {
     if (!value.empty() && !request.headers.find(name)) request.headers.add(name, value);

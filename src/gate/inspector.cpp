@@ -96,7 +96,7 @@ bool Inspector::hold(std::string_view piece) {
                              "a message from the server is too large to inspect; raise --max-message, now {}",
                              format_size(max_message_))});
   } else {
-    owner_.on_bad_reply({503, "too many large messages are in progress; retry, or raise --max-buffered"});
+    owner_.on_bad_reply({503, Budget::kSpent});
   }
   return false;
 }

@@ -46,18 +46,17 @@ json::Members with_terms(json::Members members, const Grant& grant) {
 }
 
 std::string pack(const PolicyFiles& files) {
-  std::string packed;
+  json::Members packed;
   std::size_t size = 0;
   for (const auto& [path, bytes] : files) {
-    packed +=
-        fmt::format(R"({}{}:"{}")", packed.empty() ? "" : ",", json::quote(path), crypto::to_base64(bytes));
+    packed.named(path, json::quote(crypto::to_base64(bytes)));
     size += bytes.size();
   }
   if (size > Grant::kLargestPolicy)
     throw std::runtime_error(
         fmt::format("a grant's policy may have {} with its includes; use patterns to shorten it",
                     format_size(Grant::kLargestPolicy)));
-  return "{" + packed + "}";
+  return packed.object();
 }
 
 }  // namespace
@@ -127,7 +126,7 @@ std::shared_ptr<const policy::Policy> load_grant_policy(const Grant& grant, std:
   const auto read = [&files](const std::string& path) {
     return crypto::from_base64(files.value()[path].string()).value_or("");
   };
-  return policy::load(grant.policy, read(grant.policy), read, "grant " + grant.id).policy;
+  return policy::load(grant.policy, read(grant.policy), {read, "grant " + grant.id}).policy;
 }
 
 std::string Registry::create(Grant& grant, const PolicyFiles& files) {

@@ -26,7 +26,8 @@ CallerPtr GrantWatch::recognise(std::string_view token) {
   const auto found = known_.find(Grant::slot_in(token));
   if (found == known_.end()) return nullptr;
   Known& known = found->second;
-  const bool stands = loop_.now() - known.confirmed < kTrustedFor &&
+  // Not the turn's time, as the thread may have been stalled since it began.
+  const bool stands = net::Clock::now() - known.confirmed < kTrustedFor &&
                       (!known.grant.expires || wall_clock() < *known.grant.expires);
   return stands && known.grant.is_opened_by(token) ? use(known) : nullptr;
 }

@@ -10,7 +10,7 @@ std::string_view bearer_token(std::string_view authorization) {
   return text::istarts_with(authorization, kScheme) ? text::trim(authorization.substr(kScheme.size())) : "";
 }
 
-SharedToken::SharedToken(std::string_view token) : digest_(crypto::sha256(token)) {}
+SharedToken::SharedToken(std::string_view token) : digest_(crypto::sha256(token)), size_(token.size()) {}
 
 bool SharedToken::matches(std::string_view token) const {
   // Digests have one length, so timing does not give away the token's.

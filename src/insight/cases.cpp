@@ -87,8 +87,7 @@ void read_expectation(const Fields& fields, Case& test, Report& report) {
 
 bool is_expected(const Case& test, const std::optional<policy::Refusal>& refusal) {
   if (!refusal || test.expect == "allowed") return !refusal && test.expect == "allowed";
-  const std::string_view outcome = refusal->code == policy::Code::approval_pending ? "pending" : "denied";
-  return (test.expect == outcome || test.expect == to_string(refusal->code)) &&
+  return (test.expect == refusal->outcome() || test.expect == to_string(refusal->code)) &&
          test.rule.value_or(refusal->rule) == refusal->rule &&
          text::contains(refusal->message, test.message.value_or(""));
 }

@@ -54,12 +54,9 @@ std::vector<policy::Step> rules_that_refuse(const policy::Policy& policy, json::
   const bool was_asked = record["approval_id"].given();
   const auto code = was_asked ? to_string(policy::Code::approval_pending) : record["code"].string();
   std::vector<policy::Step> steps;
-  for (std::size_t i = 0; i < treatment.rules.size(); ++i) {
-    const auto& refusal = treatment.refusals[i];
-    if (!refusal || to_string(*refusal) != code || treatment.rules[i].rule != record["rule"].string())
-      continue;
-    steps.emplace_back(treatment.rules[i]).effect =
-        was_asked ? policy::Step::Effect::asks : policy::Step::Effect::refuses;
+  for (const policy::Treatment::Part& part : treatment.rules) {
+    if (!part.refusal || to_string(*part.refusal) != code || part.rule != record["rule"].string()) continue;
+    steps.emplace_back(part).effect = was_asked ? policy::Step::Effect::asks : policy::Step::Effect::refuses;
   }
   return steps;
 }
@@ -76,7 +73,8 @@ Explanation Explanation::of(json::Value record, const policy::Policy* in_force) 
   } else if (auto steps = decide_again(*in_force, record)) {
     explanation.steps = std::move(*steps);
   } else if (code.empty()) {
-    explanation.steps = policy::Treatment::of(*in_force, record["tool"].string()).rules;
+    const auto treatment = policy::Treatment::of(*in_force, record["tool"].string());
+    explanation.steps.assign(treatment.rules.begin(), treatment.rules.end());
     explanation.note =
         "These are the rules that it got past. Recording its arguments would show which of them applied.";
   } else {

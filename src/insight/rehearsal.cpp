@@ -28,8 +28,7 @@ Verdict Verdict::on(const policy::Policy& policy, const Rehearsed& call) {
 }
 
 std::string_view Verdict::outcome() const {
-  if (!refusal) return "allowed";
-  return refusal->code == policy::Code::approval_pending ? "pending" : "denied";
+  return refusal ? refusal->outcome() : "allowed";
 }
 
 json::Members Verdict::to_json() const {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "callgate/audit/recorder.h"
 #include "callgate/base/unicode.h"
 #include "callgate/gate/marks.h"
 #include "callgate/gate/trial.h"
@@ -31,7 +32,6 @@ bool lies_within(std::string_view path, std::string_view outer) {
 
 bool is_recorded(const policy::Path& path, json::Value record) {
   using policy::Path;
-  constexpr std::size_t kMostKeys = 64;
   if (path.root == Path::Root::caller_claims) return !record["caller_id"].string().starts_with("jwt:");
   if (path.root != Path::Root::args) return true;
   const auto keys = json::strings_of(record["argument_keys"]);
@@ -39,8 +39,8 @@ bool is_recorded(const policy::Path& path, json::Value record) {
     return text::equal_ignoring_case(key, path.steps.front().key);
   };
   // The keys are enough to tell that an argument was left out.
-  if (keys.empty() ||
-      (keys.size() < kMostKeys && !path.steps.empty() && std::none_of(keys.begin(), keys.end(), is_first)))
+  if (keys.empty() || (keys.size() < audit::Recorder::kMostKeys && !path.steps.empty() &&
+                       std::none_of(keys.begin(), keys.end(), is_first)))
     return true;
   const auto only = json::strings_of(record["arguments_only"]);
   if (!record["arguments"].exists() ||
@@ -65,11 +65,10 @@ identity::Caller caller_in(json::Value record) {
 namespace {
 
 json::Members with_group(json::Members members, const Replay::Group& group) {
-  std::string listed;
-  for (const auto& [name, calls] : group.subjects)
-    listed += fmt::format("{}{}:{}", listed.empty() ? "" : ",", json::quote(name), calls);
+  json::Members listed;
+  for (const auto& [name, calls] : group.subjects) listed.named(name, Digits(calls));
   return members.number("calls", group.calls)
-      .raw("of", "{" + listed + "}")
+      .raw("of", listed.object())
       .text("first_id", group.example)
       .text("first_time", format_instant(group.first));
 }
@@ -146,8 +145,7 @@ class Replayer {
   }
 
   void compare(const PastCall& call, const std::optional<policy::Refusal>& refusal) {
-    std::string_view would_be = "allowed";
-    if (refusal) would_be = refusal->code == policy::Code::approval_pending ? "pending" : "denied";
+    const std::string_view would_be = refusal ? refusal->outcome() : "allowed";
     if (would_be == call.outcome) {
       ++result_.unchanged;
       return;

@@ -90,10 +90,6 @@ Survey read_hello(std::string_view hello) {
   return survey;
 }
 
-void add_tools(Survey& survey, std::string_view list) {
-  for (const auto tool : json::element_spans(list)) survey.tools.emplace_back(tool);
-}
-
 class Surveyor {
  public:
   Surveyor(net::Loop& loop, gate::Upstream& upstream, Duration timeout, std::stop_token stop)
@@ -103,16 +99,17 @@ class Surveyor {
   Survey greet() {
     const Exchange opening = ask(inquiry_.hello());
     if (opening.result.empty()) {
-      inquiry_ = {"2026-07-28", ""};
+      inquiry_ = {std::string(mcp::kFirstStateless), ""};
       const std::string hello = ask(inquiry_.hello()).result;
       if (hello.empty()) throw Unlisted(opening.failure, opening.status);
       Survey survey = read_hello(hello);
-      survey.revision = "2026-07-28";
+      survey.revision = mcp::kFirstStateless;
       return survey;
     }
     Survey survey = read_hello(opening.result);
-    inquiry_ = {mcp::is_stateless_revision(survey.revision) || survey.revision.empty() ? "2025-11-25"
-                                                                                       : survey.revision,
+    inquiry_ = {mcp::is_stateless_revision(survey.revision) || survey.revision.empty()
+                    ? std::string(mcp::kLastWithSessions)
+                    : survey.revision,
                 opening.session};
     has_session_ = !opening.session.empty();
     ask(inquiry_.initialized());
@@ -172,7 +169,7 @@ class Surveyor {
   gate::Upstream& upstream_;
   Duration timeout_;
   std::stop_token stop_;
-  gate::Inquiry inquiry_{"2025-11-25", ""};
+  gate::Inquiry inquiry_{std::string(mcp::kLastWithSessions), ""};
   std::int64_t id_ = 0;
   bool has_session_ = false;
 };
@@ -220,7 +217,7 @@ Survey read_survey(const std::string& file, std::string_view bytes) {
           json::find_span(*text, {"result", "nextCursor"}).starts_with('"'))
         log::warn("{} is one page of a longer list, so some tools are missing", file);
       Survey survey;
-      add_tools(survey, list);
+      for (const auto tool : json::element_spans(list)) survey.tools.emplace_back(tool);
       return survey;
     }
   }

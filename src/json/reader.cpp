@@ -3,35 +3,57 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <mutex>
+#include <span>
+#include <utility>
 #include <vector>
 
-#include "callgate/base/units.h"
 #include "callgate/json/repair.h"
 
 namespace callgate::json {
 
+static_assert(kReadAhead >= simdjson::SIMDJSON_PADDING);
+
+namespace {
+
+/// Its AVX-512 code is slower on strings with many escapes, and lowers the clock for all else on the core.
+void prefer_avx2() {
+  const simdjson::implementation* avx2 = simdjson::get_available_implementations()["haswell"];
+  if (avx2 != nullptr && avx2->supported_by_runtime_system()) simdjson::get_active_implementation() = avx2;
+}
+
+}  // namespace
+
 class Reader::Parser {
  public:
-  Reading read(std::string_view text) {
-    simdjson::dom::element root;
-    if (!parse(text, root)) return reading_;
-    used_ = 0;
-    numbers_seen_ = 0;
-    oversized_seen_ = 0;
-    add(root, 1);
-    if (reading_.fault == Fault::none) reading_.root = Value(tape_.data());
+  Parser() {
+    static std::once_flag chosen;
+    std::call_once(chosen, prefer_avx2);
+  }
+
+  Reading read(Source source) {
+    if (!parse(source)) return reading_;
+    const std::span<Node> nodes = convert();
+    if (reading_.fault != Fault::none) return reading_;
+    if (!oversized_.empty()) restore_oversized(nodes);
+    reading_.root = Value(nodes.data());
     return reading_;
   }
 
-  bool parse(std::string_view text, simdjson::dom::element& root) {
+  bool parse(Source source) {
+    const std::string_view text = source.text;
     reading_ = {};
     oversized_.clear();
-    auto error = text.empty() ? simdjson::EMPTY : simd_.parse(text.data(), text.size()).get(root);
+    auto error =
+        text.empty() ? simdjson::EMPTY : simd_.parse(text.data(), text.size(), !source.has_room).error();
     if (error == simdjson::NUMBER_ERROR || error == simdjson::STRING_ERROR) {
       Repaired repaired = repair(text);
       oversized_ = std::move(repaired.oversized);
       reading_.repaired = true;
-      error = simd_.parse(repaired.text.data(), repaired.text.size()).get(root);
+      error = simd_.parse(repaired.text.data(), repaired.text.size()).error();
     }
     switch (error) {
       case simdjson::SUCCESS: return true;
@@ -44,101 +66,102 @@ class Reader::Parser {
   [[nodiscard]] std::size_t capacity() const { return simd_.capacity(); }
 
  private:
-  using Kind = simdjson::dom::element_type;
+  /// A container whose end has not come yet.
+  struct Open {
+    Node* node;
+    std::uint32_t items;
+  };
 
-  [[gnu::always_inline]] void add(simdjson::dom::element element, std::size_t depth) {
-    switch (element.type()) {
-      case Kind::STRING: add_string(element.get_string().value_unsafe()); break;
-      case Kind::INT64: add_integer(element.get_int64().value_unsafe()); break;
-      case Kind::UINT64:
-        add_number(Form::large_integer).large_integer = element.get_uint64().value_unsafe();
-        break;
-      case Kind::DOUBLE: add_number(Form::real).real = element.get_double().value_unsafe(); break;
-      case Kind::BOOL: add_node(Type::boolean).boolean = element.get_bool().value_unsafe(); break;
-      case Kind::NULL_VALUE: add_node(Type::null); break;
-      case Kind::ARRAY:
-      case Kind::OBJECT: add_container(element, depth); break;
-    }
-  }
+  /// One pass over simdjson's tape, in the format of its doc/tape.md: each word has a letter for its type
+  /// above 56 bits of payload.
+  std::span<Node> convert() {
+    constexpr std::uint64_t kPayload = (std::uint64_t{1} << 56U) - 1;
+    const std::uint64_t* word = simd_.doc.tape.get();
+    const auto* strings = reinterpret_cast<const char*>(simd_.doc.string_buf.get());
+    // The first word gives the tape's length, and no word makes more than one node.
+    if (tape_.size() < (*word & kPayload)) tape_.resize(*word & kPayload);
 
-  [[gnu::always_inline]] Node& add_node(Type type) {
-    if (used_ == tape_.size()) [[unlikely]] {
-      tape_.resize(used_ + (used_ / 2) + 64);
-    }
-    Node& node = tape_[used_++] = Node();
-    node.type = type;
-    return node;
-  }
-
-  void add_string(std::string_view string) {
-    Node& node = add_node(Type::string);
-    node.size = static_cast<std::uint32_t>(string.size());
-    node.characters = string.data();
-  }
-
-  Node& add_number(Form form) {
-    Node& node = add_node(Type::number);
-    node.form = form;
-    ++numbers_seen_;
-    return node;
-  }
-
-  /// The repair has put a 0 in place of each oversized number.
-  void add_integer(std::int64_t value) {
-    if (oversized_seen_ == oversized_.size() || oversized_[oversized_seen_].number != numbers_seen_)
-        [[likely]] {
-      add_number(Form::integer).integer = value;
-      return;
-    }
-    const std::string& spelling = oversized_[oversized_seen_++].spelling;
-    Node& node = add_number(Form::oversized);
-    node.size = static_cast<std::uint32_t>(spelling.size());
-    node.characters = spelling.data();
-  }
-
-  [[gnu::flatten]] void add_container(simdjson::dom::element element, std::size_t depth) {
-    if (depth > kMaxDepth) {
-      reading_.fault = Fault::too_deep;
-      return;
-    }
-    const std::size_t start = used_;
-    std::uint32_t size = 0;
-    if (element.is_array()) {
-      add_node(Type::array);
-      const simdjson::dom::array array = element.get_array().value_unsafe();
-      for (const auto child : array) {
-        add(child, depth + 1);
-        ++size;
+    Node* next = tape_.data();
+    Open* outer = open_.data();
+    Open inner{};
+    for (++word;; ++word) {
+      const auto letter = static_cast<char>(*word >> 56U);
+      if (letter == '"') {
+        std::uint32_t size = 0;
+        const char* start = strings + (*word & kPayload);
+        std::memcpy(&size, start, sizeof(size));
+        *next++ = {.type = Type::string, .size = size, .characters = start + sizeof(size)};
+      } else if (letter == '{' || letter == '[') {
+        if (outer == open_.end()) {
+          reading_.fault = Fault::too_deep;
+          return {};
+        }
+        *outer++ = std::exchange(inner, {next});
+        *next++ = {.type = letter == '{' ? Type::object : Type::array};
+        continue;
+      } else if (letter == '}' || letter == ']') {
+        close(inner, next);
+        inner = *--outer;
+      } else if (letter == 'r') {
+        return {tape_.data(), next};
+      } else {
+        *next++ = scalar(letter, word);
       }
-    } else {
-      add_node(Type::object);
-      std::uint64_t seen = 0;
-      bool may_repeat = false;
-      const simdjson::dom::object object = element.get_object().value_unsafe();
-      for (const auto [key, child] : object) {
-        add_string(key);
-        add(child, depth + 1);
-        // Keys that differ in length or in their ends get different bits, and most objects have no others.
-        const std::uint64_t bit =
-            std::uint64_t{1} << (key.empty() ? 0
-                                             : (key.size() + (3UL * static_cast<unsigned char>(key.front())) +
-                                                (7UL * static_cast<unsigned char>(key.back()))) %
-                                                   64);
-        may_repeat = may_repeat || (seen & bit) != 0;
-        seen |= bit;
-        ++size;
-      }
-      if (may_repeat) check_keys(object);
+      ++inner.items;
     }
-    tape_[start].size = size;
-    tape_[start].extent = used_ - start;
+  }
+
+  /// A number's bits are in the next word, which it takes.
+  [[gnu::always_inline]] static Node scalar(char letter, const std::uint64_t*& word) {
+    if (letter == 'l') return {.type = Type::number, .integer = std::bit_cast<std::int64_t>(*++word)};
+    if (letter == 't' || letter == 'f') return {.type = Type::boolean, .boolean = letter == 't'};
+    if (letter == 'd')
+      return {.type = Type::number, .form = Form::real, .real = std::bit_cast<double>(*++word)};
+    if (letter == 'u') return {.type = Type::number, .form = Form::large_integer, .large_integer = *++word};
+    return {.type = Type::null};
+  }
+
+  [[gnu::always_inline]] void close(const Open& open, const Node* end) {
+    Node& container = *open.node;
+    container.extent = static_cast<std::uint64_t>(end - &container);
+    container.size = container.type == Type::object ? open.items / 2 : open.items;
+    if (may_repeat_keys(Value(&container))) check_keys(Value(&container));
+  }
+
+  /// Keys that differ in length or in their ends get different bits, and most objects have no others.
+  [[gnu::always_inline]] static bool may_repeat_keys(Value object) {
+    std::uint64_t seen = 0;
+    for (const Member member : object.members()) {
+      const std::string_view key = member.key;
+      const std::size_t shape = key.empty() ? 0
+                                            : key.size() + (3UL * static_cast<unsigned char>(key.front())) +
+                                                  (7UL * static_cast<unsigned char>(key.back()));
+      const std::uint64_t bit = std::uint64_t{1} << (shape % 64);
+      if ((seen & bit) != 0) return true;
+      seen |= bit;
+    }
+    return false;
+  }
+
+  /// The repair has put a 0 in place of each.
+  void restore_oversized(std::span<Node> nodes) {
+    auto next = oversized_.begin();
+    std::size_t numbers = 0;
+    for (Node& node : nodes) {
+      if (node.type != Type::number || next == oversized_.end() || numbers++ != next->number) continue;
+      node = {.type = Type::number,
+              .form = Form::oversized,
+              .size = static_cast<std::uint32_t>(next->spelling.size()),
+              .characters = next->spelling.data()};
+      ++next;
+    }
   }
 
   /// Sorting bounds the cost of a huge object, where a hash table could be flooded.
-  void check_keys(simdjson::dom::object object) {
+  [[gnu::noinline]] void check_keys(Value object) {
     constexpr std::size_t kFewKeys = 12;
     keys_.clear();
-    for (const auto member : object) keys_.push_back(member.key);
+    for (const Member member : object.members()) keys_.push_back(member.key);
     const auto first = keys_.begin();
     auto repeated = first;
     if (keys_.size() > kFewKeys) {
@@ -155,11 +178,9 @@ class Reader::Parser {
 
   simdjson::dom::parser simd_;
   std::vector<Node> tape_;
-  std::size_t used_ = 0;
+  std::array<Open, kMaxDepth> open_{};
   std::vector<std::string_view> keys_;
   std::vector<Oversized> oversized_;
-  std::size_t oversized_seen_ = 0;
-  std::size_t numbers_seen_ = 0;
   Reading reading_;
 };
 
@@ -168,13 +189,12 @@ Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;
 Reader::~Reader() = default;
 
-Reading Reader::read(std::string_view text) {
-  return parser_->read(text);
+Reading Reader::read(Source source) {
+  return parser_->read(source);
 }
 
-bool Reader::well_formed(std::string_view text) {
-  simdjson::dom::element root;
-  return parser_->parse(text, root);
+bool Reader::well_formed(Source source) {
+  return parser_->parse(source);
 }
 
 void Reader::shrink() {

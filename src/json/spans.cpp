@@ -32,7 +32,7 @@ class Cursor {
     for (std::size_t depth = 0; at_ < text_.size(); ++at_) {
       const char c = text_[at_];
       if (c == '"') {
-        skip_to_closing_quote();
+        at_ += literal_size(text_.substr(at_)) - 1;
       } else if (c == '{' || c == '[') {
         ++depth;
       } else if (c == '}' || c == ']') {
@@ -46,14 +46,6 @@ class Cursor {
   }
 
  private:
-  void skip_to_closing_quote() {
-    for (++at_; at_ < text_.size(); at_ += 2) {
-      at_ = text::find_byte(text_, at_, [](auto c) { return (c == '"') | (c == '\\'); });
-      if (at_ == text_.size() || text_[at_] == '"') break;
-    }
-    at_ = std::min(at_, text_.size() - 1);
-  }
-
   std::string_view text_;
   std::size_t at_;
 };
@@ -104,6 +96,23 @@ std::string splice(std::string_view text, std::vector<Edit> edits) {
   }
   edited.append(from, text.end());
   return edited;
+}
+
+std::string without(std::string_view object, std::initializer_list<std::string_view> keys) {
+  std::string kept = "{";
+  for (const Span& member : member_spans(object)) {
+    if (!text::is_among(member.key, keys))
+      kept.append(kept.size() > 1 ? "," : "").append(member.key_text).append(":").append(member.value);
+  }
+  return kept + "}";
+}
+
+std::size_t literal_size(std::string_view text) {
+  for (std::size_t at = 1; at < text.size(); at += 2) {
+    at = text::find_byte(text, at, [](auto c) { return (c == '"') | (c == '\\'); });
+    if (at < text.size() && text[at] == '"') return at + 1;
+  }
+  return text.size();
 }
 
 std::string unquote(std::string_view literal) {

@@ -23,7 +23,7 @@ Assembly Assembly::take() {
 }
 
 std::string Assembly::why_dropped(std::string_view flag) const {
-  if (size_ <= limit_) return "too many large messages are in progress; retry, or raise --max-buffered";
+  if (size_ <= limit_) return Budget::kSpent;
   return fmt::format("the message is larger than {}; make it smaller, or raise {}", format_size(limit_),
                      flag);
 }

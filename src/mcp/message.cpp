@@ -114,9 +114,10 @@ Id read_id(json::Value id, std::string_view text) {
 
 }  // namespace
 
-Message read_message(json::Reader& reader, std::string_view text) {
+Message read_message(json::Reader& reader, json::Source source) {
+  const std::string_view text = source.text;
   Message message;
-  const json::Reading reading = reader.read(text);
+  const json::Reading reading = reader.read(source);
   if (reading.fault != json::Fault::none) {
     message.error = explain(reading);
     if (message.error->code != kParseError) message.id = Outline::of(text).request_id();

@@ -80,7 +80,7 @@ std::optional<Error> check_mirror(const Headers& headers, const Message& message
   const bool required = is_request && is_stateless_revision(message.version);
   if (!message.version.empty()) {
     if (auto error = check(headers, kVersionHeader, message.version, required)) return error;
-  } else if (is_request && headers.find(kVersionHeader) == "2026-07-28") {
+  } else if (is_request && headers.find(kVersionHeader) == kFirstStateless) {
     return Error{400, message.is(Method::initialize) ? kHeaderMismatch : kInvalidParams,
                  fmt::format("the {} header says 2026-07-28, so params._meta needs \"{}\"", kVersionHeader,
                              kVersionKey)};

@@ -103,7 +103,8 @@ void HttpConnection::begin_body() {
     stream_->write("HTTP/1.1 100 Continue\r\n\r\n");
   }
   // A declared length is only a claim, so little is set aside for it.
-  body_.reserve(std::min<std::size_t>(head.length.value_or(0), 256 * kKiB));
+  body_.reserve(std::min<std::size_t>(head.length.value_or(0), 256 * kKiB) +
+                (head.has_body ? kReadAhead : 0));
   lease_ = Lease(server_.commons_.budget);
   body_began_ = server_.loop_.now();
   on_body({});
@@ -116,7 +117,7 @@ void HttpConnection::on_body(std::string_view piece) {
     return;
   }
   if (!lease_.cover(size)) {
-    refuse({503, "too many large messages are in progress; retry, or raise --max-buffered"});
+    refuse({503, Budget::kSpent});
     return;
   }
   body_ += piece;

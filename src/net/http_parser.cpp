@@ -87,10 +87,10 @@ HttpParser::Event HttpParser::take_line(std::string_view& input, std::string_vie
     return fail(400, "this is not valid HTTP/1.1, as it has a control character");
   now_.scanned = end;
   if (input.size() < room) return Event::need_more;
-  return in_head
-             ? fail(431, fmt::format("the headers are larger than {}; send fewer", format_size(max_head_)))
-             : fail(400,
-                    fmt::format("a chunk's size line or the trailers pass {}", format_size(kMaxChunkLine)));
+  return in_head ? fail(431, fmt::format("the headers are larger than {}; their sender must send fewer",
+                                         format_size(max_head_)))
+                 : fail(400, fmt::format("a chunk's size line or the trailers pass {}",
+                                         format_size(kMaxChunkLine)));
 }
 
 HttpParser::Event HttpParser::read_line(std::string_view line) {
@@ -153,7 +153,7 @@ HttpParser::Event HttpParser::read_field(std::string_view line) {
   // Trailers come after the head was judged.
   if (now_.stage == Stage::trailers) return Event::need_more;
   if (++now_.fields > kMaxFields)
-    return fail(431, fmt::format("there are more than {} headers; send fewer", kMaxFields));
+    return fail(431, fmt::format("there are more than {} headers; their sender must send fewer", kMaxFields));
   const auto value = without_padding(line.substr(name.size() + 1));
   if (text::iequals(name, "Content-Length")) return note_framing(true, value);
   if (text::iequals(name, "Transfer-Encoding")) return note_framing(false, value);

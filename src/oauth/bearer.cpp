@@ -20,7 +20,7 @@ Bearer::Bearer(BearerSettings settings, os::Errands& errands)
 
 /// What is stored, unless we have a newer one that could not be stored, or it is not what the operator wants.
 std::optional<SignIn> Bearer::latest(const std::optional<SignIn>& known) const {
-  auto stored = file().read();
+  auto stored = settings_.file.read();
   if (stored && known && known->obtained > stored->obtained) return known;
   const Wishes& wishes = settings_.wishes;
   if (!stored || !wishes.as_machine) return stored;
@@ -32,12 +32,12 @@ std::optional<SignIn> Bearer::latest(const std::optional<SignIn>& known) const {
 
 void Bearer::look_at_file() {
   next_look_ = net::Clock::now() + kLookInterval;
-  const std::string stamp = os::change_stamp(file().path()).value_or("");
+  const std::string stamp = os::change_stamp(settings_.file.path()).value_or("");
   if (renewing_ || std::exchange(stamp_, stamp) == stamp) return;
   try {
     const auto before = std::exchange(sign_in_, latest(sign_in_));
     if (!before && sign_in_)
-      log::info("using the sign-in to {} from {}", settings_.server.origin(), file().path());
+      log::info("using the sign-in to {} from {}", settings_.server.origin(), settings_.file.path());
     if (!sign_in_ || !sign_in_->access_token.empty()) {
       error_.clear();
       next_try_ = {};
@@ -106,11 +106,10 @@ void Bearer::start_renewal() {
 void Bearer::renew(std::optional<SignIn> known, const std::string& refused) {
   std::string error;
   try {
-    const SignInFile& target = file();
-    const os::Descriptor lock = target.lock();
+    const os::Descriptor lock = settings_.file.lock();
     // Another process may have done it meanwhile, and a refresh token is good only once.
     known = latest(known);
-    if (!known || known->is_due(wall_clock()) || known->access_token == refused) fetch(target, known);
+    if (!known || known->is_due(wall_clock()) || known->access_token == refused) fetch(known);
   } catch (const std::runtime_error& cause) {
     error = fmt::format("callgate cannot renew its sign-in to the server: {}", cause.what());
     log::warn("{}", error);
@@ -123,7 +122,7 @@ void Bearer::renew(std::optional<SignIn> known, const std::string& refused) {
   // Also after a success, or a token that is stale on arrival would be renewed for ever.
   next_try_ = net::Clock::now() + (error.empty() ? Duration(100) : kRetryInterval);
   error_ = error.empty() ? "callgate's new token for the server has expired already; retry" : error;
-  stamp_ = os::change_stamp(file().path()).value_or("");
+  stamp_ = os::change_stamp(settings_.file.path()).value_or("");
   absent_ = !sign_in_ && !settings_.wishes.as_machine;
   const Token token = examine().value_or(Token{.error = error_});
   const auto waiting = std::exchange(waiting_, {});
@@ -131,7 +130,7 @@ void Bearer::renew(std::optional<SignIn> known, const std::string& refused) {
   for (const Done& done : waiting) done(token);
 }
 
-void Bearer::fetch(const SignInFile& target, std::optional<SignIn>& sign_in) const {
+void Bearer::fetch(std::optional<SignIn>& sign_in) const {
   Web web(settings_.ca_file);
   const Wishes& wishes = settings_.wishes;
   if (!sign_in && !wishes.as_machine) return;
@@ -151,7 +150,7 @@ void Bearer::fetch(const SignInFile& target, std::optional<SignIn>& sign_in) con
     sign_in->access_token.clear();
     sign_in->refresh_token.clear();
   }
-  target.write(*sign_in);
+  settings_.file.write(*sign_in);
 }
 
 }  // namespace callgate::oauth

@@ -68,8 +68,7 @@ void SignInFile::write(const SignIn& sign_in) const {
   members.text("token_endpoint", sign_in.token_endpoint)
       .text("client_id", sign_in.client.id)
       .text("client_secret", sign_in.client.secret);
-  members.raw("posts_secret", sign_in.client.posts_secret ? "true" : "false")
-      .raw("as_machine", sign_in.as_machine ? "true" : "false");
+  members.flag("posts_secret", sign_in.client.posts_secret).flag("as_machine", sign_in.as_machine);
   members.text("access_token", sign_in.access_token).text("refresh_token", sign_in.refresh_token);
   members.number("obtained", sign_in.obtained.time_since_epoch().count())
       .number("expires", sign_in.expires.time_since_epoch().count());

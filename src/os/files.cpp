@@ -96,14 +96,19 @@ void replace_file(const std::string& path, std::string_view content) {
   write_whole(path, content, [](const char* from, const char* to) { return std::rename(from, to) == 0; });
 }
 
+bool can_rewrite(const std::string& path) {
+  std::error_code gone;
+  const auto real = std::filesystem::canonical(path, gone);
+  return access(real.c_str(), W_OK) == 0 && access(real.parent_path().c_str(), W_OK) == 0;
+}
+
 bool rewrite_file(const std::string& path, std::string_view content,
                   const std::function<bool()>& may_go_ahead) {
   std::error_code error;
   const std::string real = std::filesystem::canonical(path, error);
   struct stat facts{};
   // A rename would get round a file's being read-only.
-  if (error || stat(real.c_str(), &facts) != 0 || access(real.c_str(), W_OK) != 0)
-    fail("cannot write " + path);
+  if (error || stat(real.c_str(), &facts) != 0 || !can_rewrite(real)) fail("cannot write " + path);
   bool goes_ahead = false;
   write_whole(real, content, [&](const char* from, const char* to) {
     // Only root can give a file away, but a member can keep its group.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/base/unicode.h"
 #include "callgate/base/units.h"
 #include "callgate/os/files.h"
 #include "callgate/os/supervisor.h"
@@ -20,7 +21,7 @@ std::string read_secret(const std::string& path) {
     throw std::runtime_error(
         fmt::format("{} is larger than {}; it should hold one secret", path, format_size(kLargest)));
   }
-  if (secret.starts_with("\xEF\xBB\xBF")) secret.erase(0, 3);
+  if (secret.starts_with(text::kByteOrderMark)) secret.erase(0, text::kByteOrderMark.size());
   if (secret.ends_with('\n')) secret.pop_back();
   if (secret.ends_with('\r')) secret.pop_back();
   if (secret.empty()) throw std::runtime_error(path + " is empty; put the secret in it");

@@ -195,12 +195,6 @@ class Amender {
   const std::string& tool_;
 };
 
-const Step* always_asking(const Treatment& treatment) {
-  const auto found = std::find_if(treatment.rules.begin(), treatment.rules.end(),
-                                  [](const Step& rule) { return rule.effect == Step::Effect::asks; });
-  return found != treatment.rules.end() ? &*found : nullptr;
-}
-
 void edit(Amender& amender, const Amendment& amendment, const Treatment& before) {
   using Kind = Amendment::Kind;
   if (amendment.kind == Kind::deny) {
@@ -219,44 +213,46 @@ void edit(Amender& amender, const Amendment& amendment, const Treatment& before)
 
 }  // namespace
 
-std::string amend(const std::string& file, std::string text, const ReadFile& read_included,
-                  const Amendment& amendment) {
+Revision amend(Revision revision, const Amendment& amendment, const Loading& loading) {
   using Kind = Amendment::Kind;
   const std::string& tool = amendment.tool;
   if (text::trim_blanks(tool).empty() || text::contains(tool, "*"))
     throw std::runtime_error(
         "a policy cannot name this tool alone, as its name is blank or has a *; leave it unlisted");
-  std::shared_ptr<const Policy> policy;
-  const auto treatment_in = [&](const std::string& source, std::string_view otherwise) {
-    const Loaded loaded = load(file, source, read_included);
+  const std::string file = revision.policy->files.front().path;
+  Editor editor(file, revision.text);
+  Treatment treatment = Treatment::of(*revision.policy, tool);
+  const auto catch_up = [&] {
+    if (editor.text() == revision.text) return;
+    const Loaded loaded = load(file, editor.text(), loading);
     for (const document::Diagnostic& each : loaded.diagnostics) {
       if (each.severity == document::Severity::mistake)
-        throw std::runtime_error(fmt::format("{}: {}", otherwise, each.message));
+        throw std::runtime_error("that would be a mistake: " + each.message);
     }
-    policy = loaded.policy;
-    return Treatment::of(*policy, tool);
+    revision = {editor.text(), loaded.policy};
+    treatment = Treatment::of(*revision.policy, tool);
   };
-  Treatment treatment = treatment_in(text, "correct the policy first");
-  Editor editor(file, std::move(text));
+
   Amender amender(editor, tool);
   try {
     edit(amender, amendment, treatment);
-    treatment = treatment_in(editor.text(), "that would be a mistake");
-    if (amendment.kind == Kind::approve && always_asking(treatment) == nullptr)
+    catch_up();
+    if (amendment.kind == Kind::approve && treatment.first_that(Step::Effect::asks) == nullptr)
       amender.add_rule("action", R"("require_approval")");
     if (amendment.kind == Kind::allow && treatment.has(Treatment::Effect::not_listed)) amender.list();
-    treatment = treatment_in(editor.text(), "that would be a mistake");
+    catch_up();
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(
         fmt::format("the entry of {} must be edited by hand, as {}", text::quote(tool), error.what()));
   }
-  const Step* obstacle = amendment.kind == Kind::deny ? nullptr : treatment.obstacle();
-  if (obstacle == nullptr && amendment.kind == Kind::allow) obstacle = always_asking(treatment);
+  const Step* obstacle = amendment.kind == Kind::deny ? nullptr : treatment.first_that(Step::Effect::refuses);
+  if (obstacle == nullptr && amendment.kind == Kind::allow)
+    obstacle = treatment.first_that(Step::Effect::asks);
   if (obstacle != nullptr)
     throw std::runtime_error(
         fmt::format("{} is governed by {} at {} ({}), which is not its own; edit that by hand",
                     text::quote(tool), obstacle->rule, obstacle->where(), obstacle->why));
-  return editor.text();
+  return revision;
 }
 
 }  // namespace callgate::policy

@@ -121,6 +121,12 @@ std::string Condition::as_statement() const {
   return sentence(*this, op->does);
 }
 
+std::string describe_all(const std::vector<Condition>& conditions, std::string (Condition::*words)() const) {
+  std::string all;
+  for (const Condition& condition : conditions) all += (all.empty() ? "" : " and ") + (condition.*words)();
+  return all;
+}
+
 Finding evaluate(const Condition& condition, Use use, Facts& facts) {
   if (condition.counter != nullptr) {
     return {test_count(condition, facts.count(*condition.counter, condition.thresholds))};

@@ -67,7 +67,7 @@ class Hearing {
     if (!listing.refused && file.pins && call_.definition != nullptr &&
         file.pins->tools.find(call_.tool)->second.hash != call_.definition->hash)
       listing = {Code::definition_changed, "pins", file.pins_place, "the tool is not as it was pinned"};
-    if (steps_ != nullptr) note_listing(file, entries, listing);
+    if (steps_ != nullptr) steps_->push_back(listing_step(file, entries, listing));
     if (!listing.refused) return true;
     decision_.refusal = {*listing.refused, std::move(listing.rule),
                          explain_unlisted(*listing.refused, call_.tool)};
@@ -121,7 +121,7 @@ class Hearing {
   bool matches_allowlist(const Rule& rule) {
     const bool matches = check(rule.guard, Use::requirement).holds;
     if (matches && steps_ != nullptr)
-      note(rule, Effect::passes, "the call is on this allowlist, as " + describe(rule.guard));
+      note(rule, Effect::passes, "the call is on this allowlist, as " + describe_all(rule.guard));
     return matches;
   }
 
@@ -143,7 +143,7 @@ class Hearing {
       return;
     }
     if (steps_ != nullptr && !rule.requirements.empty())
-      note(rule, Effect::passes, describe(rule.requirements));
+      note(rule, Effect::passes, describe_all(rule.requirements));
     if (rule.checks_schema && !has_required(rule)) return;
     for (const Limit& limit : rule.limits) charge(rule, limit);
     if (rule.action == Action::approve) {
@@ -209,13 +209,6 @@ class Hearing {
     return !call_.definition->hash.empty() && missing.empty();
   }
 
-  static std::string describe(const std::vector<Condition>& conditions) {
-    std::string all;
-    for (const Condition& condition : conditions)
-      all += (all.empty() ? "" : " and ") + condition.as_statement();
-    return all;
-  }
-
   static std::string when(const Rule& rule, const Check& guard) {
     if (rule.guard.empty()) return {};
     const auto doubt =
@@ -224,7 +217,7 @@ class Hearing {
             : fmt::format(" ({} {})",
                           guard.condition->paths.size() == 1 ? guard.condition->paths.front().text : "one",
                           guard.remark);
-    return " when " + describe(rule.guard) + doubt;
+    return " when " + describe_all(rule.guard) + doubt;
   }
 
   std::string explain_allowlist(const ToolEntry& entry) {
@@ -239,18 +232,6 @@ class Hearing {
 
   void note(const Rule& rule, Effect effect, std::string why) {
     steps_->push_back({file_, rule.place, rule.name, effect, std::move(why)});
-  }
-
-  void note_listing(const File& file, std::span<const ToolEntry* const> entries, const Listing& listing) {
-    if (listing.refused) {
-      steps_->push_back({&file, listing.place, listing.rule, Effect::refuses, std::string(listing.why)});
-    } else if (entries.size() > file.for_all_tools.size()) {
-      steps_->push_back({&file, entries.front()->place, "tools." + entries.front()->name, Effect::passes,
-                         "lists the tool"});
-    } else {
-      steps_->push_back(
-          {&file, file.default_place, "default", Effect::passes, "allows tools that are not listed"});
-    }
   }
 
   const Call& call_;

@@ -40,6 +40,15 @@ Listing check_listing(const File& file, std::span<const ToolEntry* const> entrie
   return {Code::not_listed, "default", file.default_place, "no name or pattern lists the tool"};
 }
 
+Step listing_step(const File& file, std::span<const ToolEntry* const> entries, const Listing& listing) {
+  using Effect = Step::Effect;
+  if (listing.refused) return {&file, listing.place, listing.rule, Effect::refuses, std::string(listing.why)};
+  if (entries.size() > file.for_all_tools.size())
+    return {&file, entries.front()->place, "tools." + entries.front()->name, Effect::passes,
+            "lists the tool"};
+  return {&file, file.default_place, "default", Effect::passes, "allows tools that are not listed"};
+}
+
 std::vector<const File*> files_for(const Policy& policy, const Caller& caller, Mode mode) {
   std::vector<const File*> files;
   for (const Policy* each : {&policy, caller.narrowing}) {
@@ -49,25 +58,6 @@ std::vector<const File*> files_for(const Policy& policy, const Caller& caller, M
     }
   }
   return files;
-}
-
-void add_marks(const File& file, const std::vector<std::string>& names, std::vector<Mark>& marks) {
-  for (const std::string& name : names) {
-    auto known =
-        std::find_if(marks.begin(), marks.end(), [&name](const Mark& mark) { return mark.name == name; });
-    if (known == marks.end()) known = marks.insert(known, {name, {}});
-    known->life = std::max(known->life, file.marks_ttl);
-    known->is_enforced |= !file.shadow;
-  }
-}
-
-std::vector<Mark> marks_left(const Policy& policy, const Caller& caller, std::string_view tool) {
-  std::vector<Mark> marks;
-  if (!policy.has_guards && (caller.narrowing == nullptr || !caller.narrowing->has_guards)) return marks;
-  for (const File* file : files_for(policy, caller, Mode::either)) {
-    for (const ToolEntry* entry : entries_for(*file, tool)) add_marks(*file, entry->marks, marks);
-  }
-  return marks;
 }
 
 bool is_visible(const Policy& policy, std::string_view tool, const Caller& caller) {

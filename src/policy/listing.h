@@ -20,4 +20,6 @@ struct Listing {
 Listing check_listing(const File& file, std::span<const ToolEntry* const> entries, std::string_view tool,
                       const Caller& caller);
 
+Step listing_step(const File& file, std::span<const ToolEntry* const> entries, const Listing& listing);
+
 }  // namespace callgate::policy

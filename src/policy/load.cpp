@@ -98,13 +98,10 @@ bool has_guards(const File& file) {
 /// Reads a file and, depth first, those that it includes.
 class Includer {
  public:
-  Includer(Policy& policy, const ReadFile& read_included, const std::string& owner)
-      : policy_(policy), read_included_(read_included), owner_(owner) {}
+  Includer(Policy& policy, const Loading& loading) : policy_(policy), loading_(loading) {}
 
   std::vector<document::Diagnostic> diagnostics;
   bool sound = true;
-  bool all_in_shadow = false;
-  std::size_t largest_regexes = SIZE_MAX;
 
   /// `relative` leads from the first file's folder to this file, so it is the same on every machine.
   void read(const std::string& path, const fs::path& relative, std::string_view bytes) {
@@ -119,11 +116,12 @@ class Includer {
     if (const auto root = document::parse(bytes, report)) {
       File& file = policy_.files.emplace_back();
       file.path = path;
+      const std::string& owner = loading_.owner;
       Loader loader{file, report,
-                    open_.size() == 1 ? owner_ : (owner_.empty() ? "" : owner_ + " ") + relative.string()};
-      loader.room_for_regexes = largest_regexes;
+                    open_.size() == 1 ? owner : (owner.empty() ? "" : owner + " ") + relative.string()};
+      loader.room_for_regexes = loading_.largest_regexes;
       const Fields fields(*root, "the policy", kKeys, report);
-      file.shadow = all_in_shadow;
+      file.shadow = loading_.all_in_shadow;
       read_guards(fields, loader);
       if (const Node* pins = fields.find("pins")) read_pins(*pins, file, report);
       read_settings(fields, *root, file, report);
@@ -139,14 +137,18 @@ class Includer {
   }
 
  private:
+  std::string read_other(const std::string& path) {
+    return loading_.read_included(policy_.other_paths.emplace_back(path));
+  }
+
   void read_pins(const Node& node, File& file, Report& report) {
     const auto name = read_text(node, "`pins`", report);
     if (!name) return;
     const std::string path = fs::path(report.file()).parent_path() / *name;
     file.pins_place = node.place;
     try {
-      if (!read_included_) throw std::runtime_error("no other file can be read here");
-      const std::string bytes = read_included_(path);
+      if (!loading_.read_included) throw std::runtime_error("no other file can be read here");
+      const std::string bytes = read_other(path);
       policy_.hash = crypto::to_hex(crypto::sha256(policy_.hash + bytes).substr(0, 16));
       file.pins = Pins::parse(path, bytes);
     } catch (const std::runtime_error& error) {
@@ -171,14 +173,14 @@ class Includer {
           fmt::format("{} includes this file in turn; remove one of the two `include`s", text::quote(*name)));
     } else if (std::find(seen_.begin(), seen_.end(), relative) != seen_.end()) {
       return;
-    } else if (seen_.size() == kMostFiles || !read_included_) {
+    } else if (seen_.size() == kMostFiles || !loading_.read_included) {
       report.mistake(
           item.place,
           fmt::format("a policy may have at most {} files; merge some, and check that none includes itself",
-                      read_included_ ? kMostFiles : 1));
+                      loading_.read_included ? kMostFiles : 1));
     } else {
       try {
-        read(path, relative, read_included_(path));
+        read(path, relative, read_other(path));
       } catch (const std::runtime_error& error) {
         report.mistake(item.place,
                        fmt::format("{}; `include` is relative to the file that names it", error.what()));
@@ -187,25 +189,16 @@ class Includer {
   }
 
   Policy& policy_;
-  const ReadFile& read_included_;
-  const std::string& owner_;
+  const Loading& loading_;
   std::vector<fs::path> seen_;
   std::vector<fs::path> open_;
 };
 
 }  // namespace
 
-Loaded load(const std::string& file, std::string_view bytes, const ReadFile& read_included,
-            const std::string& owner, bool all_in_shadow, std::size_t largest_regexes) {
+Loaded load(const std::string& file, std::string_view bytes, const Loading& loading) {
   auto policy = std::make_shared<Policy>();
-  ReadFile read_and_note;
-  if (read_included)
-    read_and_note = [&](const std::string& path) {
-      return read_included(policy->other_paths.emplace_back(path));
-    };
-  Includer includer(*policy, read_and_note, owner);
-  includer.all_in_shadow = all_in_shadow;
-  includer.largest_regexes = largest_regexes;
+  Includer includer(*policy, loading);
   includer.read(file, fs::path(file).filename(), bytes);
   policy->has_shadow = std::any_of(policy->files.begin(), policy->files.end(), std::mem_fn(&File::shadow));
   policy->has_guards = std::any_of(policy->files.begin(), policy->files.end(), has_guards);

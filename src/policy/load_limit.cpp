@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
@@ -140,10 +139,6 @@ std::string hash_of(const std::vector<Condition>& guard) {
   return crypto::to_hex(crypto::sha256(all).substr(0, 8));
 }
 
-std::string state_path(const std::string& tool, const std::string& counter) {
-  return fmt::format("state.{}.{}", tool == "*" ? "_global" : tool, counter);
-}
-
 void add_limit(Draft draft, const std::string& tool, Rule& rule, Loader& loader) {
   if (!draft.scope && !draft.window.calendar) {
     loader.report.warning(draft.place,
@@ -204,39 +199,6 @@ void take_bounds(const std::string& path, Draft& draft, Rule& rule, Report& repo
   std::erase_if(rule.requirements, is_own);
 }
 
-void for_each_rule(File& file, const std::function<void(const ToolEntry&, Rule&)>& visit) {
-  for (auto* entries : {&file.entries, &file.for_all_tools}) {
-    for (ToolEntry& entry : *entries) {
-      for (Rule& rule : entry.rules) visit(entry, rule);
-    }
-  }
-}
-
-void link(Condition& condition, Loader& loader) {
-  const Path& path = condition.paths.front();
-  if (path.root != Path::Root::counter) return;
-  const auto [first, end] = loader.named_counters.equal_range(path.text);
-  if (first == end) {
-    if (loader.report.mistakes() > Report::kMostOfEach) return;
-    Keys known;
-    for (const auto& [name, counter] : loader.named_counters) known.push_back(name);
-    const auto near = text::nearest(path.text, known);
-    loader.report.mistake(
-        condition.place,
-        fmt::format(
-            "no rule in this file counts {}; {}", text::quote(path.text),
-            near ? fmt::format("did you mean \"{}\"?", *near)
-                 : "write state.TOOL.COUNTER, and give that tool a `state` or `limits` with this counter"));
-  } else if (std::next(first) != end) {
-    loader.report.mistake(
-        condition.place,
-        fmt::format("{} names several counters, with different windows or scopes; give each its own name",
-                    text::quote(path.text)));
-  } else {
-    condition.counter = first->second;
-  }
-}
-
 }  // namespace
 
 void read_rule_limits(const Fields& fields, const std::string& tool, Rule& rule, Loader& loader) {
@@ -270,37 +232,6 @@ void read_limit_block(const Fields& fields, const std::string& tool, Rule& rule,
   if (const Node* most = fields.require("max"))
     draft.limit.bound = read_amount(*most, "`max`", loader.report);
   add_limit(std::move(draft), tool, rule, loader);
-}
-
-void link_counters(Loader& loader) {
-  std::set<const Counter*> used;
-  for_each_rule(loader.file, [&](const ToolEntry& /*entry*/, Rule& rule) {
-    for (auto* conditions : {&rule.guard, &rule.requirements}) {
-      for (Condition& condition : *conditions) {
-        link(condition, loader);
-        used.insert(condition.counter);
-      }
-    }
-    for (const Limit& limit : rule.limits) {
-      if (limit.bound != Amount::ceiling()) used.insert(limit.counter);
-    }
-  });
-  if (loader.report.mistakes() > 0) return;
-  for_each_rule(loader.file, [&](const ToolEntry& entry, const Rule& rule) {
-    for (const Limit& limit : rule.limits) {
-      if (used.contains(limit.counter)) continue;
-      loader.report.warning(rule.place,
-                            fmt::format("nothing limits or reads this counter; add an `lte` condition on {}",
-                                        state_path(entry.name, limit.counter->name)));
-    }
-    for (const Condition& condition : rule.requirements) {
-      const bool caps = condition.op->test == Test::lt || condition.op->test == Test::lte;
-      if (condition.counter == nullptr || !caps || condition.counter->tool != entry.name) continue;
-      loader.report.warning(condition.place,
-                            "this reads the count from before the call, so one call can pass it by any "
-                            "amount; to limit it, move the condition to the rule that has `state`");
-    }
-  });
 }
 
 }  // namespace callgate::policy

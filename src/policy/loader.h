@@ -59,6 +59,8 @@ void read_rule_limits(const Fields& fields, const std::string& tool, Rule& rule,
 void read_limit_block(const Fields& fields, const std::string& tool, Rule& rule, Loader& loader);
 inline const Keys kLimitKeys{"counter",        "window",       "max",  "scope",   "increment",
                              "increment_from", "count_errors", "name", "on_deny", "reason"};
+/// What conditions call a named counter.
+std::string state_path(const std::string& tool, const std::string& counter);
 /// Points each `state.` condition at its counter, once all are known.
 void link_counters(Loader& loader);
 

@@ -33,10 +33,8 @@ std::optional<Path::Step> take_bracket(std::string_view& rest) {
   std::size_t end = 1;
   if (rest.starts_with('"') || rest.starts_with('\'')) {
     const bool has_escapes = rest.front() == '"';
-    while (end < rest.size() && rest[end] != rest.front()) end += has_escapes && rest[end] == '\\' ? 2 : 1;
-    ++end;
-    if (end > rest.size() || (has_escapes && !json::Reader().well_formed(rest.substr(0, end))))
-      return std::nullopt;
+    end = has_escapes ? json::literal_size(rest) : rest.find('\'', 1) + 1;
+    if (end == 0 || (has_escapes && !json::Reader().well_formed(rest.substr(0, end)))) return std::nullopt;
     step = {.key = has_escapes ? json::unquote(rest.substr(0, end)) : std::string(rest.substr(1, end - 2))};
   } else if (!rest.starts_with('*')) {
     end = std::min(rest.find_first_not_of("0123456789"), rest.size());

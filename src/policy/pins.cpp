@@ -12,6 +12,10 @@
 namespace callgate::policy {
 namespace {
 
+std::string hash_definition(std::string_view canonical) {
+  return crypto::sha256(canonical);
+}
+
 void compare_parts(const std::string& path, json::Value before, json::Value after,
                    std::vector<std::string>& lines) {
   constexpr std::size_t kLongestValue = 4000;
@@ -45,7 +49,7 @@ void compare_parts(const std::string& path, json::Value before, json::Value afte
 
 Definition Definition::of(json::Value tool) {
   if (!tool.is(json::Type::object)) return {};
-  return {crypto::sha256(json::canonical(tool)), json::strings_of(tool["inputSchema"]["required"])};
+  return {hash_definition(json::canonical(tool)), json::strings_of(tool["inputSchema"]["required"])};
 }
 
 Pins Pins::of(const std::vector<std::string>& tools) {
@@ -53,7 +57,8 @@ Pins Pins::of(const std::vector<std::string>& tools) {
   for (const std::string& text : tools) {
     const json::Owned tool = json::parse(text);
     const std::string name(tool.value()["name"].string());
-    const Pin pin{Definition::of(tool.value()).hash, json::canonical(tool.value())};
+    const std::string definition = json::canonical(tool.value());
+    const Pin pin{hash_definition(definition), definition};
     if (name.empty() || pins.tools.try_emplace(name, pin).first->second.hash != pin.hash)
       throw std::runtime_error(fmt::format("the tool {} is malformed or listed in two ways; fix the server",
                                            text::excerpt(text, 100)));
@@ -75,9 +80,8 @@ Pins Pins::parse(const std::string& file, std::string_view bytes) {
 }
 
 std::string Pins::text() const {
-  std::string list;
-  for (const auto& [name, pin] : tools) list.append(list.empty() ? "" : ",").append(pin.definition);
-  return json::restyle(json::Members().number("v", kFormat).raw("tools", "[" + list + "]").object(),
+  const std::string list = json::list(tools, [](const auto& entry) { return entry.second.definition; });
+  return json::restyle(json::Members().number("v", kFormat).raw("tools", list).object(),
                        json::Layout::indented) +
          "\n";
 }

@@ -9,12 +9,6 @@
 namespace callgate::policy {
 namespace {
 
-std::string all_of(const std::vector<Condition>& conditions, std::string (Condition::*words)() const) {
-  std::string all;
-  for (const Condition& condition : conditions) all += (all.empty() ? "" : " and ") + (condition.*words)();
-  return all;
-}
-
 class Describer {
  public:
   using Kind = Treatment::Effect;
@@ -27,17 +21,12 @@ class Describer {
     std::vector<std::string> roles;
     for (const ToolEntry* entry : entries)
       roles.insert(roles.end(), entry->roles.begin(), entry->roles.end());
-    if (const Listing listing = check_listing(file_, entries, tool, {.roles = roles}); listing.refused) {
-      treatment_ = {};
+    const Listing listing = check_listing(file_, entries, tool, {.roles = roles});
+    if (listing.refused) treatment_ = {};
+    treatment_.rules.push_back({listing_step(file_, entries, listing), listing.refused});
+    if (listing.refused) {
       note(listing.refused == Code::hidden ? Kind::hidden : Kind::not_listed);
-      add(listing.place, listing.rule, std::string(listing.why), Step::Effect::refuses);
-      treatment_.refusals.back() = listing.refused;
       return false;
-    }
-    if (entries.size() > file_.for_all_tools.size()) {
-      add(entries.front()->place, "tools." + entries.front()->name, "lists the tool");
-    } else {
-      add(file_.default_place, "default", "allows tools that are not listed");
     }
     for (const ToolEntry* entry : entries) describe(*entry);
     return true;
@@ -47,7 +36,8 @@ class Describer {
   void describe(const ToolEntry& entry) {
     const auto add_own = [&](Kind kind, std::string words) {
       note(kind);
-      add(entry.place, "tools." + entry.name, std::move(words));
+      treatment_.rules.push_back(
+          {{&file_, entry.place, "tools." + entry.name, Step::Effect::passes, std::move(words)}});
     };
     if (!entry.roles.empty()) add_own(Kind::roles, "is only for the roles " + text::join(entry.roles, ", "));
     for (const Rule& rule : entry.rules) describe(rule);
@@ -56,13 +46,13 @@ class Describer {
   }
 
   void describe(const Rule& rule) {
-    const std::string when =
-        rule.guard.empty() ? "" : " when " + all_of(rule.guard, &Condition::as_statement);
+    const std::string when = rule.guard.empty() ? "" : " when " + describe_all(rule.guard);
     const auto add_part = [&](Kind kind, const std::string& words,
                               Step::Effect effect = Step::Effect::passes) {
       note(kind);
-      add(rule.place, rule.name, words + when, when.empty() ? effect : Step::Effect::passes);
-      treatment_.refusals.back() = refusal_by(rule, kind);
+      treatment_.rules.push_back(
+          {{&file_, rule.place, rule.name, when.empty() ? effect : Step::Effect::passes, words + when},
+           refusal_by(rule, kind)});
     };
     if (rule.action == Action::deny)
       add_part(when.empty() ? Kind::denied : Kind::conditions, when.empty() ? "denies every call" : "denies",
@@ -71,7 +61,7 @@ class Describer {
     if (rule.action == Action::otherwise)
       add_part(Kind::conditions, "denies what the rules before it do not allow");
     if (!rule.requirements.empty())
-      add_part(Kind::conditions, all_of(rule.requirements, &Condition::as_requirement));
+      add_part(Kind::conditions, describe_all(rule.requirements, &Condition::as_requirement));
     if (rule.checks_schema) add_part(Kind::conditions, "wants the arguments that the tool requires");
     for (const Limit& limit : rule.limits) {
       if (limit.bound == Amount::ceiling()) continue;
@@ -92,12 +82,6 @@ class Describer {
 
   void note(Kind kind) { treatment_.effects.set(static_cast<std::size_t>(kind)); }
 
-  void add(document::Place place, std::string rule, std::string words,
-           Step::Effect effect = Step::Effect::passes) {
-    treatment_.rules.push_back({&file_, place, std::move(rule), effect, std::move(words)});
-    treatment_.refusals.emplace_back();
-  }
-
   const File& file_;
   Treatment& treatment_;
 };
@@ -113,9 +97,9 @@ Treatment Treatment::of(const Policy& policy, std::string_view tool) {
   return treatment;
 }
 
-const Step* Treatment::obstacle() const {
-  const auto found = std::find_if(rules.begin(), rules.end(),
-                                  [](const Step& rule) { return rule.effect == Step::Effect::refuses; });
+const Step* Treatment::first_that(Step::Effect does) const {
+  const auto found =
+      std::find_if(rules.begin(), rules.end(), [does](const Step& rule) { return rule.effect == does; });
   return found != rules.end() ? &*found : nullptr;
 }
 

@@ -32,6 +32,8 @@ class Daemon {
   enum class Stage : std::uint8_t { serving, draining, abandoning, leaving, ending_children, flushing };
 
   [[nodiscard]] net::Loop& home() { return loops_.front(); }
+  /// Adds which policies are in force.
+  [[nodiscard]] json::Members with_policies(json::Members record) const;
   Plan make_plan();
   void open_doors();
   void warn_of_shadow();

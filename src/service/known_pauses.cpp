@@ -27,7 +27,7 @@ std::vector<store::Pause> read_pauses(const std::string& path) {
 
 void write_pauses(const std::string& path, const std::vector<store::Pause>& pauses) {
   json::Members members;
-  for (const store::Pause& pause : pauses) members.text(pause.key, pause.about);
+  for (const store::Pause& pause : pauses) members.named(pause.key, json::quote(pause.about));
   std::error_code absent;
   try {
     if (pauses.empty())

@@ -20,8 +20,11 @@ Worker::Branch::Branch(gate::Station& station, BackendLease lease, const config:
     : backend(std::move(lease)),
       upstream(backend->server.connect(station.loop)),
       gate(station, backend->standing->shared, server.gate, server.policy, *upstream),
-      outlet{gate, backend->old_streams, backend->standing->requests,
-             backend->standing->shared.tally != nullptr, server.access},
+      outlet{gate,
+             backend->old_streams,
+             {backend->standing, &backend->standing->requests},
+             backend->standing->shared.tally != nullptr,
+             server.access},
       route(server.route) {}
 
 Worker::Worker(net::Loop& loop, net::Loop& home, gate::Commons& commons, net::HttpCommons& http,

@@ -238,22 +238,4 @@ std::unique_ptr<Store> open_sqlite(const std::string& state_dir, Settings settin
   return std::make_unique<SqliteStore>(state_dir, std::move(settings));
 }
 
-struct Scratch::State {
-  Database database{":memory:"};
-  std::string prefix;
-};
-
-Scratch::Scratch() : state_(std::make_unique<State>()) {
-  sqlite::create_tables(state_->database);
-}
-
-Scratch::~Scratch() = default;
-
-Outcome Scratch::run(const Operation& operation, Time now) {
-  sqlite::Transaction transaction(state_->database, state_->prefix);
-  Outcome outcome = transaction.apply(operation, now);
-  transaction.commit();
-  return outcome;
-}
-
 }  // namespace callgate::store

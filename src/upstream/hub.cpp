@@ -79,7 +79,9 @@ std::shared_ptr<Multiplexer> Hub::choose(const gate::Judged& judged, gate::Upstr
 std::shared_ptr<Multiplexer> Hub::shared_by(const gate::Request& request, gate::UpstreamSink& sink) {
   const std::string key = "caller " + request.caller->id + Multiplexer::outfit_of(request);
   if (const auto found = wires_.find(key); found != wires_.end()) return found->second;
-  if (const auto wait = std::chrono::ceil<Duration>(back_offs_[key].until - loop_.now()); wait > Duration()) {
+  if (const auto found = back_offs_.find(key);
+      found != back_offs_.end() && found->second.until > loop_.now()) {
+    const auto wait = std::chrono::ceil<Duration>(found->second.until - loop_.now());
     return refuse(sink, 503,
                   fmt::format("the server keeps exiting, and callgate's log may say why; retry in {}",
                               format_duration(wait)));
@@ -134,14 +136,15 @@ bool Hub::make_room(std::size_t most, const identity::Caller* among) {
 /// A shared wire that has been of use is opened again at once, and one that has not after ever longer.
 void Hub::on_closed(const std::string& key) {
   const auto closed = wires_.extract(key);
-  const auto back_off = back_offs_.find(key);
-  if (closed.empty() || back_off == back_offs_.end()) return;
+  if (closed.empty() || key.starts_with(kSessionPrefix)) return;
   if (closed.mapped()->has_answered()) {
-    back_offs_.erase(back_off);
+    back_offs_.erase(key);
     return;
   }
-  const Duration wait = back_off->second.next;
-  back_off->second = {std::clamp<Duration>(wait * 2, kFirstBackOff, kLongestBackOff), loop_.now() + wait};
+  const auto now = loop_.now();
+  std::erase_if(back_offs_, [now](const auto& entry) { return now - entry.second.until > kForgivenAfter; });
+  BackOff& back_off = back_offs_[key];
+  back_off = {std::clamp<Duration>(back_off.next * 2, kFirstBackOff, kLongestBackOff), now + back_off.next};
 }
 
 void Hub::end_idle() {

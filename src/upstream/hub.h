@@ -22,6 +22,7 @@ class Hub final : public gate::Upstream {
   static constexpr std::chrono::minutes kSpareAfter{1};
   static constexpr Duration kFirstBackOff{250};
   static constexpr std::chrono::seconds kLongestBackOff{30};
+  static constexpr std::chrono::minutes kForgivenAfter{10};
 
   Hub(net::Loop& loop, const Settings& settings, OpenWire open_wire);
 

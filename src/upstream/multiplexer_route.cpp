@@ -31,8 +31,7 @@ void Multiplexer::on_message(mcp::Assembly message) {
     discard_unreadable(*outline, message.why_dropped("--max-message"));
     return;
   }
-  auto text = text::trim(message.text());
-  if (text.starts_with(text::kByteOrderMark)) text.remove_prefix(text::kByteOrderMark.size());
+  const auto text = text::without_byte_order_mark(text::trim(message.text()));
   const bool is_json = reader_.well_formed(text);
   reader_.shrink();
   if (is_json && text.starts_with("[{")) {

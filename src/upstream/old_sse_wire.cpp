@@ -95,7 +95,7 @@ class OldSseWire final : public Wire, public std::enable_shared_from_this<OldSse
       if (request.outfit) outfit_ = request.outfit;
       request.outfit = outfit_;
       request.headers = with_own(request.headers, {"Content-Type", "application/json"});
-      request.headers.add("Accept", "application/json, text/event-stream");
+      request.headers.add("Accept", mcp::kJsonOrEvents);
       Post& post = posts_.emplace_back(std::move(sent));
       post.flow = http_.send_to(*endpoint_, std::move(request), post);
     }

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "callgate/base/private_hash.h"
+
 namespace callgate::crypto {
 namespace {
 
@@ -14,6 +16,21 @@ TEST(Hmac, MatchesRfc4231) {
   EXPECT_EQ(to_hex(hmac_sha256(long_key, data)), expected);
   const Hasher hasher(long_key);
   for (int round = 0; round < 2; ++round) EXPECT_EQ(std::string(hasher.hex(data).data(), 64), expected);
+}
+
+// The expected values are Node's, from its HMAC and AES-GCM.
+TEST(PrivateHash, DependsOnTheTextAndNotOnHowItIsCut) {
+  PrivateHash hash("key");
+  for (const std::size_t step : {1, 7, 16, 4096, 5000}) {
+    for (const auto& [size, expected] :
+         {std::pair{PrivateHash::kLongestShort,
+                    "1e74067fa6ca72b014e6ed4ec1d169696411cce611bc3e3c7f4f9ef9336debc1"},
+          {PrivateHash::kLongestShort + 1,
+           "f2da8a139103f47b23216463cd081c896feaada653ae6efdf1d388a34a206cd0"}}) {
+      for (std::size_t at = 0; at < size; at += step) hash.add(std::string(std::min(step, size - at), 'x'));
+      EXPECT_EQ(std::string(hash.finish().data(), 64), expected) << step;
+    }
+  }
 }
 
 }  // namespace

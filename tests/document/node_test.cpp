@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "callgate/base/text.h"
+#include "callgate/document/jsonc.h"
 
 namespace callgate::document {
 namespace {
@@ -55,6 +56,15 @@ TEST(Document, ReadsJsonAsJson) {
             "p.json:2:1: JSON allows no comma after the last item; remove it\n");
   EXPECT_PRED2(text::contains, read("{\"\u00E9\": 1, \"\u00E9\": 2}", "p.json"),
                "p.json:1:10: \"\u00E9\" is given twice");
+}
+
+TEST(Document, ReadsEditorsSettingsWithCommentsAndLastCommas) {
+  const auto read = [](std::string_view text) {
+    return json::canonical(parse_jsonc("a.json", text).value());
+  };
+  EXPECT_EQ(read("{/* \" */\"a\": [\"//,]\", 1, // x\n],\n}// end"), R"({"a":["//,]",1]})");
+  EXPECT_THROW(read(R"({"a": 1} /* open)"), std::runtime_error);
+  EXPECT_THROW(read(R"({"a": 1 2})"), std::runtime_error);
 }
 
 TEST(Document, RefusesWhatWouldBeSilentlyLost) {

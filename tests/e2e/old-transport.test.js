@@ -4,11 +4,12 @@ import { test } from "node:test";
 import { ALLOW_ALL, exists, READ_ONLY, until, Workspace } from "./support/callgate.js";
 import { call, error, events, HELLO, modern, nextMessage, request, result } from "./support/client.js";
 import { UNTIDY } from "./support/official.js";
-import { event, recorder } from "./support/recorder.js";
+import { event, onCall, recorder } from "./support/recorder.js";
 import { guarded } from "./support/setup.js";
+import { daemon, grant } from "./support/team.js";
 
-async function openStream(gate, headers = {}) {
-  const response = await gate.open(undefined, headers, { method: "GET", path: "/sse/" });
+async function openStream(gate, headers = {}, name = "") {
+  const response = await gate.open(undefined, headers, { method: "GET", path: `/sse/${name}` });
   const stream = events(response);
   const path = (await stream.next()).value.data;
   const post = (message, own = headers) => gate.post(message, own, { path });
@@ -27,6 +28,44 @@ function oldStyle(endpoint, refusal = (x) => x.send("", 405)) {
       if (x.id) stream.write(event(result({}, x.id)));
     }
   };
+}
+
+for (const [cap, refusal, own, perCaller] of [
+  ["max_requests", 503, { max_requests: 6 }, {}],
+  ["its caller's connections", 429, {}, { connections: 6 }],
+  ["its caller's bytes", 429, {}, { buffered: "100KiB" }],
+]) {
+  test(`an old client's call counts toward ${cap} until it is answered`, async (t) => {
+    const workspace = new Workspace(t);
+    const held = [];
+    const server = await recorder(
+      workspace,
+      onCall((x) => held.push(x)),
+    );
+    const team = await daemon(workspace, {
+      auth: { grants: true },
+      limits: { per_caller: perCaller },
+      servers: { one: { url: server.url, ...own } },
+    });
+    const { post, ask, stream, response } = await openStream(
+      team.at("one"),
+      await grant(workspace, "ann"),
+      "one",
+    );
+    workspace.defer(() => response.destroy());
+    await ask(request("initialize", HELLO));
+    const send = async (id) => (await post(call("read", { text: "x".repeat(20_000) }, id))).status;
+    const statuses = [];
+    for (let id = 1; id <= 12; id++) statuses.push(await send(id));
+    const taken = statuses.filter((status) => status === 202).length;
+    assert.deepEqual([new Set(statuses), taken <= 5], [new Set([202, refusal]), true]);
+    await until(() => held.length === taken);
+    for (const each of held) {
+      each.plainly();
+      await nextMessage(stream);
+    }
+    assert.equal(await send(13), 202);
+  });
 }
 
 test("an old client's POSTs need its token and its session, and bad ones get their status", async (t) => {

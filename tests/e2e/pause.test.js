@@ -46,6 +46,7 @@ test("a restart while Redis is down lifts no pause", async (t) => {
   const start = () => workspace.proxy("default: allow\n", server.url, "--state-dsn", store.dsn);
   const first = await start();
   assert.equal(workspace.run("pause", "--server", "*", "--state-dsn", store.dsn).status, 2);
+  workspace.run("pause", "--caller", 'jwt:CORP\\ann "a"', "--state-dsn", store.dsn);
   workspace.run("pause", "--all", "--state-dsn", store.dsn);
   await first.process.logs(/all: paused/);
   await first.process.stop();

@@ -11,16 +11,16 @@ void check_amending(std::string_view input) {
   document::Report report("p.yaml");
   const std::string text = document::decode(input, report).value();
   const auto kind = static_cast<policy::Amendment::Kind>(input.size() % policy::Amendment::kKinds.size());
+  const auto before = policy::load("p.yaml", text).policy;
   std::string amended;
   try {
-    amended = policy::amend("p.yaml", text, {}, {"t", kind, "5/hour"});
+    amended = policy::amend({text, before}, {"t", kind, "5/hour"}).text;
   } catch (const std::runtime_error&) {
     return;
   }
-  const auto before = policy::load("p.yaml", text).policy;
   const auto after = policy::load("p.yaml", amended).policy;
   require(after && policy::Treatment::of(*before, "u").effects == policy::Treatment::of(*after, "u").effects);
-  require((policy::Treatment::of(*after, "t").obstacle() != nullptr) ==
+  require((policy::Treatment::of(*after, "t").first_that(policy::Step::Effect::refuses) != nullptr) ==
           (kind == policy::Amendment::Kind::deny));
 }
 
@@ -40,8 +40,10 @@ void check_policy(std::string_view input) {
     std::vector<policy::Step> steps;
     const bool is_refused = policy::decide(*loaded.policy, call).refusal.has_value();
     require(is_refused == policy::decide(*loaded.policy, call, &steps).refusal.has_value());
-    require(is_refused || (policy::is_visible(*loaded.policy, tool, {}) &&
-                           policy::Treatment::of(*loaded.policy, tool).obstacle() == nullptr));
+    require(
+        is_refused ||
+        (policy::is_visible(*loaded.policy, tool, {}) &&
+         policy::Treatment::of(*loaded.policy, tool).first_that(policy::Step::Effect::refuses) == nullptr));
   }
   check_amending(input);
 }

@@ -121,6 +121,16 @@ TEST(Reader, AllowsExactly128Levels) {
   EXPECT_EQ(fault_of(nested(100000)), Fault::too_deep);
 }
 
+TEST(Reader, TakesNothingFromTheRoomPastAString) {
+  Reader reader;
+  std::string text = R"({"a":[1,"b"]} 12345")" + std::string(kReadAhead, '1');
+  text.resize(text.find(' '));
+  ASSERT_TRUE(Source(text).has_room);
+  EXPECT_EQ(reader.read(text).root["a"].size(), 2);
+  text.resize(text.find('b'));
+  EXPECT_EQ(reader.read(text).fault, Fault::syntax);
+}
+
 TEST(Spans, EditOneValueAndNothingElse) {
   const std::string_view text = R"( {"a": "}\"", "p\u0061rams" : {"id": [1, {"id": 2}], "n": 1.10 }} )";
   EXPECT_EQ(find_span(text, {"params", "id"}), R"([1, {"id": 2}])");

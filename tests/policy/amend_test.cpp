@@ -16,7 +16,7 @@ using Change = Amendment::Kind;
 
 std::string amended(const std::string& text, Change kind, const std::string& tool = "t") {
   try {
-    return amend("p.yaml", text, {}, {tool, kind, "5/hour"});
+    return amend({text, load("p.yaml", text).policy}, {tool, kind, "5/hour"}).text;
   } catch (const std::runtime_error& error) {
     return std::string("error: ") + error.what();
   }
@@ -70,7 +70,8 @@ TEST(Amend, WritesOutWhatAnAliasShares) {
 
 TEST(Amend, TakesNoComfortFromAnIncludedFileInShadowMode) {
   const auto trial = [](const std::string& /*path*/) { return "mode: shadow\ntools: {t: {action: deny}}"; };
-  EXPECT_EQ(amend("p.yaml", "include: [trial.yaml]\ntools: {t: {}}", trial, {"t", Change::deny}),
+  const std::string text = "include: [trial.yaml]\ntools: {t: {}}";
+  EXPECT_EQ(amend({text, load("p.yaml", text, {trial}).policy}, {"t", Change::deny}, {trial}).text,
             "include: [trial.yaml]\ntools: {t: {action: deny}}");
 }
 
@@ -84,7 +85,6 @@ TEST(Amend, RefusesWhatWouldReachOtherTools) {
   EXPECT_TRUE(text::contains(amended("hide: ['t*']", Change::allow), "governed by hide at p.yaml:1"));
   EXPECT_TRUE(
       text::contains(amended("tools:\n  t: &a {roles: [x]}\n  u: {<<: *a}\n", Change::deny), "alias"));
-  EXPECT_TRUE(text::contains(amended("tols: {}", Change::deny), "correct the policy first"));
 }
 
 TEST(Amend, AnySeriesOfChangesHasItsEffectOnOneToolAndLosesNoComment) {
@@ -99,31 +99,30 @@ TEST(Amend, AnySeriesOfChangesHasItsEffectOnOneToolAndLosesNoComment) {
       "{\n \"default\": \"deny\",\n \"hide\": [\n  \"a\",\n  \"d\"\n ],\n \"tools\": {\n  \"b\": {\n   "
       "\"action\": \"deny\",\n   \"reason\": \"é\"\n  },\n  \"c\": null\n }\n}"};
   const std::array<std::string, 4> tools{"a", "b", "c", "d"};
-  const auto effects = [](const std::string& text, const std::string& tool) {
-    return Treatment::of(*load("p.yaml", text).policy, tool).effects;
-  };
+
   testing::Dice dice(7);
   for (std::size_t round = 0; round < 60; ++round) {
     const std::string& start = starts.at(round % starts.size());
-    std::string text = start;
+    Revision before{start, load("p.yaml", start).policy};
     for (int step = 0; step < 8; ++step) {
       const std::string& tool = tools.at(dice.below(tools.size()));
       const auto kind = static_cast<Change>(dice.below(Amendment::kKinds.size()));
-      const std::string next = amended(text, kind, tool);
-      ASSERT_FALSE(next.starts_with("error")) << next << "\n"
-                                              << tool << " " << static_cast<int>(kind) << "\n"
-                                              << text;
-      const Treatment now{effects(next, tool)};
+      SCOPED_TRACE(tool + " " + std::to_string(static_cast<int>(kind)) + "\n" + before.text);
+      const Revision after = amend(before, {tool, kind, "5/hour"});
+      const std::string& next = after.text;
+      const Treatment now = Treatment::of(*after.policy, tool);
       using enum Treatment::Effect;
       EXPECT_EQ(now.has(denied) || now.has(hidden) || now.has(not_listed), kind == Change::deny) << next;
       EXPECT_TRUE(kind == Change::deny || kind == Change::limit || now.has(asks) == (kind == Change::approve))
           << next;
       EXPECT_TRUE(kind != Change::limit || now.has(limited)) << next;
       for (const std::string& other : tools)
-        EXPECT_TRUE(other == tool || effects(next, other) == effects(text, other)) << next;
+        EXPECT_TRUE(other == tool || Treatment::of(*after.policy, other).effects ==
+                                         Treatment::of(*before.policy, other).effects)
+            << next;
       for (const char* comment : {"# c1", "# c2", "# c3", "# c4", "# c5"})
-        EXPECT_EQ(text::contains(next, comment), text::contains(start, comment)) << text << "\n" << next;
-      text = next;
+        EXPECT_EQ(text::contains(next, comment), text::contains(start, comment)) << next;
+      before = after;
     }
   }
 }

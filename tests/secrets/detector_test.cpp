@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include "callgate/json/reader.h"
-#include "callgate/json/writer.h"
 
 namespace callgate::secrets {
 namespace {
@@ -62,38 +61,6 @@ TEST(Secrets, AreMaskedByTheirKeys) {
                   R"({"apiKey":"a","max_tokens":5,"db":{"Password":1234,"on":true},"env":[{"name":"GH_TOKEN","value":"b"}]})")
               .root),
       R"({"apiKey":"[masked]","max_tokens":5,"db":{"Password":"[masked]","on":true},"env":[{"name":"GH_TOKEN","value":"[masked]"}]})");
-}
-
-TEST(Restyle, HidesNothing) {
-  // NOLINTBEGIN(misc-misleading-bidirectional): that is the input
-  EXPECT_EQ(
-      json::restyle("{ \"a\" : [1.10,{}],\n\"b\":\"\\u0072m \u202E\x7f\U000E0041\uFE0F é\"}",
-                    json::Layout::indented),
-      "{\n  \"a\": [\n    1.10,\n    {}\n  ],\n  \"b\": \"rm \\u202e\\u007f\\udb40\\udc41\\ufe0f é\"\n}");
-  // NOLINTEND(misc-misleading-bidirectional)
-}
-
-TEST(Fingerprint, IsEqualForEqualValuesAlone) {
-  const auto of = [](std::string_view text) {
-    json::Reader reader;
-    Buffer bytes;
-    json::append_fingerprint(bytes, reader.read(text).root);
-    return std::string(bytes);
-  };
-  // Stored approvals and audit records hold hashes of these bytes.
-  using namespace std::string_literals;
-  EXPECT_EQ(of(R"({"\u00e9":[null,true],"z":-1.5,"":"s"})"),
-            "\6\3\0\0\0"
-            "\0\0\0\0\4\1\0\0\0s"
-            "\1\0\0\0z\3\4\0\0\0-1.5"
-            "\2\0\0\0\xc3\xa9\5\2\0\0\0\1\2t"s);
-  EXPECT_EQ(of(R"({"a":{"x":1,"y":[2]},"b":"\u0063"})"), of(R"({"b":"c","a":{"y":[2e0],"x":1.0}})"));
-  for (const auto& [one, other] : {std::pair{"[[1],2]", "[[1,2]]"},
-                                   {R"(["a","b"])", R"(["ab",""])"},
-                                   {"1", R"("1")"},
-                                   {"100000000000000000001", "100000000000000000002"}}) {
-    EXPECT_NE(of(one), of(other)) << one;
-  }
 }
 
 }  // namespace

@@ -12,10 +12,10 @@ namespace callgate::testing {
 using Files = std::map<std::string, std::string>;
 
 inline policy::Loaded load_text(std::string_view text, const Files& included = {}) {
-  return policy::load("p.yaml", text, [&included](const std::string& path) {
-    if (!included.contains(path)) throw std::runtime_error("cannot read " + path);
-    return included.at(path);
-  });
+  return policy::load("p.yaml", text, {[&included](const std::string& path) {
+                        if (!included.contains(path)) throw std::runtime_error("cannot read " + path);
+                        return included.at(path);
+                      }});
 }
 
 inline Time at(std::string_view time) {

@@ -20,8 +20,10 @@ struct Route {
     /// On the listener's loop, as it is about sessions.
     at_once,
     briefly,
-    /// It reads the audit log, a server or a policy, so few may run together.
-    at_length
+    /// It reads the audit log or a policy, so few may run together.
+    at_length,
+    /// Likewise, and it is given a way to the server that its path names.
+    with_server
   };
 
   std::string_view method;

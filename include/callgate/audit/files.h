@@ -22,7 +22,13 @@ struct Part {
   std::uint64_t number = 1;
 
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string path_in(const std::string& folder) const { return folder + "/" + name(); }
 };
+
+/// As a file's name has it.
+inline std::string day_of(Time time) {
+  return format_instant(time).substr(0, sizeof("2026-01-05") - 1);
+}
 
 /// By chain, and then by number. Empty if there is no such folder. Throws std::runtime_error.
 std::vector<Part> list_parts(const std::string& folder);

@@ -3,7 +3,7 @@
 #include <list>
 
 #include "callgate/audit/log.h"
-#include "callgate/base/crypto.h"
+#include "callgate/base/private_hash.h"
 #include "callgate/net/loop.h"
 
 namespace callgate::audit {
@@ -50,7 +50,7 @@ class Recorder {
 
   net::Loop& loop_;
   Log& log_;
-  crypto::Hasher hasher_;
+  crypto::PrivateHash hash_;
   std::string id_prefix_;
   std::uint64_t ids_ = 0;
   Buffer batch_;

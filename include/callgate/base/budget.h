@@ -12,6 +12,9 @@ namespace callgate {
 /// Bounds the bytes that all threads together hold in buffers.
 class Budget {
  public:
+  static constexpr const char* kSpent =
+      "too many large messages are in progress; retry, or raise --max-buffered";
+
   explicit Budget(std::size_t bytes) : limit_(bytes) {}
 
   [[nodiscard]] bool take(std::size_t bytes) {

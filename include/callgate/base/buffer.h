@@ -12,6 +12,30 @@
 
 namespace callgate {
 
+/// Two moves of `Width` bytes, which may overlap, copy anything up to twice that.
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_ends(char* to, std::string_view part) {
+  std::memcpy(to, part.data(), Width);
+  std::memcpy(to + part.size() - Width, part.data() + part.size() - Width, Width);
+}
+
+/// memcpy, without the call where `part` is short. Returns the end of the copy.
+[[gnu::always_inline]] inline char* copy_short(char* to, std::string_view part) {
+  if (part.size() > 32 || (__builtin_constant_p(part.size()) != 0 && !part.empty())) {
+    std::memcpy(to, part.data(), part.size());
+  } else if (part.size() >= 16) {
+    copy_ends<16>(to, part);
+  } else if (part.size() >= 8) {
+    copy_ends<8>(to, part);
+  } else if (part.size() >= 4) {
+    copy_ends<4>(to, part);
+  } else if (!part.empty()) {
+    copy_ends<1>(to, part);
+    to[part.size() / 2] = part[part.size() / 2];
+  }
+  return to + part.size();
+}
+
 /// Bytes that are built by appending, for the paths that every call takes. Unlike std::string it grows once
 /// for several parts, clears nothing first, and copies short parts without a call.
 class Buffer {
@@ -58,36 +82,13 @@ class Buffer {
     std::swap(limit_, other.limit_);
   }
 
-  /// Two moves of `Width` bytes, which may overlap, copy anything up to twice that.
-  template <std::size_t Width>
-  [[gnu::always_inline]] static void copy_ends(char* to, std::string_view part) {
-    std::memcpy(to, part.data(), Width);
-    std::memcpy(to + part.size() - Width, part.data() + part.size() - Width, Width);
-  }
-
-  [[gnu::always_inline]] static char* copy(char* to, std::string_view part) {
-    if (part.size() > 32 || (__builtin_constant_p(part.size()) != 0 && !part.empty())) {
-      std::memcpy(to, part.data(), part.size());
-    } else if (part.size() >= 16) {
-      copy_ends<16>(to, part);
-    } else if (part.size() >= 8) {
-      copy_ends<8>(to, part);
-    } else if (part.size() >= 4) {
-      copy_ends<4>(to, part);
-    } else if (!part.empty()) {
-      copy_ends<1>(to, part);
-      to[part.size() / 2] = part[part.size() / 2];
-    }
-    return to + part.size();
-  }
-
   template <typename... Views>
   [[gnu::always_inline]] void append_views(Views... views) {
     const std::size_t more = (views.size() + ...);
     if (more > static_cast<std::size_t>(limit_ - end_)) [[unlikely]]
       grow(more);
     char* at = end_;
-    ((at = copy(at, views)), ...);
+    ((at = copy_short(at, views)), ...);
     end_ = at;
   }
 

@@ -41,7 +41,7 @@ constexpr bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-template <typename Words>
+template <typename Words = std::initializer_list<std::string_view>>
 bool is_among(std::string_view word, const Words& words) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }

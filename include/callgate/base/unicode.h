@@ -8,6 +8,10 @@ namespace callgate::text {
 inline constexpr char32_t kReplacement = 0xFFFD;
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
 struct Character {
   char32_t code;  ///< kReplacement when not valid
   std::size_t size;

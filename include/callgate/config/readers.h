@@ -44,7 +44,12 @@ void read_common(const Values& values, Config& config);
 
 /// Sets the URL and how to connect to it, given the headers.
 void read_target(const Values& values, std::string_view url, upstream::Target& target);
-oauth::BearerSettings read_bearer(const Values& values, const Url& server);
+oauth::Wishes read_wishes(const Values& values);
+
+/// Nothing, if the server cannot have a sign-in. `route` is its name under `serve`.
+std::optional<oauth::BearerSettings> read_bearer(const Values& values, const Config& config,
+                                                 const upstream::Settings& upstream,
+                                                 const std::string& route);
 /// Reads the rest of a server, given its name and how it is reached. `own` may be `common` itself.
 void read_server_settings(const Values& own, const Values& common, const Config& config, Server& server);
 

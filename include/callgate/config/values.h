@@ -34,6 +34,8 @@ struct Given {
   document::Place place;
   /// Of a key in a file whose structure its reader takes apart.
   document::NodePtr node;
+  /// Each `${…}` has been filled in, so any that is left is text.
+  bool is_filled_in = false;
 };
 
 /// Settings by the names of their flags, whether they came from flags or from a config file.

@@ -23,6 +23,10 @@ struct Diagnostic {
 
   /// `file:line:column: message`, safe for a terminal.
   [[nodiscard]] std::string to_string() const;
+  /// Likewise, but a warning does not say that it is one.
+  [[nodiscard]] std::string for_log() const {
+    return Diagnostic{Severity::mistake, file, place, message}.to_string();
+  }
   bool operator==(const Diagnostic&) const = default;
 };
 
@@ -43,7 +47,7 @@ class Report {
   [[nodiscard]] const std::string& file() const { return file_; }
   [[nodiscard]] std::size_t mistakes() const { return mistakes_; }
   /// In the order of the file.
-  [[nodiscard]] std::vector<Diagnostic> diagnostics() const;
+  [[nodiscard]] const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
 
  private:
   void add(Severity severity, std::size_t& count, Place place, std::string message);

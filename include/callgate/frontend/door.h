@@ -28,6 +28,11 @@ struct DoorSettings {
   std::size_t bytes_per_caller = 128 * kMiB;
   /// What a body of unknown length counts as, until it has come.
   std::size_t largest_body = 16 * kMiB;
+
+  [[nodiscard]] bool is_proxy(std::string_view address) const;
+  /// The nearest hop in `X-Forwarded-For` that is not a trusted proxy. What stands before it, anyone may
+  /// write.
+  [[nodiscard]] std::string address_behind(const std::string& proxy, const Headers& headers) const;
 };
 
 /// Judges an HTTP request's head: where it may come from, and which of its headers go on. Shared by all
@@ -42,13 +47,10 @@ class Door {
   [[nodiscard]] std::optional<mcp::Error> check_origin(const net::HttpHead& head) const;
   [[nodiscard]] static std::optional<mcp::Error> check_media_type(const net::HttpHead& head);
   [[nodiscard]] const DoorSettings& settings() const { return settings_; }
-  [[nodiscard]] bool is_proxy(std::string_view address) const;
-  /// The nearest hop in `X-Forwarded-For` that is not a trusted proxy. What stands before it, anyone may
-  /// write.
-  [[nodiscard]] std::string address_behind(const std::string& proxy, const Headers& headers) const;
 
-  /// Whether pages of this origin may read our answers. Loopback pages may not, unless they are listed.
-  [[nodiscard]] bool grants_cors(std::string_view origin) const;
+  /// The header lines that let its page read the answer, if any. A loopback page gets none unless it is
+  /// listed.
+  [[nodiscard]] std::string cors_fields(const net::HttpHead& head) const;
   /// Without the headers that must not steer the server.
   Headers passable(const Headers& headers, const std::vector<std::string>& also, bool with_authorization);
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 namespace callgate::frontend {
 
@@ -14,8 +15,9 @@ class Quota {
   class Claim {
    public:
     explicit Claim(Quota& quota) : quota_(quota) {}
-    Claim(const Claim&) = delete;
-    Claim& operator=(const Claim&) = delete;
+    Claim(Claim&& other) noexcept
+        : quota_(other.quota_), caller_(std::exchange(other.caller_, {})), amount_(other.amount_) {}
+    Claim& operator=(Claim&&) = delete;
     ~Claim() { release(); }
 
     /// False if that caller's claims would pass `most` together. Its first always fits.

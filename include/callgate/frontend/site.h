@@ -28,8 +28,8 @@ struct Access {
 struct Outlet {
   gate::Gate& gate;
   OldStreams& old_streams;
-  /// On all loops.
-  std::atomic<std::size_t>& requests;
+  /// Those open on all loops.
+  std::shared_ptr<std::atomic<std::size_t>> requests;
   /// The console shows that count, so it is kept even with no cap on it.
   bool is_watched;
   Access access;

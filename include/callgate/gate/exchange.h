@@ -50,6 +50,8 @@ struct Request {
   bool has_mirror = true;
   /// The frontend knows that the client takes forms, where no session may say so.
   bool can_elicit = false;
+  /// Where no connection waits for the answer: what counts it against its caller and its server meanwhile.
+  std::shared_ptr<const void> claims;
 };
 
 enum class Body : std::uint8_t {

@@ -21,7 +21,6 @@ struct Session {
 /// The MAC also covers the server's name and the caller, so an id needs no look-up and serves no one else.
 class SessionIds {
  public:
-  static constexpr std::size_t kKeySize = 32;
   static constexpr std::size_t kMaxUpstreamId = 2048;
 
   /// The first key signs, and any of them is accepted.
@@ -44,9 +43,5 @@ class SessionIds {
   std::vector<std::string> keys_;
   std::string server_;
 };
-
-/// The key in a state folder's `NAME.key`, made on first use. `loss` says what deleting it does.
-/// Throws std::runtime_error.
-std::string load_key(const std::string& state_dir, std::string_view name, std::string_view loss);
 
 }  // namespace callgate::identity

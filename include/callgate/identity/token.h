@@ -15,9 +15,11 @@ class SharedToken {
 
   [[nodiscard]] bool matches(std::string_view token) const;
   [[nodiscard]] const std::string& digest() const { return digest_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
   std::string digest_;
+  std::size_t size_;
 };
 
 }  // namespace callgate::identity

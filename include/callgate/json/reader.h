@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
+#include "callgate/base/units.h"
 #include "callgate/json/value.h"
 
 namespace callgate::json {
@@ -18,6 +20,17 @@ struct Reading {
   bool repaired = false;      ///< the text took the slow path
 };
 
+/// A text to be read. It is copied first, unless it is a string with kReadAhead bytes of spare capacity.
+struct Source {
+  Source(std::string_view view) : text(view) {}
+  Source(const char* literal) : text(literal) {}
+  Source(const std::string& string)
+      : text(string), has_room(string.capacity() - string.size() >= kReadAhead) {}
+
+  std::string_view text;
+  bool has_room = false;
+};
+
 /// Reads JSON that can be understood in only one way: RFC 8259, UTF-8, no key twice in an object.
 ///
 /// simdjson does the parsing. It rejects two things that real peers send, oversized numbers and lone
@@ -29,11 +42,11 @@ class Reader {
   Reader& operator=(Reader&&) noexcept;
   ~Reader();
 
-  /// The result is valid until the next use of this reader, and does not refer to `text`.
-  Reading read(std::string_view text);
+  /// The result is valid until the next use of this reader, and does not refer to the text.
+  Reading read(Source source);
 
-  /// Whether `text` is JSON at all. It may repeat keys, and nest 1024 deep.
-  bool well_formed(std::string_view text);
+  /// Whether it is JSON at all. It may repeat keys, and nest 1024 deep.
+  bool well_formed(Source source);
 
   /// Frees the memory that a large document left behind. Ends the last result's life.
   void shrink();

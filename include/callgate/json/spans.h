@@ -33,6 +33,12 @@ struct Edit {
 /// Applies edits that do not overlap. Those whose span was not found are skipped.
 std::string splice(std::string_view text, std::vector<Edit> edits);
 
+/// An object without its members of these keys.
+std::string without(std::string_view object, std::initializer_list<std::string_view> keys);
+
+/// The length of the string literal that `text` starts with.
+std::size_t literal_size(std::string_view text);
+
 /// The decoded value of a string literal. Empty if `literal` is not one.
 std::string unquote(std::string_view literal);
 

@@ -11,7 +11,6 @@
 #include "callgate/base/buffer.h"
 #include "callgate/base/text.h"
 #include "callgate/json/spans.h"
-#include "callgate/json/value.h"
 
 namespace callgate::json {
 
@@ -36,13 +35,17 @@ class Members {
   Members& number(std::string_view key, Integer value) {
     return raw(key, Digits(value));
   }
-  Members& flag(std::string_view key, bool value) { return raw(key, value ? "true" : "false"); }
+  [[gnu::always_inline]] Members& flag(std::string_view key, bool value) {
+    return raw(key, value ? "true" : "false");
+  }
   Members& texts(std::string_view key, const std::vector<std::string>& values);
   [[gnu::always_inline]] Members& raw(std::string_view key, std::string_view json) {
     separate();
     written_.append("\"", key, "\":", json);
     return *this;
   }
+  /// Like raw(), for a key that is not callgate's own.
+  Members& named(std::string_view key, std::string_view json);
   Members& add(const Members& more);
   void reserve(std::size_t bytes) { written_.reserve(bytes); }
   void clear() { written_.clear(); }
@@ -79,8 +82,5 @@ enum class Layout : std::uint8_t { one_line, indented };
 /// Well-formed JSON for a person to read. Numbers keep their spelling, and strings are written as quote()
 /// does, so no escape hides a letter and nothing invisible stays so.
 std::string restyle(std::string_view text, Layout layout);
-
-/// Appends bytes that are the same for equal values and for no others, whatever the order of keys.
-void append_fingerprint(Buffer& out, Value value);
 
 }  // namespace callgate::json

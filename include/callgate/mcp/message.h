@@ -29,6 +29,6 @@ struct Message {
 };
 
 /// Reads a client's message, and refuses whatever a server could read in another way.
-Message read_message(json::Reader& reader, std::string_view text);
+Message read_message(json::Reader& reader, json::Source source);
 
 }  // namespace callgate::mcp

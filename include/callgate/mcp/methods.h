@@ -45,7 +45,10 @@ inline constexpr std::string_view kClientInfoKey = "io.modelcontextprotocol/clie
 inline constexpr std::string_view kRelatedTaskKey = "io.modelcontextprotocol/related-task";
 inline constexpr std::string_view kSubscriptionKey = "io.modelcontextprotocol/subscriptionId";
 
-/// Whether `version` is 2026-07-28 or any other that is not known to use `initialize` and sessions.
+inline constexpr std::string_view kLastWithSessions = "2025-11-25";
+inline constexpr std::string_view kFirstStateless = "2026-07-28";
+
+/// Whether `version` is kFirstStateless or any other that is not known to use `initialize` and sessions.
 bool is_stateless_revision(std::string_view version);
 
 }  // namespace callgate::mcp

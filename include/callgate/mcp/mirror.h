@@ -16,6 +16,9 @@ inline constexpr std::string_view kNameHeader = "Mcp-Name";
 inline constexpr std::string_view kParamHeaderPrefix = "Mcp-Param-";
 inline constexpr std::string_view kLastEventHeader = "Last-Event-ID";
 
+/// What a client must accept in answer to a POST.
+inline constexpr std::string_view kJsonOrEvents = "application/json, text/event-stream";
+
 /// Refuses headers that disagree with the message, or that its revision requires and it lacks.
 std::optional<Error> check_mirror(const Headers& headers, const Message& message);
 

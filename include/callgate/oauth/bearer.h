@@ -16,7 +16,7 @@ namespace callgate::oauth {
 
 struct BearerSettings {
   Url server;
-  std::optional<SignInFile> file;
+  SignInFile file;
   Wishes wishes;
   std::string ca_file;
   /// The command that signs in.
@@ -50,13 +50,12 @@ class Bearer : public std::enable_shared_from_this<Bearer> {
   [[nodiscard]] const std::string& login() const { return settings_.login; }
 
  private:
-  [[nodiscard]] const SignInFile& file() const { return settings_.file.value(); }
   [[nodiscard]] std::optional<Token> examine();
   void look_at_file();
   [[nodiscard]] std::optional<SignIn> latest(const std::optional<SignIn>& known) const;
   void start_renewal();
   void renew(std::optional<SignIn> known, const std::string& refused);
-  void fetch(const SignInFile& target, std::optional<SignIn>& sign_in) const;
+  void fetch(std::optional<SignIn>& sign_in) const;
 
   const BearerSettings settings_;
   os::Errands& errands_;

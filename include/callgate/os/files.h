@@ -59,6 +59,9 @@ void replace_file(const std::string& path, std::string_view content);
 bool rewrite_file(const std::string& path, std::string_view content,
                   const std::function<bool()>& may_go_ahead);
 
+/// Whether this user has the rights that rewrite_file() takes.
+bool can_rewrite(const std::string& path);
+
 /// `path` from the root, with `.` and `..` resolved as text and links left alone.
 std::string absolute_path(const std::string& path);
 

@@ -22,9 +22,14 @@ struct Amendment {
   std::string limit;
 };
 
-/// `text` with that change made, and its comments kept. Throws std::runtime_error if the text has mistakes,
-/// or if no edit of the tool's own lines would have that effect.
-std::string amend(const std::string& file, std::string text, const ReadFile& read_included,
-                  const Amendment& amendment);
+/// A policy's first file, and what it loads as.
+struct Revision {
+  std::string text;
+  std::shared_ptr<const Policy> policy;
+};
+
+/// Makes that change, and keeps the comments. Throws std::runtime_error if no edit of the tool's own lines
+/// would have that effect.
+Revision amend(Revision revision, const Amendment& amendment, const Loading& loading = {});
 
 }  // namespace callgate::policy

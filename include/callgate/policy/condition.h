@@ -72,6 +72,10 @@ struct Condition {
   [[nodiscard]] std::string as_statement() const;
 };
 
+/// Each in those `words`, with "and" between.
+std::string describe_all(const std::vector<Condition>& conditions,
+                         std::string (Condition::*words)() const = &Condition::as_statement);
+
 /// Doubt fails a requirement, and satisfies a guard.
 enum class Use : std::uint8_t { requirement, guard };
 

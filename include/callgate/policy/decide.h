@@ -39,6 +39,11 @@ struct Refusal {
   std::string message;
   std::optional<Duration> retry_after;
   std::string approval_id;
+
+  /// As the audit log has it.
+  [[nodiscard]] std::string_view outcome() const {
+    return code == Code::approval_pending ? "pending" : "denied";
+  }
 };
 
 struct Caller {

@@ -28,10 +28,16 @@ struct Loaded {
 /// Gives an included file's bytes, or throws std::runtime_error.
 using ReadFile = std::function<std::string(const std::string& path)>;
 
+struct Loading {
+  /// Without it, no other file can be read.
+  ReadFile read_included;
+  /// Such as a grant. It gets counters apart from those of the server's policy.
+  std::string owner;
+  bool all_in_shadow = false;
+  std::size_t largest_regexes = SIZE_MAX;
+};
+
 /// Compiles a policy file and those that it includes. `file` names it in diagnostics.
-/// An `owner`, such as a grant, gets counters apart from those of the server's policy.
-Loaded load(const std::string& file, std::string_view bytes, const ReadFile& read_included = {},
-            const std::string& owner = {}, bool all_in_shadow = false,
-            std::size_t largest_regexes = SIZE_MAX);
+Loaded load(const std::string& file, std::string_view bytes, const Loading& loading = {});
 
 }  // namespace callgate::policy

@@ -28,17 +28,20 @@ struct Treatment {
   static constexpr std::array<std::string_view, 9> kEffects{
       "hidden", "not_listed", "denied", "roles", "asks", "conditions", "limited", "redacted", "marks"};
 
+  struct Part : Step {
+    /// The one that it can give, if any.
+    std::optional<Code> refusal;
+  };
+
   std::bitset<kEffects.size()> effects;
   /// In the order in which they run. One that `refuses` or `asks` does so to every call.
-  std::vector<Step> rules;
-  /// For each of those, the refusal that it can give, if any.
-  std::vector<std::optional<Code>> refusals;
+  std::vector<Part> rules;
 
   static Treatment of(const Policy& policy, std::string_view tool);
 
   [[nodiscard]] bool has(Effect effect) const { return effects[static_cast<std::size_t>(effect)]; }
-  /// The rule that refuses every call, or null.
-  [[nodiscard]] const Step* obstacle() const;
+  /// The first rule that does this to every call, or null.
+  [[nodiscard]] const Step* first_that(Step::Effect does) const;
 };
 
 }  // namespace callgate::policy

@@ -19,6 +19,9 @@ bool mask_in_place(std::string& text);
 /// Whether any string or key in `value` has one, or is one by the key that it stands under. `key` is that of
 /// `value` itself.
 bool holds_secret(json::Value value, std::string_view key);
+/// What stands where a credential would, in a template, a manual or a program.
+bool is_stand_in(std::string_view value);
+
 /// The usual name of a tool or an argument is too plain to be one.
 bool is_plain_name(std::string_view name);
 /// Like mask(), but quick for those.

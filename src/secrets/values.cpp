@@ -1,0 +1,106 @@
+// Credentials in JSON, where a key can give away the value under it.
+
+#include <algorithm>
+#include <array>
+
+#include "callgate/base/text.h"
+#include "callgate/json/owned.h"
+#include "callgate/json/spans.h"
+#include "callgate/secrets/detector.h"
+
+namespace callgate::secrets {
+namespace {
+
+using json::Type;
+using Keep = std::function<bool(json::Value)>;
+
+void write(std::string& out, json::Value value, bool is_secret, const Keep& keep);
+
+void write_object(std::string& out, json::Value object, bool is_secret, const Keep& keep) {
+  // As in {"name": "DB_PASSWORD", "value": "…"}.
+  bool is_named_secret = false;
+  for (const auto* label : {"name", "Name", "key", "Key"})
+    is_named_secret |= names_a_secret(object[label].string());
+  out += '{';
+  for (const json::Member member : object.members()) {
+    if (keep && !keep(member.value)) continue;
+    if (out.back() != '{') out += ',';
+    json::append_quoted(out, mask_name(member.key));
+    out += ':';
+    write(out, member.value,
+          is_secret || names_a_secret(member.key) || (is_named_secret && text::iequals(member.key, "value")),
+          keep);
+  }
+  out += '}';
+}
+
+void write(std::string& out, json::Value value, bool is_secret, const Keep& keep) {
+  if (value.is(Type::object)) {
+    write_object(out, value, is_secret, keep);
+  } else if (value.is(Type::array)) {
+    out += '[';
+    // As in ["--password", "…"].
+    bool follows_flag = false;
+    for (const json::Value element : value.elements()) {
+      if (out.back() != '[') out += ',';
+      write(out, !keep || keep(element) ? element : json::Value(), is_secret || follows_flag, keep);
+      follows_flag = element.string().starts_with("--") && names_a_secret(element.string());
+    }
+    out += ']';
+  } else if (value.is(Type::string) || (is_secret && value.is(Type::number))) {
+    json::append_quoted(out, is_secret ? std::string(kMask) : mask(value.string()));
+  } else {
+    out += json::canonical(value);
+  }
+}
+
+}  // namespace
+
+bool holds_secret(json::Value value, std::string_view key) {
+  if (value.is(Type::number)) return names_a_secret(key);
+  std::string words(value.string());
+  if (!words.empty()) return (names_a_secret(key) && !is_stand_in(words)) || mask_in_place(words);
+  std::string_view flag;
+  for (const json::Value element : value.elements()) {
+    if (holds_secret(element, flag.empty() ? key : flag)) return true;
+    flag = element.string().starts_with("--") ? element.string() : "";
+  }
+  // As in {"name": "DB_PASSWORD", "value": "…"}.
+  for (const auto* naming : {"name", "Name", "key", "Key"})
+    key = names_a_secret(value[naming].string()) ? value[naming].string() : key;
+  for (const json::Member member : value.members()) {
+    const auto label = text::iequals(member.key, "value") ? key : member.key;
+    if (mask_name(member.key) != member.key || holds_secret(member.value, label)) return true;
+  }
+  return false;
+}
+
+bool names_a_secret(std::string_view key) {
+  constexpr std::array<std::string_view, 17> kEndings{"apikeys",    "passwordconfirmation",
+                                                      "password",   "passwords",
+                                                      "passwd",     "passphrase",
+                                                      "secret",     "secrets",
+                                                      "token",      "apikey",
+                                                      "accesskey",  "privatekey",
+                                                      "secretkey",  "authorization",
+                                                      "cookie",     "credential",
+                                                      "credentials"};
+  constexpr std::size_t kLongest = 100;
+  std::string word = text::lower(key.substr(key.size() - std::min(key.size(), kLongest)));
+  std::erase_if(word, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  // A place in a list, which opens nothing.
+  if (word.ends_with("pagetoken") || word.ends_with("nexttoken") || word.ends_with("continuationtoken"))
+    return false;
+  return word == "pwd" || word == "pass" ||
+         text::lower(key.substr(key.size() - std::min<std::size_t>(key.size(), 5))) == "_pass" ||
+         std::any_of(kEndings.begin(), kEndings.end(),
+                     [&word](auto ending) { return word.ends_with(ending); });
+}
+
+std::string masked_json(json::Value value, const Keep& keep) {
+  std::string out;
+  write(out, value, false, keep);
+  return out;
+}
+
+}  // namespace callgate::secrets
