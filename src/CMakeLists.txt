@@ -41,6 +41,12 @@ callgate_folder(service USES admin)
 callgate_folder(cli USES service LIBRARIES CLI11::CLI11)
 target_compile_definitions(callgate_audit PUBLIC CALLGATE_VERSION="${PROJECT_VERSION}")
 
+# In a unit as large as a folder, GCC's usual allowance for inlining is spent before it reaches every call's path.
+foreach(name IN ITEMS json mcp net audit gate frontend upstream)
+  target_compile_options(callgate_${name} PRIVATE
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:--param=inline-unit-growth=150 --param=max-inline-insns-auto=30 --param=max-inline-insns-single=150>)
+endforeach()
+
 file(READ store/redis.lua REDIS_SCRIPT)
 string(SHA1 REDIS_SCRIPT_SHA1 "${REDIS_SCRIPT}")
 configure_file(store/redis_script.h.in generated/redis_script.h @ONLY)

@@ -54,7 +54,7 @@ void Handler::route(const net::HttpHead& head) {
   if (path == "/metrics") {
     office_.doorman.admit_token(identity::bearer_token(head.headers.find("Authorization").value_or("")),
                                 address_);
-    if (head.method != "GET" && head.method != "HEAD") throw Problem(405, "use GET", "Allow: GET, HEAD\r\n");
+    if (!head.only_reads()) throw Problem(405, "use GET", "Allow: GET, HEAD\r\n");
     return;
   }
   office_.doorman.check_host(head);
@@ -77,7 +77,7 @@ void Handler::route(const net::HttpHead& head) {
   if (!request_)
     throw Problem(405, "use " + text::join(methods, " or "),
                   fmt::format("Allow: {}\r\n", text::join(methods, ", ")));
-  if (head.method == "POST" || head.method == "PUT") refuse_if(frontend::Door::check_media_type(head));
+  if (head.is("POST") || head.is("PUT")) refuse_if(frontend::Door::check_media_type(head));
 }
 
 void Handler::admit(const net::HttpHead& head) {

@@ -22,7 +22,7 @@ std::string_view media_type_of(std::string_view name) {
 bool serve_asset(const net::HttpHead& head, net::HttpResponder& responder) {
   const auto path = head.path();
   const bool is_index = path.size() <= 1;
-  if (head.method != "GET" && head.method != "HEAD") return false;
+  if (!head.only_reads()) return false;
   const Asset* asset = find_asset(is_index ? "index.html" : path.substr(1));
   if (asset == nullptr) {
     if (is_index)

@@ -47,7 +47,7 @@ std::optional<mcp::Error> Door::check_ambiguity(const net::HttpHead& head) {
     }
   }
   if (head.http11 && !head.headers.find("Host")) return refusal(400, "the Host header is missing; send one");
-  if (head.has_body && (head.method == "GET" || head.method == "DELETE" || head.method == "HEAD")) {
+  if (head.has_body && (head.only_reads() || head.is("DELETE"))) {
     return refusal(400, fmt::format("a {} request cannot have a body; POST messages instead", head.method));
   }
   return std::nullopt;

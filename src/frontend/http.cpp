@@ -64,7 +64,7 @@ class Handler final : public net::HttpHandler {
       describe_resource(head, path.substr(kMetadataPath.size()));
     } else if (place_.route == nullptr || place_.server.empty() != site_.outlets.contains("")) {
       refuse_path(path);
-    } else if (head.method == "OPTIONS") {
+    } else if (head.is("OPTIONS")) {
       answer_preflight(head, place_.route->methods);
     } else {
       authenticate(head);
@@ -268,9 +268,9 @@ class Handler final : public net::HttpHandler {
     const Place place = Place::of(path);
     if (!path.empty() && place.route == nullptr) {
       refuse_path(head.path());
-    } else if (head.method == "OPTIONS") {
+    } else if (head.is("OPTIONS")) {
       answer_preflight(head, "GET");
-    } else if (head.method == "GET" || head.method == "HEAD") {
+    } else if (head.only_reads()) {
       reply_.send_json(resource_metadata(realm(), place));
     } else {
       refuse_method(head, "GET");

@@ -24,7 +24,8 @@ class HttpReply final : public gate::ClientSink {
   void on_drained() const { flow_.resume(); }
 
   /// Answers a request that goes no further, and logs why.
-  void refuse(const mcp::Error& error, std::string_view more_fields = {}, const mcp::Id& id = {});
+  [[gnu::cold]] void refuse(const mcp::Error& error, std::string_view more_fields = {},
+                            const mcp::Id& id = {});
   void send_text(int status, std::string_view text, std::string_view more_fields = {});
 
   void send_json(std::string_view document);

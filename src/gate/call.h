@@ -111,7 +111,7 @@ class Call final : public net::Flow,
   void prepare_hold();
   [[nodiscard]] store::Approval with_params(store::Approval request) const;
   void announce(const store::Approval& request);
-  void hold(const Trial& trial);
+  [[gnu::cold]] void hold(const Trial& trial);
   void drop_hold();
   void withdraw_question();
   bool take_answer(const mcp::Message& message);
@@ -132,8 +132,8 @@ class Call final : public net::Flow,
   void record_result(std::string_view decision, net::Clock::time_point began, const mcp::Outline* response,
                      std::string_view otherwise);
 
-  bool reject(const mcp::Error& error);
-  bool refuse(const policy::Refusal& refusal);
+  [[gnu::cold]] bool reject(const mcp::Error& error);
+  [[gnu::cold]] bool refuse(const policy::Refusal& refusal);
   /// Like refuse(), for a decision that has its record.
   void tell(const policy::Refusal& refusal);
   void tell_server_to_stop();
@@ -151,7 +151,7 @@ class Call final : public net::Flow,
   std::optional<std::string> filter_list(std::string_view response, const mcp::ListKind& kind) override;
   void on_bad_reply(const Failure& failure) override { on_failure(failure); }
 
-  void fail(const Failure& failure);
+  [[gnu::cold]] void fail(const Failure& failure);
   bool translate_session(ReplyHead& head);
   bool answer_for_lost_stream(const Failure& failure);
   void send_list_news();

@@ -67,8 +67,8 @@ Judged Inquiry::list(std::string_view method, const mcp::Id& id,
 
 Judged Inquiry::end_session() const {
   Judged judged;
-  judged.request_ = {
-      .verb = Verb::end_session, .headers = {{mcp::kVersionHeader, version_}}, .session = session_};
+  judged.request_ = {.verb = Verb::end_session, .session = session_};
+  judged.request_.headers.add(mcp::kVersionHeader, version_);
   return judged;
 }
 

@@ -15,10 +15,10 @@ namespace {
 using json::Type;
 using Keys = std::span<const std::string_view>;
 
-Error invalid(std::string message) {
+[[gnu::cold]] Error invalid(std::string message) {
   return {400, kInvalidRequest, std::move(message)};
 }
-Error bad_params(std::string message) {
+[[gnu::cold]] Error bad_params(std::string message) {
   return {400, kInvalidParams, std::move(message)};
 }
 

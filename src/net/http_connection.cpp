@@ -150,7 +150,7 @@ void HttpConnection::begin(int status, std::string_view fields, std::optional<st
   state_ = State::answering;
   keep_alive_ = keep_alive_ && parser_.done() && !server_.draining_;
   const bool never_has_body = status == 204 || status == 304;
-  bodiless_ = never_has_body || parser_.head().method == "HEAD";
+  bodiless_ = never_has_body || parser_.head().is("HEAD");
   chunked_ = !length && !bodiless_ && parser_.head().http11;
   constexpr std::size_t kUsualHead = 256;
   Buffer head;

@@ -43,7 +43,7 @@ class HttpConnection final : Stream::Handler, HttpResponder {
   void on_head();
   void begin_body();
   void on_body(std::string_view piece);
-  void refuse(const HttpFault& fault);
+  [[gnu::cold]] void refuse(const HttpFault& fault);
   void refuse_large_body();
   void await_request();
   void linger();

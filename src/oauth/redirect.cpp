@@ -34,7 +34,7 @@ class Redirect::Handler final : public net::HttpHandler {
 
   void on_head(const net::HttpHead& /*head*/) override {}
   void on_request(net::HttpHead& head, std::string /*body*/, Lease /*lease*/) override {
-    if (head.method == "GET" && head.path() == kCallbackPath && redirect_.take(head.query())) {
+    if (head.is("GET") && head.path() == kCallbackPath && redirect_.take(head.query())) {
       responder_.respond(200, net::kTextFields,
                          "callgate has the answer. Close this page, and go back to the terminal.\n");
     } else {

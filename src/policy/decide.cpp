@@ -180,7 +180,7 @@ class Hearing {
     decision_.charges.push_back(made);
   }
 
-  void refuse(const Rule& rule, Code code, const std::string& why) {
+  [[gnu::cold]] void refuse(const Rule& rule, Code code, const std::string& why) {
     if (steps_ != nullptr) note(rule, Effect::refuses, why);
     if (decision_.refusal) return;
     decision_.refusal = {code, rule.name, rule.message.empty() ? why + "." : rule.message};
@@ -230,7 +230,7 @@ class Hearing {
     return ways;
   }
 
-  void note(const Rule& rule, Effect effect, std::string why) {
+  [[gnu::cold]] void note(const Rule& rule, Effect effect, std::string why) {
     steps_->push_back({file_, rule.place, rule.name, effect, std::move(why)});
   }
 

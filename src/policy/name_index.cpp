@@ -16,6 +16,7 @@ void NameIndex::add(std::string name) {
 }
 
 std::optional<std::size_t> NameIndex::exact(std::string_view tool) const {
+  if (exact_.empty()) return std::nullopt;
   const auto found = exact_.find(tool);
   return found == exact_.end() ? std::nullopt : std::optional(found->second);
 }

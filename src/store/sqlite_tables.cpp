@@ -82,7 +82,7 @@ Transaction::Row& Transaction::row(const std::string& key) {
   if (is_new) {
     Rows rows = database_.query("SELECT value, opened, ends FROM counters WHERE prefix = ? AND key = ?",
                                 prefix_, key);
-    if (rows.next()) found->second.count = count_in(rows);
+    if (rows.next()) found->second = {.count = count_in(rows), .is_stored = true};
   }
   return found->second;
 }
@@ -96,9 +96,12 @@ void Transaction::write_rows() {
       database_.run("UPDATE counters SET value = ? WHERE prefix = ? AND key = ?", row.count.value.to_micros(),
                     prefix_, key);
     } else {
-      database_.run("REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?, ?, ?)", prefix_, key,
-                    row.count.value.to_micros(), milliseconds(row.count.opened), milliseconds(row.count.ends),
-                    row.charge->most.to_micros(), row.charge->rule, row.charge->caller);
+      database_.run(row.is_stored ? "UPDATE counters SET (value, opened, ends, most, rule, caller) = (?3, "
+                                    "?4, ?5, ?6, ?7, ?8) WHERE prefix = ?1 AND key = ?2"
+                                  : "REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    prefix_, key, row.count.value.to_micros(), milliseconds(row.count.opened),
+                    milliseconds(row.count.ends), row.charge->most.to_micros(), row.charge->rule,
+                    row.charge->caller);
     }
   }
   rows_.clear();
@@ -144,7 +147,8 @@ void Transaction::run(const Admit& admit, Outcome& outcome) {
   for (std::size_t i = 0; i < admit.charges.size(); ++i) {
     const Charge& charge = admit.charges[i];
     const Count& found = outcome.counts[admit.tests.size() + i];
-    row(charge.key) = {{found.value + charge.amount, found.opened, found.ends}, &charge, true};
+    Row& charged = row(charge.key);
+    charged = {{found.value + charge.amount, found.opened, found.ends}, &charge, true, charged.is_stored};
   }
 }
 

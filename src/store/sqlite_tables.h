@@ -47,6 +47,8 @@ class Transaction {
     /// The latest, if there was any. It lasts until the commit.
     const Charge* charge = nullptr;
     bool changed = false;
+    /// The table has a row for it, which is cheaper to update than to replace.
+    bool is_stored = false;
   };
 
   Row& row(const std::string& key);

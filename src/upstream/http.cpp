@@ -225,7 +225,7 @@ class HttpUpstream::Exchange final : public net::Flow,
     if (sink_ != nullptr) sink_->on_comment(comment);
   }
 
-  void fail(const Failure& failure) {
+  [[gnu::cold]] void fail(const Failure& failure) {
     flow_.reset();
     if (sink_ != nullptr) std::exchange(sink_, nullptr)->on_failure(failure);
   }

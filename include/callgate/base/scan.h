@@ -6,13 +6,26 @@
 #include <cstring>
 #include <string_view>
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 namespace callgate::text {
 
-/// The place of the first byte from `at` that `is_wanted`, or the text's size. The test is given eight signed
+/// The place of the first byte from `at` that `is_wanted`, or the text's size. The test is given many signed
 /// bytes at once, so it must be written with `|` and `&`.
 template <typename Test>
 [[gnu::always_inline]] inline std::size_t find_byte(std::string_view text, std::size_t at,
                                                     const Test& is_wanted) {
+#if defined(__SSE2__)
+  using Wide = signed char __attribute__((vector_size(16)));
+  for (; at + sizeof(Wide) <= text.size(); at += sizeof(Wide)) {
+    Wide block{};
+    std::memcpy(&block, text.data() + at, sizeof(block));
+    const auto hits = static_cast<unsigned>(_mm_movemask_epi8(std::bit_cast<__m128i>(is_wanted(block))));
+    if (hits != 0) return at + static_cast<std::size_t>(std::countr_zero(hits));
+  }
+#endif
   using Block = signed char __attribute__((vector_size(8)));
   const auto hits_at = [&](std::size_t from) {
     Block block{};

@@ -47,6 +47,9 @@ std::string printable(std::string_view text);
 std::string excerpt(std::string_view text, std::size_t limit);
 
 /// A printable excerpt in double quotes, for words from outside in a message.
-std::string quote(std::string_view text);
+///
+/// Like other functions that only a refusal or a failure needs, it is `cold`: the compiler then moves the
+/// code that leads to it out of the way of ordinary calls.
+[[gnu::cold]] std::string quote(std::string_view text);
 
 }  // namespace callgate::text

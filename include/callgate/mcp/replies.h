@@ -42,7 +42,7 @@ struct Refusal {
   std::string_view approval_id;
 };
 
-std::string error_reply(const Id& id, const Error& error);
+[[gnu::cold]] std::string error_reply(const Id& id, const Error& error);
 /// A server's error response, under another id.
 std::string with_id(const Id& id, std::string_view error_response);
 /// The one form of refusal that every client hands to the model.

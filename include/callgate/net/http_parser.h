@@ -23,6 +23,8 @@ struct HttpHead {
   bool http11 = true;
   bool keep_alive = false;
 
+  [[nodiscard, gnu::always_inline]] bool is(std::string_view wanted) const { return method == wanted; }
+  [[nodiscard]] bool only_reads() const { return is("GET") || is("HEAD"); }
   /// Of the target, without a final slash.
   [[nodiscard]] std::string_view path() const;
   [[nodiscard]] std::string_view query() const;
@@ -107,7 +109,7 @@ class HttpParser {
   Event read_chunk_size(std::string_view line);
   Event take_body(std::string_view& input);
   bool read_version(std::string_view word);
-  Event fail(int status, std::string message);
+  [[gnu::cold]] Event fail(int status, std::string message);
 
   std::size_t max_head_;
   Side side_;

@@ -31,7 +31,7 @@ class Descriptor {
 };
 
 /// The system's words for an errno value.
-std::string describe_error(int number);
+[[gnu::cold]] std::string describe_error(int number);
 
 /// Throws std::runtime_error: `what`, and the system's words for errno.
 [[noreturn]] void fail(std::string_view what);

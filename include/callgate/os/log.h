@@ -12,7 +12,7 @@ enum class Level : std::uint8_t { debug, info, warn, error };
 
 void set_level(Level level);
 bool enabled(Level level);
-void write(Level level, std::string_view line);
+[[gnu::cold]] void write(Level level, std::string_view line);
 /// Writes at any level, for what the user cannot do without.
 void announce(std::string_view line);
 
