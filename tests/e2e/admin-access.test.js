@@ -110,7 +110,9 @@ test("other sites' pages and other names are kept out", async (t) => {
 
 test("guessing is throttled, but not so that it locks out a strong token or a session", async (t) => {
   const strong = "0123456789abcdef".repeat(2);
-  const { api, workspace } = await administered(t, ALLOW_ALL, { admin: { token: strong } });
+  const { api, workspace, team } = await administered(t, ALLOW_ALL, { admin: { token: strong } });
+  assert.match(team.process.log, /token for "ops" has under 32 characters/);
+  assert.doesNotMatch(team.process.log, /token for "admin token"/);
   const session = await signIn(api, "ops");
   for (let n = 0; n < 5; n++) {
     await api.with({}).refuses(401, /not an admin token/, "POST", "/session", { token: `guess${n}` });
