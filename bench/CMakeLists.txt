@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+include_directories(${PROJECT_SOURCE_DIR}/tests)
 
 add_executable(policy_bench policy_bench.cpp)
 target_link_libraries(policy_bench PRIVATE callgate_policy benchmark::benchmark_main)

@@ -12,7 +12,7 @@
 #include "callgate/audit/log.h"
 #include "callgate/os/log.h"
 #include "callgate/os/spawn.h"
-#include "scratch_folder.h"
+#include "support/scratch_folder.h"
 
 namespace callgate {
 namespace {
@@ -54,7 +54,7 @@ int main(int argc, char** argv) try {
   if (argc != 2) throw std::runtime_error("give the path of callgate");
   callgate::log::set_level(callgate::log::Level::warn);
   for (const int count : {100'000, 1'000'000}) {
-    const callgate::bench::ScratchFolder folder;
+    const callgate::testing::ScratchFolder folder;
     callgate::write_records(folder.path, count);
     std::ofstream(folder.path + "/policy.yaml")
         << "{default: deny, tools: {create_issue: {rate_limit: 1000000/day, conditions: [{path: args.owner, "

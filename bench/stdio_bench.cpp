@@ -13,7 +13,7 @@
 #include "callgate/base/text.h"
 #include "callgate/json/spans.h"
 #include "callgate/os/spawn.h"
-#include "scratch_folder.h"
+#include "support/scratch_folder.h"
 
 namespace callgate {
 namespace {
@@ -122,7 +122,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);
   if (words.size() != 2) throw std::runtime_error("give the path of callgate");
   if (words[1] == "--serve") return callgate::serve();
-  callgate::measure_all(words[1], words[0], callgate::bench::ScratchFolder().path);
+  callgate::measure_all(words[1], words[0], callgate::testing::ScratchFolder().path);
 } catch (const std::exception& error) {
   std::cerr << "stdio_bench: " << error.what() << '\n';
   return 1;

@@ -9,6 +9,7 @@
 #include "../../src/audit/chain.h"
 #include "callgate/json/spans.h"
 #include "support/dice.h"
+#include "support/scratch_folder.h"
 
 namespace callgate::audit {
 namespace {
@@ -21,9 +22,6 @@ class Indexed : public ::testing::Test {
     std::string tool;
     std::string outcome;
   };
-
-  void SetUp() override { ASSERT_NE(mkdtemp(folder.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder); }
 
   void decide(Chain& chain, Time time) {
     const Decided& made =
@@ -49,7 +47,8 @@ class Indexed : public ::testing::Test {
     return ids;
   }
 
-  std::string folder = std::filesystem::temp_directory_path() / "callgate-index-XXXXXX";
+  testing::ScratchFolder scratch;
+  std::string folder = scratch.path;
   testing::Dice dice{3};
   std::vector<Decided> all;
   Time start = std::chrono::floor<std::chrono::days>(wall_clock()) - std::chrono::hours(1);

@@ -9,6 +9,7 @@
 #include "callgate/audit/browser.h"
 #include "callgate/audit/verify.h"
 #include "callgate/base/text.h"
+#include "support/scratch_folder.h"
 
 namespace callgate::audit {
 namespace {
@@ -18,9 +19,6 @@ using namespace std::chrono_literals;
 
 class Audit : public ::testing::Test {
  protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder.data()), nullptr); }
-  void TearDown() override { fs::remove_all(folder); }
-
   /// A process's life: its start and two records in one file, and two more in another.
   Head write_chain(const std::string& key = "", Time time = wall_clock()) const {
     Chain chain(folder, key, 1, {});
@@ -38,7 +36,8 @@ class Audit : public ::testing::Test {
     return verify(folder, expected).fault;
   }
 
-  std::string folder = fs::temp_directory_path() / "callgate-XXXXXX";
+  testing::ScratchFolder scratch;
+  std::string folder = scratch.path;
 };
 
 TEST_F(Audit, AnyChangedByteIsFoundAndItsLineNamed) {

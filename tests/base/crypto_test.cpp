@@ -18,6 +18,14 @@ TEST(Hmac, MatchesRfc4231) {
   for (int round = 0; round < 2; ++round) EXPECT_EQ(std::string(hasher.hex(data).data(), 64), expected);
 }
 
+TEST(Base64, HasOneSpelling) {
+  EXPECT_EQ(from_base64("cmVhZA=="), "read");
+  EXPECT_EQ(from_base64(""), "");
+  for (const auto* wrong : {"cmVhZA", "cmVhZB==", " cmVhZA==", "====", "cm!hZA=="}) {
+    EXPECT_FALSE(from_base64(wrong)) << wrong;
+  }
+}
+
 // The expected values are Node's, from its HMAC and AES-GCM.
 TEST(PrivateHash, DependsOnTheTextAndNotOnHowItIsCut) {
   PrivateHash hash("key");

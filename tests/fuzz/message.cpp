@@ -6,6 +6,7 @@
 
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
+#include "callgate/json/fingerprint.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/repair.h"
 #include "callgate/json/writer.h"
@@ -77,6 +78,12 @@ void compare_with_second_library(std::string_view input, const json::Reading& re
 void check_rewritings(std::string_view input, json::Value root) {
   const std::string canonical = json::canonical(root);
   require(json::canonical(json::parse(json::restyle(input, json::Layout::indented)).value()) == canonical);
+  const auto fingerprint_of = [](json::Value value) {
+    Buffer bytes;
+    json::append_fingerprint(bytes, value);
+    return std::string(bytes);
+  };
+  require(fingerprint_of(root) == fingerprint_of(json::parse(canonical).value()));
   require(json::Reader().well_formed(secrets::masked_json(root)));
   for (const json::Span& member : json::member_spans(input))
     require(json::canonical(json::parse(member.value).value()) == json::canonical(root[member.key]));
@@ -91,7 +98,11 @@ void check_rewritings(std::string_view input, json::Value root) {
 
 void check_message(std::string_view input) {
   json::Reader reader;
-  const json::Reading reading = reader.read(input);
+  // As a body is read: in place, with other bytes after it.
+  std::string roomy = std::string(input).append(kReadAhead, '"');
+  roomy.resize(input.size());
+  const json::Reading reading =
+      reader.read(input.size() % 2 == 0 ? json::Source(input) : json::Source(roomy));
   compare_with_second_library(input, reading);
   const auto outline = mcp::Outline::of(input);
   if (reading.fault == json::Fault::none) {

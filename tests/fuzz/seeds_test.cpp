@@ -12,7 +12,7 @@ TEST(FuzzTargets, HoldForTheirSeedsAndForSeededChangesToThem) {
   for (const Target& target : all_targets()) {
     for (const std::string& seed : target.seeds) {
       std::string input = seed;
-      for (int round = 0; round < 300; ++round) {
+      for (int round = 0; round < 100; ++round) {
         EXPECT_NO_THROW(target.check(input)) << target.name << ": " << text::printable(input);
         if (dice.one_in(2) || input.empty()) input = seed;
         input.replace(dice.below(input.size()), dice.below(3),

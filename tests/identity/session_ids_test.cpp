@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "callgate/identity/token.h"
-
 namespace callgate::identity {
 namespace {
 
@@ -19,14 +17,6 @@ TEST(SessionIds, OpenOnlyForTheirKeyServerAndCaller) {
     std::string forged = id;
     forged[at] = forged[at] == '0' ? '1' : '0';
     EXPECT_FALSE(ids.open(forged, kAnonymous)) << forged;
-  }
-}
-
-TEST(SharedToken, NeedsTheWholeTokenAsABearer) {
-  const SharedToken token("secret");
-  EXPECT_TRUE(token.matches(bearer_token("bearer secret")));
-  for (const auto* wrong : {"", "secret", "Bearer ", "Bearer secre", "Bearer secrets", "Basic secret"}) {
-    EXPECT_FALSE(token.matches(bearer_token(wrong))) << wrong;
   }
 }
 

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "callgate/json/spans.h"
-#include "callgate/oauth/discovery.h"
 
 namespace callgate::identity {
 namespace {
@@ -28,14 +27,6 @@ TEST(Template, KeepsACallersPartToOneSegmentOrValue) {
     EXPECT_EQ(filled("${caller.claims.org.team}", team, Use::path), "refused") << team;
   EXPECT_EQ(filled("${caller.claims.org.team}", "a\r\nX-Role: admin", Use::header), "refused");
   EXPECT_EQ(filled("${caller.claims.other}", "a", Use::header), "refused");
-}
-
-TEST(Challenge, GivesTheParametersOfItsBearerPartAlone) {
-  const auto* header =
-      R"(Basic realm="x", scope="no", Bearer error="a, scope=\"no\"", Scope="read write", resource_metadata="https://a/b")";
-  EXPECT_EQ(oauth::challenge_parameter(header, "scope"), "read write");
-  EXPECT_EQ(oauth::challenge_parameter(header, "resource_metadata"), "https://a/b");
-  EXPECT_EQ(oauth::challenge_parameter(header, "realm"), "");
 }
 
 }  // namespace

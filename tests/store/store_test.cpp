@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/redis_server.h"
+#include "support/scratch_folder.h"
 
 namespace callgate::store {
 namespace {
@@ -25,20 +26,14 @@ Charge charge(std::string key, std::string_view by, std::string_view most, Durat
 class Stores : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    folder_ = std::filesystem::temp_directory_path() / "callgate-XXXXXX";
-    ASSERT_NE(mkdtemp(folder_.data()), nullptr);
     if (GetParam() == "redis") redis_.emplace();
     store = open();
   }
-  void TearDown() override {
-    store.reset();
-    std::filesystem::remove_all(folder_);
-  }
-
+  void TearDown() override { store.reset(); }
   [[nodiscard]] std::unique_ptr<Store> open(const std::string& prefix = "") const {
     const Settings settings{prefix, 30s};
     return redis_ ? open_redis({Url::parse(redis_->url()).value()}, settings)
-                  : open_sqlite(folder_, settings);
+                  : open_sqlite(folder_.path, settings);
   }
   [[nodiscard]] Outcome admit(std::vector<Charge> charges) const {
     return store->run(Admit{.charges = std::move(charges)});
@@ -53,7 +48,7 @@ class Stores : public ::testing::TestWithParam<std::string> {
   std::unique_ptr<Store> store;
 
  private:
-  std::string folder_;
+  testing::ScratchFolder folder_;
   std::optional<testing::RedisServer> redis_;
 };
 

@@ -5,7 +5,7 @@
 
 #include "callgate/os/files.h"
 
-namespace callgate::bench {
+namespace callgate::testing {
 
 struct ScratchFolder {
   ScratchFolder() {
@@ -18,7 +18,7 @@ struct ScratchFolder {
     std::filesystem::remove_all(path, ignored);
   }
 
-  std::string path = std::filesystem::temp_directory_path() / "callgate-bench-XXXXXX";
+  std::string path = std::filesystem::temp_directory_path() / "callgate-XXXXXX";
 };
 
-}  // namespace callgate::bench
+}  // namespace callgate::testing
