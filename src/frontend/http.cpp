@@ -7,6 +7,7 @@
 #include "callgate/base/unicode.h"
 #include "callgate/base/url.h"
 #include "callgate/mcp/mirror.h"
+#include "callgate/mcp/outline.h"
 #include "http_reply.h"
 #include "old_stream.h"
 #include "routes.h"
@@ -78,7 +79,7 @@ class Handler final : public net::HttpHandler {
       return;
     }
     Outlet* outlet = find_outlet();
-    if (outlet == nullptr || !claim_body(body.size()) || !occupy(*outlet)) return;
+    if (outlet == nullptr || !claim_body(body.size()) || !occupy(*outlet, body)) return;
     gate::Request request{.verb = verb_,
                           .body = std::move(body),
                           .lease = std::move(lease),
@@ -173,7 +174,8 @@ class Handler final : public net::HttpHandler {
     responder_.close_after_answer();
     reply_.refuse(
         {429, mcp::kInternalError,
-         fmt::format("{} has {} connections, the most that one caller may; close some", caller_->name, most)},
+         fmt::format("{} has {} connections and requests open, the most that one caller may; end some",
+                     caller_->name, most)},
         "Retry-After: 1\r\n", id);
     return false;
   }
@@ -232,16 +234,21 @@ class Handler final : public net::HttpHandler {
     return nullptr;
   }
 
-  bool occupy(Outlet& outlet) {
+  bool occupy(Outlet& outlet, std::string_view body) {
     outlet_ = &outlet;
     ++outlet.users;
     const std::size_t most = outlet.access.max_requests;
     if (most == 0 && !outlet.is_watched) return true;
     occupancy_.reset(outlet.requests.get());
-    if (++*occupancy_ <= most || most == 0) return true;
+    const std::size_t open = ++*occupancy_;
+    if (open <= most || most == 0) return true;
+    // The open requests may be waiting for just such a message, so those have as many places again.
+    const auto outline = mcp::Outline::of(body);
+    if (open <= 2 * most && (outline.is_response() || (outline.cancelled_id() && !outline.id()))) return true;
     responder_.close_after_answer();
     reply_.refuse({503, mcp::kInternalError,
-                   fmt::format("this server has {} requests open; retry, or raise its max_requests", most)});
+                   fmt::format("this server has {} requests open; retry, or raise its max_requests", most)},
+                  {}, outline.request_id());
     return false;
   }
 

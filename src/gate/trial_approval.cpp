@@ -8,6 +8,8 @@
 #include "callgate/base/unicode.h"
 #include "callgate/gate/trial.h"
 #include "callgate/json/fingerprint.h"
+#include "callgate/json/owned.h"
+#include "callgate/json/repair.h"
 #include "callgate/json/writer.h"
 
 namespace callgate::gate {
@@ -35,6 +37,11 @@ store::Ask Trial::ask_for(const ToolCall& call, const std::string& digest) {
   key.append(digest, approvers, may_ask_client() ? "client" : "queue");
   json::append_fingerprint(key, call.request_state);
   json::append_fingerprint(key, call.input_responses);
+  const auto params = json::find_span(call.text, {"params"});
+  for (const std::string_view part : {"arguments", "requestState", "inputResponses"}) {
+    const auto spelt = json::spell_out(json::find_span(params, {part}));
+    json::append_fingerprint(key, spelt ? json::parse(*spelt).value() : json::Value());
+  }
   json::Members about;
   about.text("server", party_.server)
       .text("caller", party_.caller->name)
@@ -42,7 +49,6 @@ store::Ask Trial::ask_for(const ToolCall& call, const std::string& digest) {
       .text("tool", tool_);
   about.text("rule", text::excerpt(decision_.approvals.front()->name, 1024))
       .raw("approvers", "[" + approvers + "]");
-  const auto params = json::find_span(call.text, {"params"});
   too_large_ = params.size() > terms_.largest_request;
   new_request_ = crypto::to_hex(crypto::random_bytes(kIdBytes));
   return {.key = crypto::to_hex(crypto::sha256(key)),

@@ -1,11 +1,13 @@
 #include "callgate/json/repair.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 
 #include "callgate/base/text.h"
+#include "callgate/json/spans.h"
 
 namespace callgate::json {
 namespace {
@@ -56,7 +58,52 @@ bool is_oversized(std::string_view token) {
   return std::isinf(std::strtod(std::string(token).c_str(), nullptr));
 }
 
+/// Whether another number could be read as the same double.
+bool may_be_rounded(std::string_view token) {
+  constexpr std::ptrdiff_t kExactDigits = 15;
+  if (token.find_first_of(".eE") == std::string_view::npos) return false;
+  auto digits = token.substr(0, token.find_first_of("eE"));
+  const auto first = digits.find_first_not_of("-0.");
+  if (first == std::string_view::npos) return false;
+  digits = digits.substr(first, digits.find_last_not_of("0.") + 1 - first);
+  const double size = std::abs(std::strtod(std::string(token).c_str(), nullptr));
+  return std::count_if(digits.begin(), digits.end(), text::is_digit) > kExactDigits || !std::isnormal(size) ||
+         size >= 0x1p53;
+}
+
+std::string_view number_at(std::string_view text, std::size_t at) {
+  return text.substr(at, text.find_first_not_of("0123456789+-.eE", at) - at);
+}
+
 }  // namespace
+
+std::optional<std::string> spell_out(std::string_view text) {
+  std::string spelt;
+  bool has_any = false;
+  for (std::size_t at = 0; at < text.size();) {
+    auto token = text.substr(at, 1);
+    bool is_lost = false;
+    if (text[at] == '"') {
+      token = text.substr(at, literal_size(text.substr(at)));
+      std::string mended(token);
+      repair_string(mended, 0);
+      is_lost = mended != token;
+    } else if (text[at] == '-' || text::is_digit(text[at])) {
+      token = number_at(text, at);
+      is_lost = may_be_rounded(token);
+    }
+    if (is_lost) {
+      spelt += quote(std::string("!").append(token));
+    } else if (token.starts_with('"')) {
+      spelt.append("\"=").append(token.substr(1));
+    } else {
+      spelt += token;
+    }
+    has_any = has_any || is_lost;
+    at += token.size();
+  }
+  return has_any ? std::optional(std::move(spelt)) : std::nullopt;
+}
 
 bool is_number(std::string_view token) {
   const auto take = [&token](std::string_view choices) {
@@ -86,7 +133,7 @@ Repaired repair(std::string_view text) {
     if (text[at] == '"') {
       at = repair_string(repaired.text, at);
     } else if (text[at] == '-' || text::is_digit(text[at])) {
-      const auto token = text.substr(at, text.find_first_not_of("0123456789+-.eE", at) - at);
+      const auto token = number_at(text, at);
       if (is_number(token) && is_oversized(token)) {
         repaired.text.replace(at, token.size(), token.size(), ' ');
         repaired.text[at] = '0';

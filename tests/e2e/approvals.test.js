@@ -79,6 +79,31 @@ test("an approval covers one call once, comes back if that is never sent, and yi
   assert.equal((await held).code, "not_listed");
 });
 
+test("an approval covers no other call that only a double or a mended string would make the same", async (t) => {
+  const { gate } = await guarded(t, asking(), undefined, ...NO_HOLD);
+  const idOf = async (members) =>
+    (await gate.post(JSON.stringify(call("wipe", "ARGS")).replace('"ARGS"', `{${members}}`))).decision
+      .approvalId;
+  const values = [
+    "9007199254740992",
+    "9007199254740993.0",
+    "0.1",
+    "0.10000000000000000001",
+    "0",
+    "1e-999",
+    '"\\ud800"',
+    '"\\udc01"',
+    '"\\ufffd"',
+  ];
+  const ids = new Set();
+  for (const value of values) {
+    const id = await idOf(`"a":${value},"b":1`);
+    assert.equal(await idOf(`"b":1.0,"a":${value}`), id);
+    ids.add(id);
+  }
+  assert.equal(ids.size, values.length);
+});
+
 test("a call whose client has left or cancelled is never sent", async (t) => {
   const { gate, server, workspace } = await guarded(t, asking());
   const [session, ending] = [await gate.initialize(), await gate.initialize()];

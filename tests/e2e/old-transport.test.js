@@ -2,7 +2,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ALLOW_ALL, exists, READ_ONLY, until, Workspace } from "./support/callgate.js";
-import { call, error, events, HELLO, modern, nextMessage, request, result } from "./support/client.js";
+import {
+  call,
+  error,
+  events,
+  HELLO,
+  modern,
+  nextMessage,
+  notification,
+  request,
+  result,
+} from "./support/client.js";
 import { UNTIDY } from "./support/official.js";
 import { event, onCall, recorder } from "./support/recorder.js";
 import { guarded } from "./support/setup.js";
@@ -60,7 +70,9 @@ for (const [cap, refusal, own, perCaller] of [
     const taken = statuses.filter((status) => status === 202).length;
     assert.deepEqual([new Set(statuses), taken <= 5], [new Set([202, refusal]), true]);
     await until(() => held.length === taken);
-    for (const each of held) {
+    assert.equal((await post(result({}, "a question"))).status, 202);
+    assert.equal((await post(notification("notifications/cancelled", { requestId: 1 }))).status, 202);
+    for (const each of held.filter(({ id }) => id !== 1)) {
       each.plainly();
       await nextMessage(stream);
     }

@@ -84,6 +84,7 @@ void check_rewritings(std::string_view input, json::Value root) {
     return std::string(bytes);
   };
   require(fingerprint_of(root) == fingerprint_of(json::parse(canonical).value()));
+  if (const auto spelt = json::spell_out(input)) require(json::parse(*spelt).value().exists());
   require(json::Reader().well_formed(secrets::masked_json(root)));
   for (const json::Span& member : json::member_spans(input))
     require(json::canonical(json::parse(member.value).value()) == json::canonical(root[member.key]));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "callgate/json/repair.h"
 #include "callgate/json/spans.h"
 #include "support/dice.h"
 
@@ -129,6 +130,16 @@ TEST(Reader, TakesNothingFromTheRoomPastAString) {
   EXPECT_EQ(reader.read(text).root["a"].size(), 2);
   text.resize(text.find('b'));
   EXPECT_EQ(reader.read(text).fault, Fault::syntax);
+}
+
+TEST(SpellOut, KeepsWhatReadingWouldLose) {
+  EXPECT_EQ(
+      spell_out(R"([0.1,-0.0,0e999,1.50000000000000000000,25e2,9007199254740993,"\ud83d\ude00\\ud800"])"),
+      std::nullopt);
+  for (const std::string number :
+       {"0.10000000000000000001", "9007199254740993.0", "1e18", "1e-999", "5e-324"})
+    EXPECT_EQ(spell_out(number), quote("!" + number));
+  EXPECT_EQ(spell_out(R"({"\ud800":["!1e18",true,1]})"), R"({"!\"\\ud800\"":["=!1e18",true,1]})");
 }
 
 TEST(Spans, EditOneValueAndNothingElse) {
