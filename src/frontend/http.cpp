@@ -171,6 +171,8 @@ class Handler final : public net::HttpHandler {
   bool claim_connection(Quota::Claim& claim, const mcp::Id& id = {}) {
     const std::size_t most = site_.door->settings().connections_per_caller;
     if (!caller_->is_individual() || claim.hold_for(caller_->id, most)) return true;
+    // The next connection may come before this one has closed, with what the open requests wait for.
+    connection_.release();
     responder_.close_after_answer();
     reply_.refuse(
         {429, mcp::kInternalError,
