@@ -1,5 +1,6 @@
 // HTTP+SSE of 2024-11-05, toward clients and toward servers.
 import assert from "node:assert/strict";
+import http from "node:http";
 import { test } from "node:test";
 import { ALLOW_ALL, exists, READ_ONLY, until, Workspace } from "./support/callgate.js";
 import {
@@ -22,7 +23,9 @@ async function openStream(gate, headers = {}, name = "") {
   const response = await gate.open(undefined, headers, { method: "GET", path: `/sse/${name}` });
   const stream = events(response);
   const path = (await stream.next()).value.data;
-  const post = (message, own = headers) => gate.post(message, own, { path });
+  // One connection at a time, since one that is still closing counts toward a caller's cap.
+  const agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
+  const post = (message, own = headers) => gate.post(message, own, { path, agent });
   return { response, stream, path, post, ask: async (message) => (await post(message), nextMessage(stream)) };
 }
 
