@@ -20,28 +20,22 @@ extern "C" void ring_bell(int number) {
   errno = saved;
 }
 
-void set_handler(int number, void (*handler)(int)) {
-  struct sigaction action{};
-  action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
-  sigaction(number, &action, nullptr);
-}
-
 }  // namespace
 
 Signal::Signal(Loop& loop, int number, Task task)
-    : number_(number), run_(loop, std::move(task)), bell_(std::make_unique<Watch>(loop)) {
+    : run_(loop, std::move(task)), bell_(std::make_unique<Watch>(loop)) {
   std::atomic<int>& bell = bells.at(static_cast<std::size_t>(number));
   if (bell <= 0) bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   eventfd_t earlier = 0;
   eventfd_read(bell, &earlier);
   if (!bell_->open(os::Descriptor(fcntl(bell, F_DUPFD_CLOEXEC, 0)))) os::fail("cannot wait for signals");
   bell_->on_readable = &run_;
-  set_handler(number, ring_bell);
+  struct sigaction action{};
+  action.sa_handler = ring_bell;
+  action.sa_flags = SA_RESTART;
+  sigaction(number, &action, nullptr);
 }
 
-Signal::~Signal() {
-  set_handler(number_, SIG_DFL);
-}
+Signal::~Signal() = default;
 
 }  // namespace callgate::net

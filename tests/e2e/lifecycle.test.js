@@ -1,6 +1,8 @@
 // Starting, refusing to start, and stopping.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { records } from "./support/audit.js";
 import { READ_ONLY, until, Workspace } from "./support/callgate.js";
 import { call, modern, RawClient, readReply } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
@@ -97,6 +99,22 @@ test("a call that outlasts the drain is answered with an error", async (t) => {
   const reply = await slow;
   assert.deepEqual([reply.status, reply.last.id], [503, 3]);
 });
+
+for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) {
+  test(`${signal} at any moment of a stop leaves the audit log whole, and the status 0`, async (t) => {
+    const { gate, server, workspace } = await guarded(t, READ_ONLY);
+    const piped = await workspace.piped(READ_ONLY, server.url).initialize();
+    for (const [proxy, beginToStop] of [
+      [gate.process, () => gate.process.stop()],
+      [piped.process, () => piped.input.end()],
+    ]) {
+      beginToStop();
+      while (proxy.child.kill(signal)) await nextTurn();
+      assert.equal(await proxy.exited, 0);
+    }
+    assert.equal(records(workspace, "stop").length, 2);
+  });
+}
 
 test("a log that nobody reads does not stop the calls", async (t) => {
   const { gate } = await guarded(t, READ_ONLY);

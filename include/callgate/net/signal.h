@@ -9,6 +9,7 @@ namespace callgate::net {
 class Watch;
 
 /// Runs a task on a loop whenever the process gets a signal. There may be one for each signal at a time.
+/// The signal stays caught afterwards, or it could end the process while its log and store are closing.
 class Signal {
  public:
   /// Throws std::runtime_error.
@@ -18,7 +19,6 @@ class Signal {
   ~Signal();
 
  private:
-  int number_;
   Deferred run_;
   std::unique_ptr<Watch> bell_;
 };
