@@ -40,8 +40,8 @@ std::size_t shelf_for(std::size_t size) {
 }
 
 [[gnu::noinline]] void empty_shelves() {
-  for (Shelf& shelf : shelves.all) {
-    while (shelf.first != nullptr) std::free(std::exchange(shelf.first, shelf.first->next));
+  for (Shelf& collection : shelves.all) {
+    while (collection.first != nullptr) std::free(std::exchange(collection.first, collection.first->next));
   }
   shelves.room = kMostKept;
 }

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "callgate/policy/treatment.h"
-#include "office.h"
+#include "context.h"
 #include "request.h"
 
 /// What answers each route.

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "api.h"
+#include "callgate/insight/dry_run.h"
 #include "callgate/insight/explain.h"
-#include "callgate/insight/rehearsal.h"
 
 namespace callgate::admin {
 namespace {
@@ -41,7 +41,7 @@ std::string without_arguments(const std::string& line) {
 }  // namespace
 
 std::string list_activity(Request& request) {
-  const audit::Activity activity = request.office.index.ask(read_query(request));
+  const audit::Activity activity = request.context.index.ask(read_query(request));
   std::vector<json::Members> decisions;
   for (const audit::Position& position : activity.page) {
     const std::string record =

@@ -37,7 +37,7 @@ std::string risk_json(Request& request, const store::Approval& held) {
         .text("from", from)
         .object();
   };
-  if (const auto scan = request.office.inventory.latest(approval::about(held, "server"));
+  if (const auto scan = request.context.inventory.latest(approval::about(held, "server"));
       scan && scan->record) {
     for (const catalog::Tool& tool : scan->record->tools) {
       if (tool.name == name) return write(tool, "definition");
@@ -82,9 +82,10 @@ std::string fields_json(const store::Approval& held) {
 }
 
 store::Approval find_request(Request& request, bool with_params) {
-  auto found = request.office.store
-                   .run_or_throw(store::Look{.ids = {request.parameters.front()}, .with_params = with_params})
-                   .approvals;
+  auto found =
+      request.context.store
+          .run_or_throw(store::PollRequest{.ids = {request.parameters.front()}, .with_params = with_params})
+          .approvals;
   if (found.empty())
     throw Problem(
         404, "there is no such request; it may have expired, and then the agent must send the call again");
@@ -95,7 +96,7 @@ std::vector<std::string> troubles_of(const Request& request, const store::Outcom
   std::vector<std::string> troubles;
   if (look.status == store::Outcome::Status::unavailable)
     troubles.push_back("The store does not answer, so requests and pauses cannot be shown: " + look.error);
-  if (const std::string trouble = request.office.audit.trouble(); !trouble.empty())
+  if (const std::string trouble = request.context.audit.trouble(); !trouble.empty())
     troubles.push_back("The audit log cannot be written, so no call is sent: " + trouble);
   if (!request.view.reload_error.empty())
     troubles.push_back("The last change to the files was refused: " + request.view.reload_error);
@@ -105,7 +106,7 @@ std::vector<std::string> troubles_of(const Request& request, const store::Outcom
 }  // namespace
 
 std::string show_overview(Request& request) {
-  const store::Outcome look = request.office.store.run(store::Look{.all = true});
+  const store::Outcome look = request.context.store.run(store::PollRequest{.all = true});
   const config::Config& config = *request.view.config;
   const std::vector<approval::Pause> pauses(look.pauses.begin(), look.pauses.end());
   const auto pending = approval::pending_among(look.approvals);
@@ -113,7 +114,7 @@ std::string show_overview(Request& request) {
   members.text("version", CALLGATE_VERSION)
       .raw("servers", json::list(config.servers,
                                  [](const config::Server& server) { return json::quote(server.gate.name); }))
-      .flag("grants", config.ways.grants)
+      .flag("grants", config.auth.grants)
       .raw("pauses", json::list(pauses, &approval::Pause::to_json))
       .raw("approvals", pending_json(request, pending))
       .number("pending", pending.size())
@@ -125,8 +126,9 @@ std::string show_overview(Request& request) {
 }
 
 std::string list_approvals(Request& request) {
-  return pending_json(request, approval::pending_among(
-                                   request.office.store.run_or_throw(store::Look{.all = true}).approvals));
+  return pending_json(
+      request,
+      approval::pending_among(request.context.store.run_or_throw(store::PollRequest{.all = true}).approvals));
 }
 
 std::string show_approval(Request& request) {
@@ -146,7 +148,7 @@ std::string decide_approval(Request& request) {
     throw Problem(403, objection);
   if (wanted == State::approved) request.check_recordable();
   const auto outcome =
-      request.office.store.run_or_throw(store::Decide{held.id, wanted, request.user.name, request.note()});
+      request.context.store.run_or_throw(store::Decide{held.id, wanted, request.user.name, request.note()});
   if (outcome.approvals.empty())
     throw Problem(404, "the request has just expired; the agent must send the call again");
   const store::Approval& now = outcome.approvals.front();

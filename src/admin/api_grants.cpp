@@ -18,7 +18,7 @@ std::vector<std::string> read_terms(const Request& request, std::string_view fie
 }  // namespace
 
 std::string list_grants(Request& request) {
-  return json::list(identity::Registry(request.office.store).list(), &identity::Registry::Entry::to_json);
+  return json::list(identity::Registry(request.context.store).list(), &identity::Registry::Entry::to_json);
 }
 
 std::string create_grant(Request& request) {
@@ -45,7 +45,7 @@ std::string create_grant(Request& request) {
     policy_or_problem(policy::load(grant.policy, files[grant.policy] = request.text("policy")));
   }
   request.check_recordable();
-  const std::string token = identity::Registry(request.office.store).create(grant, files);
+  const std::string token = identity::Registry(request.context.store).create(grant, files);
   request.record(grant.audit_record("grant", request.user.name));
   return json::Members()
       .raw("grant", identity::Registry::Entry{grant}.to_json().object())
@@ -54,10 +54,10 @@ std::string create_grant(Request& request) {
 }
 
 std::string revoke_grant(Request& request) {
-  identity::Registry registry(request.office.store);
+  identity::Registry registry(request.context.store);
   const std::string& name = request.parameters.front();
-  if (request.office.store
-          .run_or_throw(store::Get{identity::Grant::kShelf, {identity::Grant::slot_for(name)}})
+  if (request.context.store
+          .run_or_throw(store::Get{identity::Grant::kCollection, {identity::Grant::slot_for(name)}})
           .items.empty())
     throw Problem(404, "there is no such grant; it may have expired, or been revoked already");
   request.record(registry.revoke(name).audit_record("revoke", request.user.name));

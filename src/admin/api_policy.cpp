@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "api.h"
-#include "callgate/insight/rehearsal.h"
+#include "callgate/insight/dry_run.h"
 #include "callgate/insight/replay.h"
 #include "callgate/policy/amend.h"
 #include "policy_file.h"
@@ -74,7 +74,7 @@ std::string show_policy(Request& request) {
 
 std::string save_policy(Request& request) {
   const std::string draft = request.required("text");
-  const std::lock_guard lock(request.office.saving);
+  const std::lock_guard lock(request.context.saving);
   const PolicyFile before(*request.server().policy);
   if (const std::string objection = why_not_save(request, before); !objection.empty())
     throw Problem(403, objection);
@@ -107,9 +107,9 @@ std::string check_call(Request& request) {
                             : json::find_span(request.body, {"arguments"}));
   if (text::trim(arguments).empty()) arguments = "{}";
   json::Reader reader;
-  insight::Rehearsed call{.tool = request.required("tool"),
-                          .args = insight::read_arguments(arguments, reader),
-                          .marks = request.texts("marks")};
+  insight::DryCall call{.tool = request.required("tool"),
+                        .args = insight::read_arguments(arguments, reader),
+                        .marks = request.texts("marks")};
   call.caller.roles = request.texts("roles");
   if (const std::string caller = request.text("caller"); !caller.empty()) call.call_as(caller);
   if (request.has("claims")) {

@@ -54,8 +54,8 @@ std::string list_servers(Request& request) {
 std::string list_tools(Request& request) {
   constexpr std::array<std::string_view, 2> kTruths{"false", "true"};
   const config::Server& server = request.server();
-  const auto scan = request.office.inventory.scan(server, *request.apart,
-                                                  request.choice("fresh", kTruths) == 1, request.stop);
+  const auto scan = request.context.inventory.scan(server, *request.apart,
+                                                   request.choice("fresh", kTruths) == 1, request.stop);
   catalog::Record record =
       scan->record ? *scan->record : catalog::Record{.tools = tools_named_by(*server.policy)};
   const std::string tools = json::list(record.tools, [&](const catalog::Tool& tool) {

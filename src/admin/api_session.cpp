@@ -22,10 +22,10 @@ std::string describe_api(Request& /*request*/) {
 }
 
 std::string sign_in(Request& request) {
-  Doorman& doorman = request.office.doorman;
-  const User user = doorman.admit_token(text::trim(request.required("token")), request.address);
+  AdminAuthenticator& authenticator = request.context.authenticator;
+  const User user = authenticator.admit_token(text::trim(request.required("token")), request.address);
   user.require(Level::viewer);
-  const auto [cookie, csrf] = doorman.open_session(user);
+  const auto [cookie, csrf] = authenticator.open_session(user);
   request.fields = cookie;
   request.record(audit::record("admin").text("action", "sign_in").text("by", user.name));
   return json::Members().raw("user", user_json(user)).text("csrf", csrf).object();
@@ -36,7 +36,7 @@ std::string show_user(Request& request) {
 }
 
 std::string sign_out(Request& request) {
-  request.fields = request.office.doorman.close_session(request.headers);
+  request.fields = request.context.authenticator.close_session(request.headers);
   return kDone;
 }
 

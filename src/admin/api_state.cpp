@@ -34,25 +34,25 @@ std::string make_pause(Request& request) {
   if (kind == "server" && request.find_server(name) == nullptr)
     request.refuse("target", "one of the servers that /api/servers lists");
   const approval::Pause pause(target, request.user.name, wall_clock(), request.note());
-  request.office.store.run_or_throw(pause.stored());
+  request.context.store.run_or_throw(pause.stored());
   request.record(pause.audit_record(true));
   return kDone;
 }
 
 std::string lift_pause(Request& request) {
   const approval::Pause pause(request.required("target"), request.user.name, wall_clock(), "");
-  const auto pauses = request.office.store.run_or_throw(store::Look()).pauses;
+  const auto pauses = request.context.store.run_or_throw(store::PollRequest()).pauses;
   if (std::none_of(pauses.begin(), pauses.end(),
                    [&pause](const store::Pause& each) { return each.key == pause.key; }))
     throw Problem(404, "that is not paused; /api/overview lists what is");
   request.check_recordable();
-  request.office.store.run_or_throw(store::Pause{pause.key});
+  request.context.store.run_or_throw(store::Pause{pause.key});
   request.record(pause.audit_record(false));
   return kDone;
 }
 
 std::string list_limits(Request& request) {
-  store::Store& store = request.office.store;
+  store::Store& store = request.context.store;
   const auto counters = gate::LiveCounter::list(store);
   std::vector<std::pair<double, const gate::LiveCounter*>> fullest;
   fullest.reserve(counters.size());
@@ -62,7 +62,7 @@ std::string list_limits(Request& request) {
   auto marks = gate::StoredMark::list(store);
   marks.resize(std::min(kMostShown, marks.size()));
   return json::Members()
-      .text("now", format_instant(store.run_or_throw(store::Look()).now))
+      .text("now", format_instant(store.run_or_throw(store::PollRequest()).now))
       .number("open", counters.size())
       .raw("counters", json::list(fullest,
                                   [](const auto& entry) {
@@ -73,16 +73,16 @@ std::string list_limits(Request& request) {
 }
 
 std::string reset_limit(Request& request) {
-  for (const gate::LiveCounter& counter : gate::LiveCounter::list(request.office.store)) {
+  for (const gate::LiveCounter& counter : gate::LiveCounter::list(request.context.store)) {
     if (id_of(counter) != request.parameters.front()) continue;
     request.check_recordable();
-    request.office.store.run_or_throw(store::Reset{{counter.record.key}});
+    request.context.store.run_or_throw(store::Reset{{counter.record.key}});
     auto record = audit::record("admin")
                       .text("action", "reset")
                       .text("counter", counter.name())
                       .text("by", request.user.name);
     request.record(record.text("server", counter.key.server)
-                       .text_if_any("caller", counter.key.holder.empty() ? "" : counter.record.caller));
+                       .text_if_any("caller", counter.key.owner.empty() ? "" : counter.record.caller));
     return kDone;
   }
   throw Problem(404, "there is no such counter; its window may have ended");

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "callgate/frontend/door.h"
 #include "callgate/frontend/http.h"
+#include "callgate/frontend/request_policy.h"
 #include "pages.h"
 
 namespace callgate::admin {
@@ -36,10 +36,10 @@ Handler::Answer Handler::attempt(const std::function<std::string()>& work) {
 }
 
 void Handler::on_head(const net::HttpHead& head) {
-  if (frontend::answer_health_check(head, office_.audit, responder_)) return;
+  if (frontend::answer_health_check(head, context_.audit, responder_)) return;
   head_ = &head;
   request_.reset();
-  address_ = office_.config->door.address_behind(responder_.peer(), head.headers);
+  address_ = context_.config->request_policy.address_behind(responder_.peer(), head.headers);
   const Answer answer = attempt([&] {
     route(head);
     return std::string();
@@ -48,18 +48,18 @@ void Handler::on_head(const net::HttpHead& head) {
 }
 
 void Handler::route(const net::HttpHead& head) {
-  refuse_if(frontend::Door::check_ambiguity(head));
+  refuse_if(frontend::RequestPolicy::check_ambiguity(head));
   const auto path = head.path();
   // Scrapers come by any name, and with a token, which no page can send unasked.
   if (path == "/metrics") {
-    office_.doorman.admit_token(identity::bearer_token(head.headers.find("Authorization").value_or("")),
-                                address_);
+    context_.authenticator.admit_token(
+        identity::bearer_token(head.headers.find("Authorization").value_or("")), address_);
     if (!head.only_reads()) throw Problem(405, "use GET", "Allow: GET, HEAD\r\n");
     return;
   }
-  office_.doorman.check_host(head);
+  context_.authenticator.check_host(head);
   if (serve_asset(head, responder_)) return;
-  office_.doorman.check_origin(head);
+  context_.authenticator.check_origin(head);
   std::vector<std::string> methods;
   for (const Route& each : routes()) {
     std::vector<std::string> parameters;
@@ -67,7 +67,7 @@ void Handler::route(const net::HttpHead& head) {
     methods.emplace_back(each.method);
     if (each.method == head.method)
       request_ = std::make_shared<Request>(
-          Request{office_, each, {}, address_, head.headers, std::move(parameters)});
+          Request{context_, each, {}, address_, head.headers, std::move(parameters)});
   }
   admit(head);
   if (methods.empty())
@@ -77,7 +77,7 @@ void Handler::route(const net::HttpHead& head) {
   if (!request_)
     throw Problem(405, "use " + text::join(methods, " or "),
                   fmt::format("Allow: {}\r\n", text::join(methods, ", ")));
-  if (head.is("POST") || head.is("PUT")) refuse_if(frontend::Door::check_media_type(head));
+  if (head.is("POST") || head.is("PUT")) refuse_if(frontend::RequestPolicy::check_media_type(head));
 }
 
 void Handler::admit(const net::HttpHead& head) {
@@ -89,8 +89,8 @@ void Handler::admit(const net::HttpHead& head) {
   const auto authorization = head.headers.find("Authorization").value_or("");
   // A proxy in front may have an Authorization of its own.
   const bool has_token = !identity::bearer_token(authorization).empty() && !head.headers.find("X-CSRF-Token");
-  User user = has_token ? office_.doorman.admit_token(identity::bearer_token(authorization), address_)
-                        : office_.doorman.admit_session(head);
+  User user = has_token ? context_.authenticator.admit_token(identity::bearer_token(authorization), address_)
+                        : context_.authenticator.admit_session(head);
   if (!request_) return;
   user.require(request_->route.needs);
   request_->user = std::move(user);
@@ -98,17 +98,17 @@ void Handler::admit(const net::HttpHead& head) {
 
 void Handler::on_request(net::HttpHead& /*head*/, std::string body, Lease lease) {
   if (!request_) {
-    office_.site.station.store.ask(store::Look{.all = true},
-                                   [weak = std::weak_ptr(alive_)](const store::Outcome& look) {
-                                     if (const auto self = weak.lock())
-                                       serve_metrics((*self)->office_.site, look, (*self)->responder_);
-                                   });
+    context_.site.loop_context.store.ask(store::PollRequest{.all = true},
+                                         [weak = std::weak_ptr(alive_)](const store::Outcome& poll) {
+                                           if (const auto self = weak.lock())
+                                             serve_metrics((*self)->context_.site, poll, (*self)->responder_);
+                                         });
     return;
   }
   request_->body = std::move(body);
   request_->stop = abandoned_.get_token();
   lease_ = std::move(lease);
-  waits_until_ = office_.site.station.loop.now() + kLongestWait;
+  waits_until_ = context_.site.loop_context.loop.now() + kLongestWait;
   start();
 }
 
@@ -118,10 +118,10 @@ void Handler::start() {
     // Again, since the user may have been removed while the body came or the request waited.
     admit(*head_);
     request_->read(head_->query());
-    request_->view = office_.site.view();
+    request_->view = context_.site.view();
     if (chosen.runs == Route::Runs::at_once) return chosen.answer(*request_);
     if (chosen.runs == Route::Runs::with_server)
-      request_->apart = office_.site.open_apart(request_->server());
+      request_->apart = context_.site.open_apart(request_->server());
     run_apart();
     return std::string();
   });
@@ -130,10 +130,10 @@ void Handler::start() {
 
 void Handler::run_apart() {
   const bool is_brief = request_->route.runs == Route::Runs::briefly;
-  std::atomic<std::size_t>& running = is_brief ? office_.brief : office_.lengthy;
-  const auto errand = [&running, request = request_, abandoned = abandoned_,
-                       home = office_.site.station.loop.mailbox(),
-                       weak = std::weak_ptr(alive_)](const std::stop_token& ending) mutable {
+  std::atomic<std::size_t>& running = is_brief ? context_.brief : context_.lengthy;
+  const auto job = [&running, request = request_, abandoned = abandoned_,
+                    home = context_.site.loop_context.loop.mailbox(),
+                    weak = std::weak_ptr(alive_)](const std::stop_token& ending) mutable {
     const std::stop_callback passes_on(ending, [&abandoned] { abandoned.request_stop(); });
     Answer answer = attempt([&request] { return request->route.answer(*request); });
     request.reset();
@@ -142,15 +142,16 @@ void Handler::run_apart() {
       if (const auto self = weak.lock()) (*self)->on_done(std::move(answer));
     });
   };
-  if (++running <= (is_brief ? Office::kMostBrief : Office::kMostLengthy) && office_.errands.start(errand))
+  if (++running <= (is_brief ? AdminContext::kMostBrief : AdminContext::kMostLengthy) &&
+      context_.blocking_pool.start(job))
     return;
   --running;
   throw Problem(503, "the console is busy with other requests; try again", "Retry-After: 1\r\n");
 }
 
 void Handler::on_done(Answer answer) {
-  if (answer.status == 200 && request_->is_old_news && office_.site.station.loop.now() < waits_until_) {
-    look_again_.set(kLookEvery);
+  if (answer.status == 200 && request_->is_old_news && context_.site.loop_context.loop.now() < waits_until_) {
+    look_again_.set(kPollInterval);
     return;
   }
   answer.fields += request_->fields;
@@ -165,8 +166,8 @@ void Handler::on_fault(const net::HttpFault& fault) {
 
 void Handler::send(const Answer& answer) {
   if (!answer.failure.empty()) {
-    ++office_.site.traffic.auth_failures;
-    office_.site.station.recorder.add_auth_failure(address_, answer.failure);
+    ++context_.site.traffic.auth_failures;
+    context_.site.loop_context.recorder.add_auth_failure(address_, answer.failure);
     responder_.close_after_answer();
   }
   request_.reset();

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "callgate/net/http_server.h"
-#include "office.h"
+#include "context.h"
 #include "request.h"
 
 namespace callgate::admin {
@@ -17,11 +17,11 @@ class Handler final : public net::HttpHandler {
  public:
   /// How long, and how often, a request that waits for news looks for some.
   static constexpr std::chrono::seconds kLongestWait{20};
-  static constexpr Duration kLookEvery{300};
+  static constexpr Duration kPollInterval{300};
   /// Of the one body that is read before anybody is known.
   static constexpr std::size_t kLargestSignIn = 8 * kKiB;
 
-  Handler(Office& office, net::HttpResponder& responder) : office_(office), responder_(responder) {}
+  Handler(AdminContext& context, net::HttpResponder& responder) : context_(context), responder_(responder) {}
   ~Handler() override { abandoned_.request_stop(); }
 
   void on_head(const net::HttpHead& head) override;
@@ -46,7 +46,7 @@ class Handler final : public net::HttpHandler {
   void on_done(Answer answer);
   void send(const Answer& answer);
 
-  Office& office_;
+  AdminContext& context_;
   net::HttpResponder& responder_;
   const net::HttpHead* head_ = nullptr;
   std::string address_;
@@ -54,7 +54,7 @@ class Handler final : public net::HttpHandler {
   std::shared_ptr<Request> request_;
   Lease lease_;
   net::Clock::time_point waits_until_;
-  net::Timer look_again_{office_.site.station.loop, [this] { start(); }};
+  net::Timer look_again_{context_.site.loop_context.loop, [this] { start(); }};
   std::stop_source abandoned_;
   std::shared_ptr<Handler*> alive_ = std::make_shared<Handler*>(this);
 };

@@ -9,7 +9,7 @@ namespace {
 catalog::Record examine_server(const config::Server& server, upstream::Server& way,
                                const std::stop_token& stop) {
   const upstream::Settings& settings = server.upstream;
-  if (!settings.personal.empty())
+  if (!settings.per_caller.empty())
     throw std::runtime_error(
         "each caller reaches this server with credentials of their own, and the console has none; run "
         "`callgate scan` with yours");
@@ -21,7 +21,7 @@ catalog::Record examine_server(const config::Server& server, upstream::Server& w
   record.locate(settings.is_command() ? nullptr : &target.url);
   const bool may_have_credential =
       target.headers.begin() != target.headers.end() || target.url.path() != target.url.target ||
-      (server.bearer && (server.bearer->file.exists() || server.bearer->wishes.as_machine));
+      (server.bearer && (server.bearer->file.exists() || server.bearer->login_options.as_machine));
   if (!may_have_credential) record.is_open = true;
   catalog::examine(record);
   return record;
@@ -32,15 +32,15 @@ catalog::Record examine_server(const config::Server& server, upstream::Server& w
 std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& server, upstream::Server& way,
                                                        bool fresh, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  Shelf& shelf = shelves_[server.gate.name];
-  if (!scanned_.wait(lock, stop, [&shelf] { return !shelf.is_scanning; }))
+  Entry& entry = entries_[server.gate.name];
+  if (!scanned_.wait(lock, stop, [&entry] { return !entry.is_scanning; }))
     throw std::runtime_error("the scan was called off");
-  if (auto earlier = shelf.latest; earlier && earlier->signature == server.signature) {
+  if (auto earlier = entry.latest; earlier && earlier->signature == server.signature) {
     const Duration age = std::chrono::abs(wall_clock() - earlier->time);
     if (age < (fresh || !earlier->record ? Duration(kLeastInterval) : Duration(kGoodFor))) return earlier;
   }
   auto made = std::make_shared<Scan>(Scan{.signature = server.signature});
-  shelf.is_scanning = true;
+  entry.is_scanning = true;
   lock.unlock();
   try {
     made->record = examine_server(server, way, stop);
@@ -49,16 +49,16 @@ std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& ser
   }
   made->time = wall_clock();
   lock.lock();
-  shelf.is_scanning = false;
+  entry.is_scanning = false;
   scanned_.notify_all();
-  if (!stop.stop_requested()) shelf.latest = made;
+  if (!stop.stop_requested()) entry.latest = made;
   return made;
 }
 
 std::shared_ptr<const Inventory::Scan> Inventory::latest(const std::string& server) {
   const std::lock_guard lock(mutex_);
-  const auto found = shelves_.find(server);
-  return found != shelves_.end() ? found->second.latest : nullptr;
+  const auto found = entries_.find(server);
+  return found != entries_.end() ? found->second.latest : nullptr;
 }
 
 catalog::Tool classify_name(std::string_view name) {

@@ -38,14 +38,14 @@ class Inventory {
   std::shared_ptr<const Scan> latest(const std::string& server);
 
  private:
-  struct Shelf {
+  struct Entry {
     bool is_scanning = false;
     std::shared_ptr<const Scan> latest;
   };
 
   std::mutex mutex_;
   std::condition_variable_any scanned_;
-  std::map<std::string, Shelf> shelves_;
+  std::map<std::string, Entry> entries_;
 };
 
 /// A tool of which nothing else is known.

@@ -9,14 +9,14 @@
 namespace callgate::admin {
 
 Listener::Listener(Site site, std::shared_ptr<const config::Config> config)
-    : office_(std::make_unique<Office>(std::move(site), config)),
+    : context_(std::make_unique<AdminContext>(std::move(site), config)),
       server_(
-          office_->site.station.loop, commons_,
-          [this](net::HttpResponder& responder) { return std::make_unique<Handler>(*office_, responder); }),
-      listener_(office_->site.station.loop, config->admin.value().endpoint.places,
+          context_->site.loop_context.loop, shared_,
+          [this](net::HttpResponder& responder) { return std::make_unique<Handler>(*context_, responder); }),
+      listener_(context_->site.loop_context.loop, config->admin.value().endpoint.places,
                 [this](os::Descriptor socket, std::string peer) {
                   server_.adopt(std::move(socket), std::move(peer),
-                                office_->config->admin.value().endpoint.tls.get());
+                                context_->config->admin.value().endpoint.tls.get());
                 }) {
   adopt(std::move(config));
 }
@@ -24,16 +24,16 @@ Listener::Listener(Site site, std::shared_ptr<const config::Config> config)
 Listener::~Listener() = default;
 
 void Listener::adopt(std::shared_ptr<const config::Config> config) {
-  office_->config = std::move(config);
-  office_->doorman.adopt(*office_->config, listener_.address().port());
+  context_->config = std::move(config);
+  context_->authenticator.adopt(*context_->config, listener_.address().port());
 }
 
 std::string Listener::origin() const {
-  return office_->config->admin.value().endpoint.origin(listener_.address());
+  return context_->config->admin.value().endpoint.origin(listener_.address());
 }
 
 std::string Listener::url() const {
-  const config::Admin& settings = office_->config->admin.value();
+  const config::Admin& settings = context_->config->admin.value();
   if (!settings.url.empty()) return settings.url;
   const std::string host = listener_.address().host();
   if (host != "0.0.0.0" && host != "::") return origin();
@@ -44,7 +44,7 @@ std::string Listener::url() const {
 void Listener::announce() const {
   log::announce(fmt::format("metrics are at {}/metrics", origin()));
   log::announce(fmt::format("the console is at {}/", url()));
-  const std::string& token = office_->doorman.made_token();
+  const std::string& token = context_->authenticator.made_token();
   if (token.empty()) return;
   // A log is kept and passed on, so the token goes to nothing but a terminal.
   if (isatty(STDERR_FILENO) != 0) {

@@ -39,20 +39,20 @@ bool serve_asset(const net::HttpHead& head, net::HttpResponder& responder) {
   return true;
 }
 
-void serve_metrics(const Site& site, const store::Outcome& look, net::HttpResponder& responder) {
+void serve_metrics(const Site& site, const store::Outcome& poll, net::HttpResponder& responder) {
   metrics::Exposition out;
   site.expose(out);
-  const bool store_is_up = look.status == store::Outcome::Status::done;
+  const bool store_is_up = poll.status == store::Outcome::Status::done;
   out.add({"store_up", "gauge", "Whether the store answers."}, {}, store_is_up ? 1 : 0);
   out.add({"audit_up", "gauge", "Whether the audit log can be written."}, {},
-          site.station.commons.audit.trouble().empty() ? 1 : 0);
+          site.loop_context.process.audit.trouble().empty() ? 1 : 0);
   out.add({"auth_failures_total", "counter", "Requests refused for who sent them."}, {},
           static_cast<double>(site.traffic.auth_failures));
   out.add({"build_info", "gauge", "The running version."}, {{"version", CALLGATE_VERSION}}, 1);
   if (store_is_up) {
     out.add({"approvals_pending", "gauge", "Requests that wait for a person, on all nodes of the store."}, {},
-            static_cast<double>(approval::pending_among(look.approvals).size()));
-    out.add({"pauses", "gauge", "Emergency stops in force."}, {}, static_cast<double>(look.pauses.size()));
+            static_cast<double>(approval::pending_among(poll.approvals).size()));
+    out.add({"pauses", "gauge", "Emergency stops in force."}, {}, static_cast<double>(poll.pauses.size()));
   }
   responder.respond(
       200, fmt::format("Content-Type: {}\r\nCache-Control: no-store\r\n", metrics::Exposition::kMediaType),

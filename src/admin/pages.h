@@ -21,6 +21,6 @@ inline constexpr std::string_view kGuardFields =
 /// False if the path is not one of the console's files, which hold no data and so need no sign-in.
 bool serve_asset(const net::HttpHead& head, net::HttpResponder& responder);
 
-void serve_metrics(const Site& site, const store::Outcome& look, net::HttpResponder& responder);
+void serve_metrics(const Site& site, const store::Outcome& poll, net::HttpResponder& responder);
 
 }  // namespace callgate::admin

@@ -4,7 +4,7 @@
 
 #include "callgate/approval/request.h"
 #include "callgate/base/unicode.h"
-#include "office.h"
+#include "context.h"
 
 namespace callgate::admin {
 
@@ -103,12 +103,12 @@ const config::Server& Request::server() const {
 }
 
 void Request::check_recordable() const {
-  if (const std::string trouble = office.audit.trouble(); !trouble.empty())
+  if (const std::string trouble = context.audit.trouble(); !trouble.empty())
     throw Problem(503, "nothing was done, as the audit log cannot be written: " + trouble);
 }
 
 void Request::record(json::Members change) const {
-  office.audit.append(change.text("via", "console").text("address", address));
+  context.audit.append(change.text("via", "console").text("address", address));
 }
 
 }  // namespace callgate::admin

@@ -8,19 +8,19 @@
 #include <string_view>
 #include <vector>
 
+#include "authenticator.h"
 #include "callgate/admin/site.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/writer.h"
-#include "doorman.h"
 #include "problem.h"
 
 namespace callgate::admin {
 
-struct Office;
+struct AdminContext;
 
 /// One call of the API. Its functions throw a Problem that names the field at fault.
 struct Request {
-  Office& office;
+  AdminContext& context;
   const Route& route;
   User user;
   std::string address;

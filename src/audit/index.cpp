@@ -138,12 +138,12 @@ struct Index::Segment {
     const auto has = [](std::string_view part, std::string_view name) {
       return part.empty() || text::contains(text::fold_case(name), part);
     };
-    struct Tally {
+    struct ServerMetrics {
       bool is_wanted;
       std::uint8_t outcome;
       std::uint64_t rows = 0;
     };
-    std::vector<Tally> tallies;
+    std::vector<ServerMetrics> tallies;
     tallies.reserve(kinds.size());
     for (const Kind& kind : kinds) {
       tallies.push_back({is(query.server, kind.server) && is(query.code, kind.code) &&
@@ -153,10 +153,11 @@ struct Index::Segment {
     }
     for (std::size_t i = rows.size(); i-- > 0;) {
       const Row& row = rows[i];
-      Tally& tally = tallies[row.kind];
-      if (!tally.is_wanted || row.time < query.since || row.time >= query.until) continue;
-      ++tally.rows;
-      ++activity.chart[static_cast<std::size_t>((row.time - activity.start) / activity.step)][tally.outcome];
+      ServerMetrics& metrics = tallies[row.kind];
+      if (!metrics.is_wanted || row.time < query.since || row.time >= query.until) continue;
+      ++metrics.rows;
+      ++activity
+            .chart[static_cast<std::size_t>((row.time - activity.start) / activity.step)][metrics.outcome];
       newest.offer(row.time, file, row.offset);
     }
     for (std::size_t i = 0; i < kinds.size(); ++i) {

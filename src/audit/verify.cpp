@@ -21,15 +21,16 @@ class Verifier {
 
   void run() {
     const auto parts = list_parts(folder_);
-    for (const Head& head : expected_.heads) promised_.emplace(head.chain, Promise{head, "--head", "9999"});
+    for (const Head& head : expected_.heads)
+      promised_.emplace(head.chain, ExpectedRecord{head, "--head", "9999"});
     for (const Part& part : parts) note_promise(part);
     for (const Part& part : parts) read(part);
     end_chain();
-    for (const auto& [chain, promise] : promised_) {
+    for (const auto& [chain, expected_record] : promised_) {
       gaps_.push_back(
-          {promise.day,
+          {expected_record.day,
            fmt::format("{} names record {} of chain {}, which is missing: a file was removed or cut",
-                       promise.by, promise.head.seq, chain)});
+                       expected_record.by, expected_record.head.seq, chain)});
     }
     for (const Gap& gap : gaps_) {
       if (gap.day >= pruned_before_) throw Fault(gap.message);
@@ -38,7 +39,7 @@ class Verifier {
 
  private:
   /// A record that something else says exists.
-  struct Promise {
+  struct ExpectedRecord {
     Head head;
     std::string by;
     std::string day;
@@ -54,8 +55,8 @@ class Verifier {
     LineReader lines(part.path_in(folder_));
     const json::Value previous = reader_.read(lines.next().value_or("")).root["previous"];
     if (const auto head = Head::parse(previous["head"].string())) {
-      promised_.emplace(head->chain,
-                        Promise{*head, part.path_in(folder_) + ":1", std::string(previous["day"].string())});
+      promised_.emplace(head->chain, ExpectedRecord{*head, part.path_in(folder_) + ":1",
+                                                    std::string(previous["day"].string())});
     }
   }
 
@@ -156,7 +157,7 @@ class Verifier {
   const Expected& expected_;
   Verdict& verdict_;
   json::Reader reader_;
-  std::multimap<std::string, Promise> promised_;
+  std::multimap<std::string, ExpectedRecord> promised_;
   std::vector<Gap> gaps_;
   std::string pruned_before_;
   std::optional<crypto::Hasher> hasher_;

@@ -21,9 +21,9 @@ namespace {
 
 using State = store::Approval::State;
 
-class Desk {
+class ApprovalQueue {
  public:
-  Desk(const Arguments& arguments, StoreUse use)
+  ApprovalQueue(const Arguments& arguments, StoreUse use)
       : arguments_(arguments), store_(open_store(arguments, use)) {}
 
   /// Oldest first, without their calls.
@@ -31,7 +31,7 @@ class Desk {
 
   /// Nothing, if it has ended meanwhile.
   std::optional<store::Approval> whole(const std::string& id) {
-    auto found = store_->run_or_throw(store::Look{.ids = {id}, .with_params = true}).approvals;
+    auto found = store_->run_or_throw(store::PollRequest{.ids = {id}, .with_params = true}).approvals;
     return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
@@ -77,7 +77,7 @@ class Desk {
       warn_of_no_state();
       return {};
     }
-    auto outcome = store_->run_or_throw(store::Look{.all = true});
+    auto outcome = store_->run_or_throw(store::PollRequest{.all = true});
     now = outcome.now;
 
     std::erase_if(outcome.approvals, [this](const store::Approval& request) {
@@ -93,17 +93,17 @@ class Desk {
   std::unique_ptr<store::Store> store_;
 };
 
-void list(Desk& desk, bool as_json) {
+void list(ApprovalQueue& queue, bool as_json) {
   constexpr std::size_t kGlimpse = 60;
   std::string json;
   std::vector<Row> rows{{"ID", "SERVER", "CALLER", "TOOL", "LEFT", "ARGUMENTS"}};
-  for (const store::Approval& each : desk.pending()) {
-    const auto request = desk.whole(each.id);
+  for (const store::Approval& each : queue.pending()) {
+    const auto request = queue.whole(each.id);
     if (!request || request->state != State::pending) continue;
     if (as_json)
       json += (json.empty() ? "" : ",") + approval::to_json(*request, approval::Detail::whole).object();
     rows.push_back({request->id, approval::about(*request, "server"), approval::about(*request, "caller"),
-                    approval::about(*request, "tool"), format_duration(request->expires - desk.now),
+                    approval::about(*request, "tool"), format_duration(request->expires - queue.now),
                     text::excerpt(approval::arguments_json(*request, approval::Detail::whole), kGlimpse)});
   }
   if (as_json) {
@@ -115,17 +115,17 @@ void list(Desk& desk, bool as_json) {
   }
 }
 
-void show(Desk& desk, bool as_json) {
-  const auto request = desk.whole(desk.chosen());
+void show(ApprovalQueue& queue, bool as_json) {
+  const auto request = queue.whole(queue.chosen());
   if (!request) throw std::runtime_error("the request has just expired; the agent must send the call again");
   fmt::print("{}", as_json ? approval::to_json(*request, approval::Detail::whole).object() + "\n"
-                           : approval::describe(*request, desk.now));
+                           : approval::describe(*request, queue.now));
 }
 
 /// False at the end of the input.
-bool ask_about(const store::Approval& request, Desk& desk) {
+bool ask_about(const store::Approval& request, ApprovalQueue& queue) {
   const bool at_terminal = isatty(STDIN_FILENO) != 0;
-  fmt::print("\n{}{}\n", at_terminal ? "\a" : "", approval::describe(request, desk.now));
+  fmt::print("\n{}{}\n", at_terminal ? "\a" : "", approval::describe(request, queue.now));
   // What was typed before the request was shown is no answer to it.
   if (at_terminal) tcflush(STDIN_FILENO, TCIFLUSH);
   for (std::string line;;) {
@@ -139,23 +139,23 @@ bool ask_about(const store::Approval& request, Desk& desk) {
         word == "approve" || (word.size() == typed.size() && (word == "a" || word == "y" || word == "yes"));
     if (word == "s" || word == "skip") return true;
     if (!approves && word != "d" && word != "deny" && word != "n" && word != "no") continue;
-    desk.decide(request.id, approves ? State::approved : State::denied,
-                text::excerpt(text::trim(typed.substr(word.size())), kLongestNote));
+    queue.decide(request.id, approves ? State::approved : State::denied,
+                 text::excerpt(text::trim(typed.substr(word.size())), kLongestNote));
     return true;
   }
 }
 
 /// Outlasts a store that is down for a while.
-void watch(Desk& desk) {
+void watch(ApprovalQueue& queue) {
   fmt::print(stderr, "Waiting for requests. Ctrl-C stops.\n");
   std::set<std::string> seen;
   for (std::string last_error;; std::this_thread::sleep_for(Duration(200))) {
     try {
       std::set<std::string> waiting;
-      for (const store::Approval& each : desk.pending()) {
+      for (const store::Approval& each : queue.pending()) {
         waiting.insert(each.id);
-        const auto request = seen.insert(each.id).second ? desk.whole(each.id) : std::nullopt;
-        if (request && request->state == State::pending && !ask_about(*request, desk)) return;
+        const auto request = seen.insert(each.id).second ? queue.whole(each.id) : std::nullopt;
+        if (request && request->state == State::pending && !ask_about(*request, queue)) return;
       }
       seen = std::move(waiting);
     } catch (const std::runtime_error& error) {
@@ -174,13 +174,13 @@ int approvals(const Arguments& arguments) {
   if (action.empty()) throw UsageError("say what to do: list, show, approve, deny, expire or watch");
   if (arguments.has("ID") && (action == "list" || action == "watch"))
     throw UsageError(fmt::format("`approvals {}` takes no id; use `show`", action));
-  Desk desk(arguments, action == "watch" ? StoreUse::change : StoreUse::inspect);
-  if (action == "list") list(desk, arguments.toggle("json"));
-  if (action == "show") show(desk, arguments.toggle("json"));
-  if (action == "watch") watch(desk);
-  if (action == "approve") desk.decide(desk.chosen(), State::approved, read_note(arguments));
-  if (action == "deny") desk.decide(desk.chosen(), State::denied, read_note(arguments));
-  if (action == "expire") desk.decide(desk.chosen(), State::expired, read_note(arguments));
+  ApprovalQueue queue(arguments, action == "watch" ? StoreUse::change : StoreUse::inspect);
+  if (action == "list") list(queue, arguments.toggle("json"));
+  if (action == "show") show(queue, arguments.toggle("json"));
+  if (action == "watch") watch(queue);
+  if (action == "approve") queue.decide(queue.chosen(), State::approved, read_note(arguments));
+  if (action == "deny") queue.decide(queue.chosen(), State::denied, read_note(arguments));
+  if (action == "expire") queue.decide(queue.chosen(), State::expired, read_note(arguments));
   return kSuccess;
 }
 

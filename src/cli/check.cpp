@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "callgate/base/unicode.h"
-#include "callgate/insight/rehearsal.h"
+#include "callgate/insight/dry_run.h"
 #include "commands.h"
 #include "options.h"
 #include "table.h"
@@ -52,7 +52,7 @@ void print_verdict(const insight::Verdict& verdict) {
 
 int check(const Arguments& arguments) {
   json::Reader reader;
-  insight::Rehearsed call{
+  insight::DryCall call{
       .tool = arguments.required("TOOL", "a tool is needed; give its name after the policy"),
       .args = read_args(arguments, reader)};
   const auto policy = load_policy(arguments);

@@ -41,7 +41,7 @@ void read_listener(const Arguments& arguments, config::Config& config) {
   config.listener = config::make_endpoint(
       has_address || passed.empty() ? std::optional(read_address(arguments)) : std::nullopt, passed);
   config.for_old_clients = transport == "sse";
-  config.ways.token = config::token_from_environment("CALLGATE_TOKEN");
+  config.auth.token = config::token_from_environment("CALLGATE_TOKEN");
 }
 
 void read_admin(const Arguments& arguments, config::Config& config) {
@@ -53,7 +53,7 @@ void read_admin(const Arguments& arguments, config::Config& config) {
   }
   const config::HostPort given = config::read_host_port(arguments, "admin");
   const auto token = config::token_from_environment("CALLGATE_ADMIN_TOKEN");
-  if (token && config.ways.token && config.ways.token->digest() == token->digest())
+  if (token && config.auth.token && config.auth.token->digest() == token->digest())
     throw std::runtime_error("CALLGATE_ADMIN_TOKEN is the token that agents have; use two tokens");
   config.admin = {config::make_endpoint(config::resolve_local(given.host.value_or("127.0.0.1"), given.port),
                                         config::passed_listeners(true)),

@@ -27,9 +27,9 @@ Url read_signed_url(const Arguments& arguments) {
 }
 
 oauth::SignIn ask_a_person(const Arguments& arguments, oauth::Web& web, const Url& server,
-                           const oauth::Wishes& wishes) {
+                           const oauth::LoginOptions& login_options) {
   oauth::Redirect redirect(static_cast<std::uint16_t>(arguments.number("redirect-port", 0, 1, UINT16_MAX)));
-  oauth::Authorization authorization(web, server, wishes, redirect.url());
+  oauth::Authorization authorization(web, server, login_options, redirect.url());
   fmt::print(stderr,
              "Sign in at this address, in a browser on any machine:\n\n{}\n\nIf the browser then cannot open "
              "{}, paste its whole address here.\n",
@@ -48,15 +48,17 @@ int change_sign_in(const Arguments& arguments, bool signs_in) {
   const std::string target = arguments.text("SERVER", config::shown_url(url));
   check_recordable(arguments);
   if (signs_in) {
-    oauth::Wishes wishes = config::read_wishes(arguments);
-    if (!wishes.client.secret.empty() && wishes.issuer.empty()) {
+    oauth::LoginOptions login_options = config::read_login_options(arguments);
+    if (!login_options.client.secret.empty() && login_options.issuer.empty()) {
       // Or the server could name another issuer, and be given the secret.
       const auto earlier = file.read();
-      if (earlier && earlier->client.id == wishes.client.id) wishes.issuer = earlier->resource.issuer;
+      if (earlier && earlier->client.id == login_options.client.id)
+        login_options.issuer = earlier->resource.issuer;
     }
     oauth::Web web(arguments.text("ca-file"));
-    const oauth::SignIn sign_in = wishes.as_machine ? oauth::sign_in_as_machine(web, url, wishes)
-                                                    : ask_a_person(arguments, web, url, wishes);
+    const oauth::SignIn sign_in = login_options.as_machine
+                                      ? oauth::sign_in_as_machine(web, url, login_options)
+                                      : ask_a_person(arguments, web, url, login_options);
     become_owner_of_state(arguments);
     const os::Descriptor lock = file.lock();
     file.write(sign_in);

@@ -33,7 +33,7 @@ int change(const Arguments& arguments, bool pauses) {
   if (!pauses) check_recordable(arguments);
   if (pauses && arguments.typed("server")) check_server_name(arguments, arguments.text("server"));
   const auto store = open_store_in_use(arguments);
-  auto others = store->run_or_throw(store::Look()).pauses;
+  auto others = store->run_or_throw(store::PollRequest()).pauses;
   const bool was_paused =
       std::erase_if(others, [&pause](const store::Pause& each) { return each.key == pause.key; }) > 0;
   store->run_or_throw(pauses ? pause.stored() : store::Pause{pause.key});

@@ -34,8 +34,8 @@ std::optional<bool> answers_anybody(const Arguments& arguments, upstream::Settin
 }
 
 Record scan_live(const Arguments& arguments, upstream::Settings settings, std::string label) {
-  os::Errands errands;
-  const bool is_signed_in = add_sign_in(arguments, settings, errands);
+  os::BlockingPool blocking_pool;
+  const bool is_signed_in = add_sign_in(arguments, settings, blocking_pool);
   Record record = record_of(survey_live(arguments, settings, insight::Depth::everything), std::move(label));
   const Url& url = settings.target.url;
   record.locate(settings.is_command() ? nullptr : &url);

@@ -17,12 +17,12 @@ namespace {
 
 Row as_row(const LiveCounter& counter) {
   const gate::CounterKey& key = counter.key;
-  std::string holder = key.holder.empty() ? "all" : counter.record.caller;
-  if (!key.holder.empty() && !key.holder.starts_with("caller")) holder += ", " + key.holder;
+  std::string owner = key.owner.empty() ? "all" : counter.record.caller;
+  if (!key.owner.empty() && !key.owner.starts_with("caller")) owner += ", " + key.owner;
   return {key.server,
           key.tool,
           counter.name() + (key.file.empty() ? "" : fmt::format(" ({})", key.file)),
-          holder,
+          owner,
           counter.record.count.value.to_string(),
           counter.is_bounded() ? counter.record.most.to_string() : "-",
           key.window,
@@ -36,7 +36,7 @@ int status(const Arguments& arguments) {
   if (!store) warn_of_no_state();
   const auto counters = list_counters(store.get(), arguments);
   const auto marks = list_marks(store.get(), arguments);
-  const auto seen = store ? store->run_or_throw(store::Look{.all = true}) : store::Outcome();
+  const auto seen = store ? store->run_or_throw(store::PollRequest{.all = true}) : store::Outcome();
   const std::vector<approval::Pause> pauses(seen.pauses.begin(), seen.pauses.end());
   const std::size_t pending = approval::pending_among(seen.approvals).size();
   if (arguments.toggle("json")) {

@@ -8,25 +8,25 @@
 #include "options.h"
 
 namespace callgate::cli {
-bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::Errands& errands) {
+bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::BlockingPool& blocking_pool) {
   const auto bearer =
       config::read_bearer(arguments, {.state_dir = config::state_dir(arguments)}, settings, "");
   // There is no client to meet a challenge.
   settings.target.stops_challenges = true;
-  if (bearer) settings.target.bearer = std::make_shared<oauth::Bearer>(*bearer, errands);
+  if (bearer) settings.target.bearer = std::make_shared<oauth::Bearer>(*bearer, blocking_pool);
   return bearer && bearer->file.exists();
 }
 
 insight::Survey survey_live(const Arguments& arguments, upstream::Settings settings, insight::Depth depth) {
   net::Loop loop;
   Budget budget(4 * insight::Survey::kMaxSize);
-  net::Nursery nursery(loop);
-  upstream::Server server(loop, nursery, std::move(settings), budget);
+  net::ChildSupervisor supervisor(loop);
+  upstream::Server server(loop, supervisor, std::move(settings), budget);
   server.dedicate([] {});
   auto found = insight::survey_server(loop, *server.connect(loop),
                                       arguments.duration("timeout", std::chrono::seconds(30)), depth);
   server.close();
-  loop.run_until([&nursery] { return nursery.size() == 0; });
+  loop.run_until([&supervisor] { return supervisor.size() == 0; });
   return found;
 }
 
@@ -47,9 +47,9 @@ std::optional<insight::Survey> survey(const Arguments& arguments) {
     return insight::read_survey(file, os::read_file(file, insight::Survey::kMaxSize));
   }
   if (!names_server) return std::nullopt;
-  os::Errands errands;
+  os::BlockingPool blocking_pool;
   upstream::Settings settings = read_upstream(arguments);
-  add_sign_in(arguments, settings, errands);
+  add_sign_in(arguments, settings, blocking_pool);
   return survey_live(arguments, std::move(settings), insight::Depth::tools);
 }
 

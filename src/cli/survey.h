@@ -10,7 +10,7 @@ namespace callgate::cli {
 
 FlagGroup survey_flags();
 /// Gives it the sign-in that `login` has made, and returns whether there is one.
-bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::Errands& errands);
+bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::BlockingPool& blocking_pool);
 insight::Survey survey_live(const Arguments& arguments, upstream::Settings settings, insight::Depth depth);
 /// What the server, or its saved list, offers. Nothing, if the command line names neither.
 std::optional<insight::Survey> survey(const Arguments& arguments);

@@ -18,10 +18,10 @@ int test(const Arguments& arguments) {
   for (const auto& diagnostic : report.diagnostics()) fmt::print(stderr, "{}\n", diagnostic.to_string());
   if (report.mistakes() > 0) throw std::runtime_error("the cases have mistakes; correct them and try again");
 
-  insight::Rehearsal rehearsal(*policy);
+  insight::DryRun dry_run(*policy);
   std::size_t failed = 0;
   for (const insight::Case& each : cases) {
-    const auto failure = insight::run_case(each, rehearsal);
+    const auto failure = insight::run_case(each, dry_run);
     if (!failure) continue;
     ++failed;
     fmt::print("{}\n", text::printable(fmt::format("{}:{}:{}: {}: {}", file, each.place.line,

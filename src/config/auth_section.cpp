@@ -37,7 +37,7 @@ bool is_prefix(std::string_view word) {
   return percent_encode(word) == word && word.size() <= 32;
 }
 
-identity::Issuer read_issuer(const Values& values, const Values& common, Sheet& sheet) {
+identity::Issuer read_issuer(const Values& values, const Values& common, ConfigReader& reader) {
   identity::Issuer issuer{
       .issuer =
           values.required("issuer", "an entry of auth.jwt needs an `issuer`; give the `iss` of its tokens"),
@@ -62,53 +62,54 @@ identity::Issuer read_issuer(const Values& values, const Values& common, Sheet& 
   if (!is_prefix(issuer.prefix)) values.refuse("prefix", "a short word with no colon, such as staff");
   issuer.trust = values.digest("issuer") + values.digest("jwks-url") + values.digest("algorithms");
   issuer.signature =
-      issuer.trust + values.digest() + common.digest("public-url") + sheet.files.watch(issuer.ca_file);
+      issuer.trust + values.digest() + common.digest("public-url") + reader.files.watch(issuer.ca_file);
   return issuer;
 }
 
 /// A list of maps, or one alone.
-std::vector<const document::Node*> read_maps(const Values& values, std::string_view name, Sheet& sheet) {
+std::vector<const document::Node*> read_maps(const Values& values, std::string_view name,
+                                             ConfigReader& reader) {
   const document::Node* node = values.node(name);
   if (node == nullptr) return {};
   if (node->is(document::Node::Kind::map)) return {node};
   std::vector<const document::Node*> maps;
-  for (const auto& item : document::read_list(*node, values.label(name), sheet.report))
+  for (const auto& item : document::read_list(*node, values.label(name), reader.report))
     maps.push_back(item.get());
   return maps;
 }
 
 }  // namespace
 
-identity::Ways read_ways(const Values& common, Sheet& sheet) {
-  identity::Ways ways{.token = read_token(common, "token", "CALLGATE_TOKEN"),
-                      .grants = common.toggle("grants")};
-  const auto maps = read_maps(common, "jwt", sheet);
+identity::AuthConfig read_auth_config(const Values& common, ConfigReader& reader) {
+  identity::AuthConfig auth{.token = read_token(common, "token", "CALLGATE_TOKEN"),
+                            .grants = common.toggle("grants")};
+  const auto maps = read_maps(common, "jwt", reader);
   for (const document::Node* map : maps) {
-    const Values own = sheet.read(*map, "an entry of auth.jwt", kIssuerKeys);
-    identity::Issuer issuer = read_issuer(own, common, sheet);
+    const Values own = reader.read(*map, "an entry of auth.jwt", kIssuerKeys);
+    identity::Issuer issuer = read_issuer(own, common, reader);
     if (maps.size() > 1 && !own.has("prefix"))
       own.complain("prefix",
                    "with several issuers, one's names could pass for another's; give each a `prefix`");
-    for (const identity::Issuer& other : ways.issuers) {
+    for (const identity::Issuer& other : auth.issuers) {
       if (other.issuer == issuer.issuer)
         own.complain("issuer", "this issuer is listed twice; give one entry all its audiences");
       if (own.has("prefix") && text::iequals(other.prefix, issuer.prefix))
         own.refuse("prefix", "one that no other issuer has");
     }
-    ways.issuers.push_back(std::move(issuer));
+    auth.issuers.push_back(std::move(issuer));
   }
   // An `auth` that was left half written must not mean that everybody gets in.
-  if (common.has("auth.") && !ways.any() && !common.toggle("allow-anonymous"))
+  if (common.has("auth.") && !auth.any() && !common.toggle("allow-anonymous"))
     common.complain("auth.",
                     "`auth` turns nothing on, so every caller would be let in; add `grants: true`, `jwt` or "
                     "`token`, or remove it");
-  return ways;
+  return auth;
 }
 
-void read_admin_access(const Values& values, Sheet& sheet, Admin& admin) {
+void read_admin_access(const Values& values, ConfigReader& reader, Admin& admin) {
   admin.token = read_token(values, "admin-token", "CALLGATE_ADMIN_TOKEN");
-  for (const document::Node* map : read_maps(values, "admin-users", sheet)) {
-    const Values own = sheet.read(*map, "an entry of admin.users", kUserKeys);
+  for (const document::Node* map : read_maps(values, "admin-users", reader)) {
+    const Values own = reader.read(*map, "an entry of admin.users", kUserKeys);
     const std::string name = own.required("name", "an entry of admin.users needs a `name`; give one");
     const auto token = read_token(own, "token", "");
     if (!token) {

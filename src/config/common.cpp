@@ -12,10 +12,10 @@
 namespace callgate::config {
 namespace {
 
-void read_door(const Values& values, const Endpoint& listener, Config& config) {
-  frontend::DoorSettings& door = config.door;
-  door.on_loopback = is_loopback_host(listener.address().host());
-  if (!values.toggle("allow-anonymous") && !door.on_loopback && !config.ways.any()) {
+void read_request_policy(const Values& values, const Endpoint& listener, Config& config) {
+  frontend::RequestPolicySettings& request_policy = config.request_policy;
+  request_policy.on_loopback = is_loopback_host(listener.address().host());
+  if (!values.toggle("allow-anonymous") && !request_policy.on_loopback && !config.auth.any()) {
     const std::string message = fmt::format(
         "listening on {} would let anyone on the network call the server; {}", listener.address().host(),
         values.is_file() ? "add `auth`, or `allow_anonymous: true`"
@@ -26,24 +26,24 @@ void read_door(const Values& values, const Endpoint& listener, Config& config) {
     const auto url = Url::parse(origin);
     if (origin != "*" && (!url || url->target != "/"))
       values.refuse("allow-origin", "one such as https://app.example.com", origin);
-    door.allowed_origins.push_back(url ? url->origin() : origin);
+    request_policy.allowed_origins.push_back(url ? url->origin() : origin);
   }
   for (const std::string& host : read_words(values, "allow-host")) {
     if (const auto url = Url::parse("http://" + host); url && url->target == "/") {
-      door.allowed_hosts.push_back(url->host);
+      request_policy.allowed_hosts.push_back(url->host);
     } else {
       values.refuse("allow-host", "a name such as mcp.example.com", host);
     }
   }
   for (const std::string& proxy : read_words(values, "trusted-proxy")) {
     if (const auto network = Network::parse(proxy)) {
-      door.trusted_proxies.push_back(*network);
+      request_policy.trusted_proxies.push_back(*network);
     } else {
       values.refuse("trusted-proxy", "an address or a range, such as 10.0.0.0/8", proxy);
     }
   }
-  door.connections_per_caller =
-      values.number("caller-connections", door.connections_per_caller, 1, 1'000'000);
+  request_policy.connections_per_caller =
+      values.number("caller-connections", request_policy.connections_per_caller, 1, 1'000'000);
 }
 
 net::HttpLimits read_limits(const Values& values) {
@@ -103,7 +103,7 @@ std::optional<identity::SharedToken> token_from_environment(const std::string& v
   if (given && file) throw UsageError(fmt::format("{0} and {0}_FILE are both set; keep one", variable));
   if (!given && !file) return std::nullopt;
   const std::string token(text::trim(given ? *given : os::read_secret(file.value_or(""))));
-  // An empty one is most likely a secret that failed to arrive, and must not open the door.
+  // An empty one is most likely a secret that failed to arrive, and must not admit everybody.
   if (token.empty() || !is_header_value(token))
     throw std::runtime_error(variable + " is empty or has several lines; set it to one token, or unset it");
   return identity::SharedToken(token);
@@ -126,20 +126,20 @@ void read_common(const Values& values, Config& config) {
   constexpr std::size_t kUsualMostThreads = 8;
   config.log_level = read_log_level(values);
   if (config.listener) {
-    read_door(values, *config.listener, config);
+    read_request_policy(values, *config.listener, config);
     config.threads = values.number("threads", std::min(os::usable_cores(), kUsualMostThreads), 1, 256);
   }
   config.limits = read_limits(values);
   config.state_dir = state_dir(values);
   config.state = read_state(values);
   config.audit = read_audit(values, !config.listener);
-  config.announcers = {
+  config.notifiers = {
       read_webhook(values), values.text("approval-notify"),
       values.digest("approval-webhook") + values.digest("approval-notify") + values.digest("ca-file")};
   config.max_buffered = values.size("max-buffered", config.max_buffered);
-  config.door.bytes_per_caller =
+  config.request_policy.bytes_per_caller =
       values.size("caller-buffered", std::max<std::size_t>(config.max_buffered / 4, 1));
-  config.door.largest_body = config.limits.max_body;
+  config.request_policy.largest_body = config.limits.max_body;
   config.drain_timeout = values.duration("drain-timeout", config.drain_timeout);
 }
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sheet.h"
+#include "config_reader.h"
 
 /// Every key of the config of `serve`.
 namespace callgate::config {

@@ -24,8 +24,8 @@ constexpr std::size_t kMostServers = 1000;
 constexpr std::array<std::string_view, 7> kStateNames{
     "listen", "state-dir", "state-dsn", "state-prefix", "state-timeout", "audit-key-file", "ca-file"};
 
-Values read_top(Sheet& sheet, const Sheet::Wanted& wanted = {}) {
-  Values values = sheet.read(*sheet.root, "the config", kTopKeys, wanted);
+Values read_top(ConfigReader& reader, const ConfigReader::Wanted& wanted = {}) {
+  Values values = reader.read(*reader.root, "the config", kTopKeys, wanted);
   for (const auto name : kStateNames) {
     const std::string variable = variable_for(name);
     const std::string value = os::environment(variable).value_or("");
@@ -67,7 +67,7 @@ Endpoint read_endpoint(const Values& values, std::string_view name, const std::s
 
 void read_public_url(const Values& values, const net::Address& address, Config& config) {
   if (!values.has("public-url")) {
-    if (!config.ways.issuers.empty() && (address.host() == "0.0.0.0" || address.host() == "::"))
+    if (!config.auth.issuers.empty() && (address.host() == "0.0.0.0" || address.host() == "::"))
       values.complain("jwt", "clients must be told which URL their tokens are for; add `public_url`");
     return;
   }
@@ -78,20 +78,21 @@ void read_public_url(const Values& values, const net::Address& address, Config& 
                   "the URL by which clients reach the listener, such as https://mcp.example.com");
     return;
   }
-  frontend::DoorSettings& door = config.door;
-  door.public_path = url->target.substr(0, url->target.find_last_not_of('/') + 1);
-  config.public_url = url->origin() + door.public_path;
-  if (door.on_loopback || !door.allowed_hosts.empty()) door.allowed_hosts.push_back(url->host);
+  frontend::RequestPolicySettings& request_policy = config.request_policy;
+  request_policy.public_path = url->target.substr(0, url->target.find_last_not_of('/') + 1);
+  config.public_url = url->origin() + request_policy.public_path;
+  if (request_policy.on_loopback || !request_policy.allowed_hosts.empty())
+    request_policy.allowed_hosts.push_back(url->host);
 }
 
-void read_admin(const Values& values, Sheet& sheet, Config& config) {
+void read_admin(const Values& values, ConfigReader& reader, Config& config) {
   if (!values.has("admin.")) return;
 
   Admin& admin =
-      config.admin.emplace(Admin{read_endpoint(values, "admin", "admin-", "admin.tls.", sheet.files)});
-  read_admin_access(values, sheet, admin);
+      config.admin.emplace(Admin{read_endpoint(values, "admin", "admin-", "admin.tls.", reader.files)});
+  read_admin_access(values, reader, admin);
   read_console(values, admin);
-  const auto is_shared = [&shared = config.ways.token](const identity::SharedToken& token) {
+  const auto is_shared = [&shared = config.auth.token](const identity::SharedToken& token) {
     return shared && shared->digest() == token.digest();
   };
   if ((admin.token && is_shared(*admin.token)) ||
@@ -133,26 +134,26 @@ std::map<std::string, std::string> fixed_settings(const Values& values, const Co
                    limits.header_timeout.count(), limits.client_timeout.count(), config.max_buffered)}};
 }
 
-void read_config(Sheet& sheet, Config& config, std::vector<document::Diagnostic>& of_policies) {
-  const Values values = read_top(sheet);
-  sheet.files.watch(values.text("ca-file"));
+void read_config(ConfigReader& reader, Config& config, std::vector<document::Diagnostic>& of_policies) {
+  const Values values = read_top(reader);
+  reader.files.watch(values.text("ca-file"));
   const Endpoint& listener =
-      config.listener.emplace(read_endpoint(values, "listen", "", "tls.", sheet.files));
-  config.ways = read_ways(values, sheet);
+      config.listener.emplace(read_endpoint(values, "listen", "", "tls.", reader.files));
+  config.auth = read_auth_config(values, reader);
   read_common(values, config);
   read_public_url(values, listener.address(), config);
   for (const auto* name : {"public-url", "trusted-proxy"}) {
-    if (values.has(name) && !config.ways.any() && !values.toggle("allow-anonymous"))
+    if (values.has(name) && !config.auth.any() && !values.toggle("allow-anonymous"))
       values.warn(
           name,
           "whoever reaches the proxy in front can call every server; add `auth`, or `allow_anonymous: true`");
   }
-  read_admin(values, sheet, config);
+  read_admin(values, reader, config);
   std::set<std::string> names;
   for (const document::Entry& entry : server_entries(values)) {
     if (!names.insert(text::lower(entry.key)).second)
-      sheet.report.mistake(entry.place, "two servers' names differ only in case; rename one");
-    config.servers.push_back(read_server(entry, values, config, sheet, of_policies));
+      reader.report.mistake(entry.place, "two servers' names differ only in case; rename one");
+    config.servers.push_back(read_server(entry, values, config, reader, of_policies));
   }
   config.fixed = fixed_settings(values, config);
 }
@@ -165,16 +166,16 @@ void lend(const Values& from, std::span<const std::string_view> names, Values& t
   }
 }
 
-void lend_server(Sheet& sheet, const document::Entry& entry, Values& to) {
+void lend_server(ConfigReader& reader, const document::Entry& entry, Values& to) {
   constexpr std::array<std::string_view, 7> kNames{
       "upstream", "ca-file", "client-id", "client-secret", "client-credentials", "issuer", "scope"};
-  Values own = sheet.read(*entry.value, "the server " + text::quote(entry.key), kServerKeys,
-                          [&kNames](std::string_view flag) { return text::is_among(flag, kNames); });
-  const auto url = own.has("upstream") ? sheet.read_template(*own.node("upstream"), "url") : std::nullopt;
-  if (url && !url->is_personal()) {
+  Values own = reader.read(*entry.value, "the server " + text::quote(entry.key), kServerKeys,
+                           [&kNames](std::string_view flag) { return text::is_among(flag, kNames); });
+  const auto url = own.has("upstream") ? reader.read_template(*own.node("upstream"), "url") : std::nullopt;
+  if (url && !url->is_per_caller()) {
     own.add("upstream", {{url->sample()}, "url"});
     lend(own, kNames, to);
-  } else if (sheet.report.mistakes() == 0) {
+  } else if (reader.report.mistakes() == 0) {
     throw std::runtime_error(fmt::format(
         "{} has no one URL to sign in to; give it credentials under `env` or `headers`", entry.key));
   }
@@ -183,11 +184,11 @@ void lend_server(Sheet& sheet, const document::Entry& entry, Values& to) {
 }  // namespace
 
 Loaded load(const std::string& path, Files& files) {
-  Sheet sheet(path, files);
+  ConfigReader reader(path, files);
   auto config = std::make_shared<Config>(Config{.path = os::absolute_path(path)});
   std::vector<document::Diagnostic> of_policies;
-  if (sheet.root) read_config(sheet, *config, of_policies);
-  const auto of_config = sheet.report.diagnostics();
+  if (reader.root) read_config(reader, *config, of_policies);
+  const auto of_config = reader.report.diagnostics();
   Loaded loaded{config};
   // Servers may share a policy, and each reads the settings that they have in common.
   for (const auto* some : {&of_config, &std::as_const(of_policies)}) {
@@ -203,10 +204,10 @@ Loaded load(const std::string& path, Files& files) {
 
 void borrow_settings(const std::string& path, std::string_view server, Values& values) {
   Files files;
-  Sheet sheet(path, files);
-  if (sheet.root) {
+  ConfigReader reader(path, files);
+  if (reader.root) {
     const Values top = read_top(
-        sheet, [](std::string_view flag) { return flag == "servers" || text::is_among(flag, kStateNames); });
+        reader, [](std::string_view flag) { return flag == "servers" || text::is_among(flag, kStateNames); });
 
     if (!server.empty()) {
       const auto entries = server_entries(top);
@@ -215,22 +216,22 @@ void borrow_settings(const std::string& path, std::string_view server, Values& v
       if (entry == entries.end())
         throw std::runtime_error(
             fmt::format("{} has no server {}; check the name", path, text::quote(server)));
-      lend_server(sheet, *entry, values);
+      lend_server(reader, *entry, values);
     }
     lend(top, kStateNames, values);
   }
-  show_or_throw(sheet.report.diagnostics(), "the config");
+  show_or_throw(reader.report.diagnostics(), "the config");
 }
 
 std::vector<std::string> server_names(const std::string& path) {
   Files files;
-  Sheet sheet(path, files);
+  ConfigReader reader(path, files);
   std::vector<std::string> names;
-  if (sheet.root) {
-    const Values top = read_top(sheet, [](std::string_view flag) { return flag == "servers"; });
+  if (reader.root) {
+    const Values top = read_top(reader, [](std::string_view flag) { return flag == "servers"; });
     for (const document::Entry& entry : server_entries(top)) names.push_back(entry.key);
   }
-  show_or_throw(sheet.report.diagnostics(), "the config");
+  show_or_throw(reader.report.diagnostics(), "the config");
   return names;
 }
 

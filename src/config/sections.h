@@ -3,17 +3,17 @@
 #include <vector>
 
 #include "callgate/config/config.h"
-#include "sheet.h"
+#include "config_reader.h"
 
 /// The parts of a config file that flags have no equal for.
 namespace callgate::config {
 
-identity::Ways read_ways(const Values& common, Sheet& sheet);
+identity::AuthConfig read_auth_config(const Values& common, ConfigReader& reader);
 /// All of it but the endpoint.
-void read_admin_access(const Values& values, Sheet& sheet, Admin& admin);
+void read_admin_access(const Values& values, ConfigReader& reader, Admin& admin);
 
 /// Also loads its policy, whose diagnostics go to `diagnostics`.
-Server read_server(const document::Entry& entry, const Values& common, const Config& config, Sheet& sheet,
-                   std::vector<document::Diagnostic>& diagnostics);
+Server read_server(const document::Entry& entry, const Values& common, const Config& config,
+                   ConfigReader& reader, std::vector<document::Diagnostic>& diagnostics);
 
 }  // namespace callgate::config

@@ -19,10 +19,10 @@ namespace {
 using document::Node;
 
 /// Reads how one server is reached.
-class Reach {
+class UpstreamReader {
  public:
-  Reach(const Values& own, const Config& config, Sheet& sheet, upstream::Settings& settings)
-      : own_(own), config_(config), sheet_(sheet), settings_(settings) {}
+  UpstreamReader(const Values& own, const Config& config, ConfigReader& reader, upstream::Settings& settings)
+      : own_(own), config_(config), reader_(reader), settings_(settings) {}
 
   void read_url(const Node& node) {
     refuse_keys({"env"}, "command");
@@ -30,8 +30,8 @@ class Reach {
     const auto url = read(node, "url");
     if (!url) return;
     read_target(own_, url->sample("a"), settings_.target);
-    if (!url->is_personal()) return;
-    settings_.personal.url = url;
+    if (!url->is_per_caller()) return;
+    settings_.per_caller.url = url;
     const auto other = Url::parse(url->sample("b"));
     if (other && (!other->same_origin(settings_.target.url) || other->user != settings_.target.url.user ||
                   other->password != settings_.target.url.password))
@@ -45,16 +45,16 @@ class Reach {
       own_.complain("command",
                     "no shell splits a command; write it as a list, such as [npx, -y, some-server]");
     std::vector<identity::Template> words;
-    for (const Node* item : document::read_one_or_more(node, "command", sheet_.report)) {
+    for (const Node* item : document::read_one_or_more(node, "command", reader_.report)) {
       words.push_back(read(*item, "a word of command").value_or(identity::Template()));
       settings_.launch.command.push_back(words.back().sample());
     }
-    if (words.empty() || words.front().is_personal())
+    if (words.empty() || words.front().is_per_caller())
       own_.complain("command",
                     "command must start with a program that is the same for every caller; name one");
-    if (std::any_of(words.begin(), words.end(), std::mem_fn(&identity::Template::is_personal)))
-      settings_.personal.command = std::move(words);
-    settings_.launch.folder = sheet_.folder;
+    if (std::any_of(words.begin(), words.end(), std::mem_fn(&identity::Template::is_per_caller)))
+      settings_.per_caller.command = std::move(words);
+    settings_.launch.folder = reader_.folder;
     read_environment();
   }
 
@@ -63,13 +63,13 @@ class Reach {
 
  private:
   std::optional<identity::Template> read(const Node& node, std::string_view what) {
-    auto value = sheet_.read_template(node, what);
-    if (value && value->is_personal() && !config_.ways.tell_callers_apart())
-      sheet_.report.mistake(node.place,
-                            "${caller.…} needs callers who can be told apart; add auth.grants or auth.jwt");
+    auto value = reader_.read_template(node, what);
+    if (value && value->is_per_caller() && !config_.auth.tell_callers_apart())
+      reader_.report.mistake(node.place,
+                             "${caller.…} needs callers who can be told apart; add auth.grants or auth.jwt");
     if (value)
       trace += crypto::sha256(what) + crypto::sha256(value->sample()) +
-               crypto::sha256(value->is_personal() ? node.text : "");
+               crypto::sha256(value->is_per_caller() ? node.text : "");
     return value;
   }
 
@@ -94,7 +94,7 @@ class Reach {
     const std::string& name = header.key;
     if (!is_header_name(name) || (is_transport_header(name) && !text::iequals(name, "Host")) ||
         !header_names_.insert(text::lower(name)).second) {
-      sheet_.report.mistake(
+      reader_.report.mistake(
           header.place,
           fmt::format("the header {} is repeated, malformed, or one that callgate manages; remove it",
                       text::quote(name)));
@@ -103,11 +103,11 @@ class Reach {
     const auto value = read(*header.value, name);
     if (!value) return;
     if (!is_header_value(value->sample("a"))) {
-      sheet_.report.mistake(
+      reader_.report.mistake(
           header.value->place,
           fmt::format("the value of {} holds a line break or control character; remove it", name));
-    } else if (value->is_personal()) {
-      settings_.personal.headers.emplace_back(name, *value);
+    } else if (value->is_per_caller()) {
+      settings_.per_caller.headers.emplace_back(name, *value);
     } else {
       settings_.target.headers.add(name, value->sample());
     }
@@ -120,13 +120,13 @@ class Reach {
     auto variables = os::basic_environment();
     for (const auto& [name, place, node] : entries("env")) {
       if (name.empty() || text::contains(name, "=") || text::printable(name) != name)
-        sheet_.report.mistake(place,
-                              fmt::format("{} cannot be a variable's name; rename it", text::quote(name)));
+        reader_.report.mistake(place,
+                               fmt::format("{} cannot be a variable's name; rename it", text::quote(name)));
       const auto value = read(*node, name).value_or(identity::Template());
       variables[name] = value.sample();
-      if (!value.is_personal()) continue;
+      if (!value.is_per_caller()) continue;
       variables.erase(name);
-      settings_.personal.environment.emplace_back(name, value);
+      settings_.per_caller.environment.emplace_back(name, value);
     }
     auto& environment = settings_.launch.environment.emplace();
     for (const auto& [name, value] : variables) environment.push_back(fmt::format("{}={}", name, value));
@@ -134,7 +134,7 @@ class Reach {
 
   const Values& own_;
   const Config& config_;
-  Sheet& sheet_;
+  ConfigReader& reader_;
   upstream::Settings& settings_;
   std::set<std::string> header_names_;
 };
@@ -146,21 +146,21 @@ bool is_server_name(std::string_view name) {
 
 }  // namespace
 
-Server read_server(const document::Entry& entry, const Values& common, const Config& config, Sheet& sheet,
-                   std::vector<document::Diagnostic>& diagnostics) {
+Server read_server(const document::Entry& entry, const Values& common, const Config& config,
+                   ConfigReader& reader, std::vector<document::Diagnostic>& diagnostics) {
   constexpr std::size_t kUsualMostRequests = 8192;
   const std::string what = "the server " + text::quote(entry.key);
   const auto complain = [&](std::string_view problem) {
-    sheet.report.mistake(entry.place, fmt::format("{} {}", what, problem));
+    reader.report.mistake(entry.place, fmt::format("{} {}", what, problem));
   };
   if (!is_server_name(entry.key))
     complain("has a name that does not fit in a URL; use up to 64 letters, digits, `-`, `_` and `.`");
-  Values own = sheet.read(*entry.value, what, kServerKeys);
+  Values own = reader.read(*entry.value, what, kServerKeys);
   if (const Given* shared = common.find("ca-file"); shared != nullptr && !own.has("ca-file"))
     own.add("ca-file", *shared);
 
   Server server{.route = entry.key, .gate = {.name = entry.key}};
-  Reach reach(own, config, sheet, server.upstream);
+  UpstreamReader reach(own, config, reader, server.upstream);
   if (own.has("upstream") == own.has("command")) {
     complain("needs a `url` or a `command`; give exactly one");
   } else if (own.has("upstream")) {
@@ -177,7 +177,7 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
   server.upstream.target.stops_challenges |= own.has("oauth.");
 
   server.access.roles = read_some(own, "roles");
-  if (own.has("roles") && !config.ways.tell_callers_apart())
+  if (own.has("roles") && !config.auth.tell_callers_apart())
     own.complain("roles", "no caller can have a role; add auth.grants or auth.jwt");
   server.access.max_requests = own.number(
       "max-requests", common.node("servers")->entries.size() > 1 ? kUsualMostRequests : 0, 1, 1'000'000);
@@ -185,14 +185,14 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
   if (!own.has("policy")) complain("has no policy, and nothing passes unjudged; add `policy: FILE`");
   if (!own.text("policy").empty()) {
     own.attempt("policy", [&] {
-      auto loaded = sheet.files.load_policy(own.text("policy"), own.toggle("shadow"));
+      auto loaded = reader.files.load_policy(own.text("policy"), own.toggle("shadow"));
       server.policy = std::move(loaded.policy);
       diagnostics.insert(diagnostics.end(), loaded.diagnostics.begin(), loaded.diagnostics.end());
     });
   }
 
-  server.signature = fmt::format("{}{}{}{}", reach.trace, sheet.files.watch(own.text("ca-file")),
-                                 server.upstream.target.stops_challenges, sheet.folder);
+  server.signature = fmt::format("{}{}{}{}", reach.trace, reader.files.watch(own.text("ca-file")),
+                                 server.upstream.target.stops_challenges, reader.folder);
   for (const auto* name :
        {"transport", "connect-timeout", "max-message", "idle-timeout", "client-", "issuer", "scope"})
     server.signature += own.digest(name);

@@ -67,32 +67,32 @@ void read_target(const Values& values, std::string_view url, upstream::Target& t
   target.connect_timeout = values.duration("connect-timeout", target.connect_timeout);
 }
 
-oauth::Wishes read_wishes(const Values& values) {
-  oauth::Wishes wishes{.client = {values.text("client-id"), values.secret("client-secret")},
-                       .issuer = values.text("issuer"),
-                       .scope = text::join(values.all("scope"), " "),
-                       .as_machine = values.toggle("client-credentials")};
-  if (wishes.as_machine && (!values.has("client-id") || !values.has("client-secret")))
+oauth::LoginOptions read_login_options(const Values& values) {
+  oauth::LoginOptions login_options{.client = {values.text("client-id"), values.secret("client-secret")},
+                                    .issuer = values.text("issuer"),
+                                    .scope = text::join(values.all("scope"), " "),
+                                    .as_machine = values.toggle("client-credentials")};
+  if (login_options.as_machine && (!values.has("client-id") || !values.has("client-secret")))
     values.complain("client-credentials",
                     values.label("client-credentials") + " needs the client's id and secret; give both");
   if (values.has("client-secret") && !values.has("client-id"))
     values.complain("client-secret", values.label("client-secret") + " needs the client's id; give that too");
-  return wishes;
+  return login_options;
 }
 
 std::optional<oauth::BearerSettings> read_bearer(const Values& values, const Config& config,
                                                  const upstream::Settings& upstream,
                                                  const std::string& route) {
   const Url& url = upstream.target.url;
-  const auto& personal = upstream.personal.headers;
+  const auto& per_caller = upstream.per_caller.headers;
   const bool has_credential = upstream.target.headers.find("Authorization") ||
-                              std::any_of(personal.begin(), personal.end(), [](const auto& header) {
+                              std::any_of(per_caller.begin(), per_caller.end(), [](const auto& header) {
                                 return text::iequals(header.first, "Authorization");
                               });
-  if (!url.is_http() || has_credential || upstream.personal.url) return std::nullopt;
+  if (!url.is_http() || has_credential || upstream.per_caller.url) return std::nullopt;
   return oauth::BearerSettings{url,
                                {config.state_dir, url, route},
-                               read_wishes(values),
+                               read_login_options(values),
                                values.text("ca-file"),
                                route.empty()
                                    ? "callgate login --upstream " + shown_url(url)
@@ -107,20 +107,20 @@ void read_server_settings(const Values& own, const Values& common, const Config&
       common.number("caller-children", upstream.max_sessions_per_caller, 1, 100'000);
   upstream.idle_timeout = own.duration("idle-timeout", upstream.idle_timeout);
   // A challenge would send the client off to get a token that callgate does not pass on.
-  upstream.target.stops_challenges |= config.ways.any() || !config.listener;
+  upstream.target.stops_challenges |= config.auth.any() || !config.listener;
 
   gate::Settings& gate = server.gate;
   gate.timeout = own.duration("timeout", gate.timeout);
   gate.max_message = upstream.max_message;
   gate.terms = read_terms(common);
   gate.hold = common.duration("approval-hold", gate.hold, true);
-  gate.tells_callers_apart = config.ways.tell_callers_apart();
+  gate.tells_callers_apart = config.auth.tell_callers_apart();
   gate.sessions_per_caller = common.number("caller-sessions", gate.sessions_per_caller, 1, 100'000);
   gate.idle_timeout = upstream.idle_timeout;
 
   server.access.passed_headers = read_words(own, "pass-header");
   for (const std::string& name : server.access.passed_headers) {
-    if (!is_header_name(name) || is_transport_header(name) || (config.ways.any() && name == "authorization"))
+    if (!is_header_name(name) || is_transport_header(name) || (config.auth.any() && name == "authorization"))
       own.refuse("pass-header", "the name of a header that callgate does not manage", name);
   }
   server.bearer = read_bearer(own, config, upstream, server.route);

@@ -15,8 +15,8 @@ namespace callgate::document {
 namespace {
 
 /// Ends the reading of a file whose rest cannot be trusted.
-struct Halt : std::runtime_error {
-  Halt(Place where, const std::string& message) : std::runtime_error(message), place(where) {}
+struct ParseAborted : std::runtime_error {
+  ParseAborted(Place where, const std::string& message) : std::runtime_error(message), place(where) {}
   Place place;
 };
 
@@ -54,7 +54,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end())
-      throw Halt(place_of(mark), "this alias is inside its own anchor; write it out");
+      throw ParseAborted(place_of(mark), "this alias is inside its own anchor; write it out");
     attach(found->second.first, found->second.second, place_of(mark));
   }
 
@@ -84,7 +84,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   std::shared_ptr<Node> start(Node::Kind kind, const YAML::Mark& mark, const std::string& tag) {
     if (open_.empty() && root) {
-      throw Halt(document_start_, "a second YAML document starts here, and would be ignored; join the two");
+      throw ParseAborted(document_start_,
+                         "a second YAML document starts here, and would be ignored; join the two");
     }
     auto node = std::make_shared<Node>(Node{.kind = kind, .place = place_of(mark)});
     if (tag != "?" && tag != "!" && !tag.empty() && !tag.starts_with("tag:yaml.org,2002:")) {
@@ -101,7 +102,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void check_depth(std::size_t more, Place place) const {
     if (open_.size() + more > kMaxDepth) {
-      throw Halt(place, fmt::format("values nest more than {} deep; flatten them", kMaxDepth));
+      throw ParseAborted(place, fmt::format("values nest more than {} deep; flatten them", kMaxDepth));
     }
   }
 
@@ -141,7 +142,7 @@ class TreeBuilder final : public YAML::EventHandler {
     parent.weight = {parent.weight.nodes + weight.nodes, parent.weight.text + weight.text,
                      std::max(parent.weight.depth, weight.depth + 1)};
     if (parent.weight.nodes > kMaxNodes || parent.weight.text > kMaxExpandedText) {
-      throw Halt(place, "aliases expand to more than 2 million values or 8 MiB here; use fewer");
+      throw ParseAborted(place, "aliases expand to more than 2 million values or 8 MiB here; use fewer");
     }
     if (parent.node->is(Node::Kind::list)) {
       parent.node->items.push_back(node);
@@ -233,10 +234,11 @@ NodePtr parse_yaml(const std::string& text, Report& report) {
     // On some stray tokens the parser yields empty documents for ever.
     constexpr int kMostDocuments = 4;
     for (int count = 0; parser.HandleNextDocument(builder); ++count) {
-      if (count == kMostDocuments) throw Halt({}, "stray `,` or `---` follow the content; remove them");
+      if (count == kMostDocuments)
+        throw ParseAborted({}, "stray `,` or `---` follow the content; remove them");
     }
     return builder.root;
-  } catch (const Halt& halt) {
+  } catch (const ParseAborted& halt) {
     report.mistake(halt.place, halt.what());
   } catch (const YAML::Exception& error) {
     const auto last = text.find_last_not_of('\n');

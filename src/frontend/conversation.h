@@ -109,7 +109,7 @@ class Conversation final : gate::ListWatcher {
 
     Conversation& conversation_;
     net::FlowPtr flow_;
-    mcp::Assembly message_;
+    mcp::MessageBuffer message_;
     std::string session_;
     std::string last_event_;
     Duration retry_{500};

@@ -98,7 +98,7 @@ void Conversation::Exchange::hear(std::string message) {
   mcp::put_on_one_line(message);
   if (!outline.is_response()) {
     if (outline.method() == "notifications/tools/list_changed") conversation_.knows_tools_ = false;
-    if (outline.request_id() && outline.method() != "ping") put_off(gate::Flights::kQuestionLife);
+    if (outline.request_id() && outline.method() != "ping") put_off(gate::RequestTable::kQuestionLife);
     conversation_.say(message);
   } else if (awaits(outline)) {
     conclude(message, outline);

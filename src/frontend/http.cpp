@@ -8,9 +8,9 @@
 #include "callgate/base/url.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/mcp/outline.h"
+#include "endpoints.h"
 #include "http_reply.h"
 #include "old_stream.h"
-#include "routes.h"
 
 namespace callgate::frontend {
 namespace {
@@ -47,26 +47,29 @@ class Handler final : public net::HttpHandler {
   ~Handler() override { let_go(); }
 
   void on_head(const net::HttpHead& head) override {
-    reply_.reset(site_.door->cors_fields(head));
-    from_proxy_ = site_.door->settings().is_proxy(responder_.peer());
+    reply_.reset(site_.request_policy->cors_fields(head));
+    from_proxy_ = site_.request_policy->settings().is_proxy(responder_.peer());
     address_ = responder_.peer();
-    if (from_proxy_) address_ = site_.door->settings().address_behind(responder_.peer(), head.headers);
-    if (const auto error = Door::check_ambiguity(head)) {
+    if (from_proxy_)
+      address_ = site_.request_policy->settings().address_behind(responder_.peer(), head.headers);
+    if (const auto error = RequestPolicy::check_ambiguity(head)) {
       responder_.close_after_answer();
       reply_.refuse(*error);
       return;
     }
     const auto path = head.path();
-    place_ = Place::of(path);
-    if (place_.route == nullptr && answer_health_check(head, site_.station.commons.audit, responder_)) return;
-    if (const auto error = site_.door->check_origin(head)) {
+    target_ = RequestTarget::of(path);
+    if (target_.endpoint == nullptr &&
+        answer_health_check(head, site_.loop_context.process.audit, responder_))
+      return;
+    if (const auto error = site_.request_policy->check_origin(head)) {
       reply_.refuse(*error);
-    } else if (path.starts_with(kMetadataPath) && !realm().ways.issuers.empty()) {
+    } else if (path.starts_with(kMetadataPath) && !realm().auth.issuers.empty()) {
       describe_resource(head, path.substr(kMetadataPath.size()));
-    } else if (place_.route == nullptr || place_.server.empty() != site_.outlets.contains("")) {
+    } else if (target_.endpoint == nullptr || target_.server.empty() != site_.routes.contains("")) {
       refuse_path(path);
     } else if (head.is("OPTIONS")) {
-      answer_preflight(head, place_.route->methods);
+      answer_preflight(head, target_.endpoint->methods);
     } else {
       authenticate(head);
     }
@@ -78,24 +81,24 @@ class Handler final : public net::HttpHandler {
       refuse_caller(identity::Verdict::invalid("your access was withdrawn"), true);
       return;
     }
-    Outlet* outlet = find_outlet();
-    if (outlet == nullptr || !claim_body(body.size()) || !occupy(*outlet, body)) return;
+    Route* route = find_route();
+    if (route == nullptr || !claim_body(body.size()) || !occupy(*route, body)) return;
     gate::Request request{.verb = verb_,
                           .body = std::move(body),
                           .lease = std::move(lease),
-                          .headers = site_.door->passable(head.headers, outlet->access.passed_headers,
-                                                          !caller_->authenticated()),
+                          .headers = site_.request_policy->passable(
+                              head.headers, route->access.passed_headers, !caller_->authenticated()),
                           .caller = caller_,
                           .address = address_};
     if (const auto session = head.headers.find(mcp::kSessionHeader)) request.session = *session;
 
-    if (place_.route == &kStreamable) {
-      reply_.follow(outlet->gate.submit(std::move(request), reply_));
-    } else if (place_.route == &kOldStream) {
+    if (target_.endpoint == &kStreamable) {
+      reply_.follow(route->gate.submit(std::move(request), reply_));
+    } else if (target_.endpoint == &kOldStream) {
       const std::string endpoint =
-          site_.door->settings().public_path + std::string(kOldMessage.path) + place_.suffix();
-      old_stream_ = std::make_unique<OldStream>(outlet->old_streams, outlet->gate, request, endpoint,
-                                                responder_, reply_);
+          site_.request_policy->settings().public_path + std::string(kOldMessage.path) + target_.suffix();
+      old_stream_ =
+          std::make_unique<OldStream>(route->old_streams, route->gate, request, endpoint, responder_, reply_);
     } else {
       post_old_style(parse_form(head.query()).value_or(Form())["sessionId"], std::move(request));
     }
@@ -127,8 +130,8 @@ class Handler final : public net::HttpHandler {
     caller_.reset();
     body_.release();
     occupancy_.reset();
-    if (outlet_ != nullptr) --outlet_->users;
-    outlet_ = nullptr;
+    if (route_ != nullptr) --route_->users;
+    route_ = nullptr;
   }
 
   void authenticate(const net::HttpHead& head) {
@@ -150,27 +153,29 @@ class Handler final : public net::HttpHandler {
   /// False if the request has had its answer.
   bool admit(const net::HttpHead& head, const identity::Verdict& verdict) {
     caller_ = verdict.caller;
-    const Route& route = *place_.route;
+    const Endpoint& endpoint = *target_.endpoint;
     const auto verb = verb_of(head.method);
     if (!caller_) {
       refuse_caller(verdict, head.headers.find("Authorization").has_value());
-    } else if (!claim_connection(connection_) || find_outlet() == nullptr) {
+    } else if (!claim_connection(connection_) || find_route() == nullptr) {
       return false;
-    } else if (!verb || (&route != &kStreamable && head.method != route.methods)) {
-      refuse_method(head, route.methods);
-    } else if (const auto error = verb == gate::Verb::post ? Door::check_media_type(head) : std::nullopt) {
+    } else if (!verb || (&endpoint != &kStreamable && head.method != endpoint.methods)) {
+      refuse_method(head, endpoint.methods);
+    } else if (const auto error =
+                   verb == gate::Verb::post ? RequestPolicy::check_media_type(head) : std::nullopt) {
       reply_.refuse(*error);
     } else {
       verb_ = *verb;
-      return !head.has_body || claim_body(head.length.value_or(site_.door->settings().largest_body));
+      return !head.has_body ||
+             claim_body(head.length.value_or(site_.request_policy->settings().largest_body));
     }
     return false;
   }
 
   /// Likewise.
   bool claim_connection(Quota::Claim& claim, const mcp::Id& id = {}) {
-    const std::size_t most = site_.door->settings().connections_per_caller;
-    if (!caller_->is_individual() || claim.hold_for(caller_->id, most)) return true;
+    const std::size_t most = site_.request_policy->settings().connections_per_caller;
+    if (!caller_->is_individual() || claim.claim_for(caller_->id, most)) return true;
     // The next connection may come before this one has closed, with what the open requests wait for.
     connection_.release();
     responder_.close_after_answer();
@@ -184,9 +189,9 @@ class Handler final : public net::HttpHandler {
 
   /// Likewise.
   bool claim_body(std::size_t size) {
-    const std::size_t most = site_.door->settings().bytes_per_caller;
+    const std::size_t most = site_.request_policy->settings().bytes_per_caller;
     body_.release();
-    if (size <= Lease::kFree || !caller_->is_individual() || body_.hold_for(caller_->id, most, size))
+    if (size <= Lease::kFree || !caller_->is_individual() || body_.claim_for(caller_->id, most, size))
       return true;
     responder_.close_after_answer();
     reply_.refuse({429, mcp::kInternalError,
@@ -198,7 +203,7 @@ class Handler final : public net::HttpHandler {
 
   void note_auth_failure(std::string_view reason) {
     ++site_.traffic.auth_failures;
-    site_.station.recorder.add_auth_failure(address_, reason);
+    site_.loop_context.recorder.add_auth_failure(address_, reason);
   }
 
   void refuse_caller(const identity::Verdict& verdict, bool tried) {
@@ -209,26 +214,26 @@ class Handler final : public net::HttpHandler {
     }
     note_auth_failure(verdict.reason);
     const char* error = verdict.status == 403 ? "insufficient_scope" : "invalid_token";
-    const char* remedy = realm().ways.issuers.empty()
+    const char* remedy = realm().auth.issuers.empty()
                              ? "send `Authorization: Bearer` and a token from callgate's operator"
                              : "sign in, and send `Authorization: Bearer` and the access token";
     reply_.refuse({verdict.status, mcp::kInvalidRequest, fmt::format("{}; {}", verdict.reason, remedy)},
-                  challenge_field(realm(), place_, tried ? error : ""));
+                  challenge_field(realm(), target_, tried ? error : ""));
   }
 
   /// Null if the request has had its answer instead.
-  Outlet* find_outlet() {
-    const auto found = site_.outlets.find(place_.server);
-    if (found == site_.outlets.end()) {
+  Route* find_route() {
+    const auto found = site_.routes.find(target_.server);
+    if (found == site_.routes.end()) {
       reply_.refuse(
           {404, mcp::kInvalidRequest,
-           fmt::format("there is no server {}; ask the operator for its name", text::quote(place_.server))});
-    } else if (caller_->may_use(place_.server, found->second->access.roles)) {
+           fmt::format("there is no server {}; ask the operator for its name", text::quote(target_.server))});
+    } else if (caller_->may_use(target_.server, found->second->access.roles)) {
       return found->second;
-    } else if (caller_->kind == identity::Caller::Kind::jwt && !caller_->may_use(place_.server, {})) {
+    } else if (caller_->kind == identity::Caller::Kind::jwt && !caller_->may_use(target_.server, {})) {
       refuse_caller(identity::Verdict::invalid("the token's audience is not this server"), true);
     } else {
-      const auto why = fmt::format("{} may not use the server {}", caller_->name, place_.server);
+      const auto why = fmt::format("{} may not use the server {}", caller_->name, target_.server);
       note_auth_failure(why);
       reply_.refuse(
           {403, mcp::kInvalidRequest, why + "; ask the operator for a grant or role that covers it"});
@@ -236,12 +241,12 @@ class Handler final : public net::HttpHandler {
     return nullptr;
   }
 
-  bool occupy(Outlet& outlet, std::string_view body) {
-    outlet_ = &outlet;
-    ++outlet.users;
-    const std::size_t most = outlet.access.max_requests;
-    if (most == 0 && !outlet.is_watched) return true;
-    occupancy_.reset(outlet.requests.get());
+  bool occupy(Route& route, std::string_view body) {
+    route_ = &route;
+    ++route.users;
+    const std::size_t most = route.access.max_requests;
+    if (most == 0 && !route.is_watched) return true;
+    occupancy_.reset(route.requests.get());
     const std::size_t open = ++*occupancy_;
     if (open <= most || most == 0) return true;
     // The open requests may be waiting for just such a message, so those have as many places again.
@@ -263,10 +268,10 @@ class Handler final : public net::HttpHandler {
       Quota::Claim connection(site_.traffic.connections);
       if (!claim_connection(connection, message.id)) return;
       request.claims = std::make_shared<Outstanding>(
-          Outstanding{std::move(connection), std::move(body_), outlet_->requests, std::move(occupancy_)});
+          Outstanding{std::move(connection), std::move(body_), route_->requests, std::move(occupancy_)});
     }
     if (const auto error =
-            message.error ? message.error : outlet_->old_streams.deliver(session, std::move(request))) {
+            message.error ? message.error : route_->old_streams.deliver(session, std::move(request))) {
       reply_.refuse(*error, {}, message.error || message.kind == mcp::Kind::request ? message.id : mcp::Id());
     } else {
       reply_.send_text(202, "Accepted");
@@ -274,13 +279,13 @@ class Handler final : public net::HttpHandler {
   }
 
   void describe_resource(const net::HttpHead& head, std::string_view path) {
-    const Place place = Place::of(path);
-    if (!path.empty() && place.route == nullptr) {
+    const RequestTarget target = RequestTarget::of(path);
+    if (!path.empty() && target.endpoint == nullptr) {
       refuse_path(head.path());
     } else if (head.is("OPTIONS")) {
       answer_preflight(head, "GET");
     } else if (head.only_reads()) {
-      reply_.send_json(resource_metadata(realm(), place));
+      reply_.send_json(resource_metadata(realm(), target));
     } else {
       refuse_method(head, "GET");
     }
@@ -289,7 +294,7 @@ class Handler final : public net::HttpHandler {
   void refuse_path(std::string_view path) {
     reply_.refuse({404, mcp::kInvalidRequest,
                    fmt::format("nothing is served at {}; use /mcp{}", text::quote(path),
-                               site_.outlets.contains("") ? "" : "/NAME")});
+                               site_.routes.contains("") ? "" : "/NAME")});
   }
 
   void refuse_method(const net::HttpHead& head, std::string_view methods) {
@@ -317,8 +322,8 @@ class Handler final : public net::HttpHandler {
   Quota::Claim body_;
   std::unique_ptr<OldStream> old_stream_;
   std::shared_ptr<Handler*> awaiting_verdict_;
-  Place place_;
-  Outlet* outlet_ = nullptr;
+  RequestTarget target_;
+  Route* route_ = nullptr;
   Occupancy occupancy_;
   identity::CallerPtr caller_;
   gate::Verb verb_ = gate::Verb::post;

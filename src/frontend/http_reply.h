@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "callgate/gate/exchange.h"
+#include "callgate/gate/transport.h"
 #include "callgate/mcp/replies.h"
 #include "callgate/net/flow.h"
 #include "callgate/net/http_server.h"

@@ -32,7 +32,7 @@ void OldStreams::drain() {
   }
 }
 
-void OldStreams::expel(const identity::CallerTest& is_meant) {
+void OldStreams::disconnect(const identity::CallerTest& is_meant) {
   const std::lock_guard lock(mutex_);
   for (const auto& each : entries_) {
     if (!is_meant(*each.second->caller)) continue;

@@ -2,7 +2,7 @@
 
 namespace callgate::frontend {
 
-bool Quota::Claim::hold_for(const std::string& caller, std::size_t most, std::size_t amount) {
+bool Quota::Claim::claim_for(const std::string& caller, std::size_t most, std::size_t amount) {
   if (caller == caller_ && amount == amount_) return true;
   release();
   const std::lock_guard lock(quota_.mutex_);

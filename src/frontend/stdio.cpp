@@ -62,7 +62,7 @@ class Stdio::Channel final : Conversation::Channel, net::Stream::Handler {
     on_progress();
   }
 
-  void take(mcp::Assembly line) {
+  void take(mcp::MessageBuffer line) {
     if (const mcp::Outline* outline = line.dropped()) {
       conversation_->refuse(*outline, {413, mcp::kInvalidRequest, line.why_dropped("--max-body")});
       return;
@@ -116,7 +116,7 @@ class Stdio::Channel final : Conversation::Channel, net::Stream::Handler {
   Writer writer_{*this};
   net::StreamPtr input_;
   net::StreamPtr output_;
-  mcp::Assembly line_;
+  mcp::MessageBuffer line_;
   net::Timer look_for_end_;
   std::optional<Conversation> conversation_;
 };

@@ -14,7 +14,7 @@
 #include "callgate/policy/sections.h"
 #include "inspector.h"
 #include "outbox.h"
-#include "screen.h"
+#include "redactor.h"
 #include "tool_fetch.h"
 
 namespace callgate::gate {
@@ -38,7 +38,7 @@ class Call final : public net::Flow,
   void announce_new_list();
   void end_if_endless();
   void abandon();
-  void expel();
+  void disconnect();
   [[nodiscard]] const identity::Caller& caller() const { return *caller_; }
 
   [[nodiscard]] const std::string& awaited_request() const { return hold_->refusal.approval_id; }
@@ -55,12 +55,12 @@ class Call final : public net::Flow,
   /// Of a call that needs approval, from when that is known until it is sent or refused.
   struct Hold {
     explicit Hold(Call& call)
-        : until(call.station().loop.now() + call.settings().hold),
+        : until(call.loop_context().loop.now() + call.settings().hold),
           seat(&call),
-          timer(call.station().loop, [&call] { call.shared_from_this()->end_hold(); }) {}
+          timer(call.loop_context().loop, [&call] { call.shared_from_this()->end_hold(); }) {}
 
     net::Clock::time_point until;
-    std::shared_ptr<Flight> flight = std::make_shared<Flight>();
+    std::shared_ptr<PendingRequest> request_entry = std::make_shared<PendingRequest>();
     /// What the agent is told if nobody decides.
     policy::Refusal refusal{};
     mcp::Id question;
@@ -77,7 +77,7 @@ class Call final : public net::Flow,
   [[nodiscard]] Trial new_trial() const;
   [[nodiscard]] bool can_be_asked(const mcp::Message& message) const;
 
-  bool take_off(const mcp::Message& message);
+  bool track_request(const mcp::Message& message);
   void note_call(const mcp::Message& message);
   void forward();
 
@@ -92,11 +92,11 @@ class Call final : public net::Flow,
   void prepare_screen(Expectation& expected);
   Inspector::Screened screen(std::string_view message, const mcp::Outline& outline, bool ours) override;
 
-  bool fit_out();
+  bool attach_credentials();
   bool count_session();
   void note_new_session(const std::string& session);
   void leave_session();
-  [[nodiscard]] std::string task_shelf() const;
+  [[nodiscard]] std::string task_collection() const;
   bool check_tasks(const mcp::Message& message);
   void on_tasks(const std::set<std::string>& named, const store::Outcome& outcome);
   void claim_task(const mcp::Outline& response);
@@ -124,7 +124,7 @@ class Call final : public net::Flow,
   /// `uri` is of a resource in a result, or empty.
   void record_server_refusal(std::string_view method, std::string_view uri, const policy::Refusal& refusal,
                              bool in_shadow);
-  void record_screening(const Screen& screen, bool in_shadow);
+  void record_screening(const Redactor& screen, bool in_shadow);
   void log_shadow(const policy::Refusal& refusal) const;
   void record_decision(const policy::Refusal& refusal);
   void pass(const Trial& trial);
@@ -157,7 +157,7 @@ class Call final : public net::Flow,
   void send_list_news();
   void heard_from_server();
   void on_silence();
-  void land();
+  void untrack_request();
   void detach();
   void finish();
 
@@ -165,14 +165,14 @@ class Call final : public net::Flow,
     return verb_ == Verb::listen || method_ == mcp::Method::subscriptions_listen;
   }
   [[nodiscard]] bool is_cancelled() const {
-    return (flight_ && flight_->cancelled) || (hold_ && hold_->flight->cancelled);
+    return (request_entry_ && request_entry_->cancelled) || (hold_ && hold_->request_entry->cancelled);
   }
   [[nodiscard]] bool is_resumable() const { return !stateless_ && !inspector_.last_event().empty(); }
   /// The one that it was judged by, or else the one in force.
   [[nodiscard]] const policy::Policy& policy() const { return policy_ ? *policy_ : *gate_.policy_; }
-  [[nodiscard]] Station& station() const { return gate_.station_; }
-  [[nodiscard]] Flights& flights() const { return gate_.shared_.flights; }
-  [[nodiscard]] metrics::Tally* tally() const { return gate_.shared_.tally.get(); }
+  [[nodiscard]] LoopContext& loop_context() const { return gate_.loop_context_; }
+  [[nodiscard]] RequestTable& requests() const { return gate_.shared_.requests; }
+  [[nodiscard]] metrics::ServerMetrics* metrics() const { return gate_.shared_.metrics.get(); }
   [[nodiscard]] const Settings& settings() const { return gate_.settings_; }
 
   Gate& gate_;
@@ -203,7 +203,7 @@ class Call final : public net::Flow,
   /// The client's, less those that describe this message. A cancellation in its name needs them.
   Headers session_headers_;
   std::shared_ptr<const policy::Policy> policy_;
-  std::shared_ptr<Flight> flight_;
+  std::shared_ptr<PendingRequest> request_entry_;
   /// While the store is being asked.
   std::unique_ptr<Trial> trial_;
   std::shared_ptr<const Bill> bill_;

@@ -46,7 +46,7 @@ void Call::describe_for_audit(const mcp::Message& message) {
       "trace_id", trace_id_in(parent.empty() ? request_.headers.find("traceparent").value_or("") : parent));
   if (method_ != mcp::Method::tools_call) return;
   described_.text("tool", secrets::mask_name(tool_));
-  station().recorder.describe_arguments(described_, message.params["arguments"]);
+  loop_context().recorder.describe_arguments(described_, message.params["arguments"]);
 }
 
 void Call::note_target(std::string_view section, std::string_view target) {
@@ -56,18 +56,18 @@ void Call::note_target(std::string_view section, std::string_view target) {
 json::Members& Call::begin_decision(const policy::Refusal* refusal, bool in_shadow) {
   const std::string_view code = refusal != nullptr ? to_string(refusal->code) : "";
   const std::string_view outcome = refusal != nullptr ? refusal->outcome() : "allowed";
-  if (tally() != nullptr && method_ != mcp::Method::tools_call && refusal != nullptr)
-    tally()->count_decision({"", true, outcome, code, in_shadow});
-  if (tally() != nullptr && method_ == mcp::Method::tools_call) {
+  if (metrics() != nullptr && method_ != mcp::Method::tools_call && refusal != nullptr)
+    metrics()->count_decision({"", true, outcome, code, in_shadow});
+  if (metrics() != nullptr && method_ == mcp::Method::tools_call) {
     const auto& files = gate_.policy_->files;
     const bool is_named = std::any_of(files.begin(), files.end(), [this](const policy::File& file) {
       return file.listed.exact(tool_) || file.hidden.exact(tool_);
     });
-    tally()->count_decision(
+    metrics()->count_decision(
         {secrets::mask_name(tool_), is_named, outcome, code, in_shadow && refusal != nullptr});
   }
-  decision_id_ = station().recorder.new_id();
-  json::Members& record = station().draft;
+  decision_id_ = loop_context().recorder.new_id();
+  json::Members& record = loop_context().draft;
   record.clear();
   record.raw("type", R"("decision")")
       .word("id", decision_id_)
@@ -84,8 +84,9 @@ json::Members& Call::begin_decision(const policy::Refusal* refusal, bool in_shad
 }
 
 void Call::record_decision(const policy::Refusal& refusal) {
-  if (tally() != nullptr && refusal.code == policy::Code::approval_denied) tally()->count_approval("denied");
-  station().recorder.add(begin_decision(&refusal, false));
+  if (metrics() != nullptr && refusal.code == policy::Code::approval_denied)
+    metrics()->count_approval("denied");
+  loop_context().recorder.add(begin_decision(&refusal, false));
 }
 
 void Call::log_shadow(const policy::Refusal& refusal) const {
@@ -96,10 +97,10 @@ void Call::log_shadow(const policy::Refusal& refusal) const {
 
 void Call::record_shadow(const policy::Refusal& refusal) {
   log_shadow(refusal);
-  station().recorder.add(begin_decision(&refusal, true));
+  loop_context().recorder.add(begin_decision(&refusal, true));
 }
 
-void Call::record_screening(const Screen& screen, bool in_shadow) {
+void Call::record_screening(const Redactor& screen, bool in_shadow) {
   if (!screen.refused_method.empty())
     record_server_refusal(screen.refused_method, "", *screen.refusal, in_shadow);
   std::set<std::string_view> seen;
@@ -113,8 +114,9 @@ void Call::record_server_refusal(std::string_view method, std::string_view uri,
   log::write(in_shadow ? log::Level::warn : log::Level::info,
              fmt::format("{} {} from {} for {}: {}", in_shadow ? "SHADOW: let through" : "refused",
                          text::quote(method), settings().name, caller_->name, refusal.message));
-  if (tally() != nullptr) tally()->count_decision({"", true, "denied", to_string(refusal.code), in_shadow});
-  json::Members record = audit::record("decision").text("id", station().recorder.new_id());
+  if (metrics() != nullptr)
+    metrics()->count_decision({"", true, "denied", to_string(refusal.code), in_shadow});
+  json::Members record = audit::record("decision").text("id", loop_context().recorder.new_id());
   record.text("server", settings().name)
       .text("caller", caller_->name)
       .text("address", address_)
@@ -123,7 +125,7 @@ void Call::record_server_refusal(std::string_view method, std::string_view uri,
       .text("outcome", "denied")
       .flag("shadow", in_shadow);
   if (!uri.empty()) add_target(record, "resources", uri);
-  station().recorder.add(
+  loop_context().recorder.add(
       record.text("policy", policy().hash).text("code", to_string(refusal.code)).text("rule", refusal.rule));
 }
 
@@ -134,19 +136,19 @@ void Call::pass(const Trial& trial) {
   json::Members& record = begin_decision(in_shadow ? &*in_shadow : nullptr, trial.has_shadow());
   if (trial.marks()) record.texts("marks", *trial.marks());
   if (trial.uncounted()) {
-    if (tally() != nullptr) ++tally()->uncounted;
+    if (metrics() != nullptr) ++metrics()->uncounted;
     log::warn("allowed {} uncounted for {} at {}, as --state-fail-mode is open", text::quote(tool_),
               caller_->name, address_);
     record.flag("uncounted", true);
   }
   if (const auto& request = trial.request()) {
-    if (tally() != nullptr) tally()->count_approval("approved");
+    if (metrics() != nullptr) metrics()->count_approval("approved");
     record.text("approval_id", request->id)
         .text("approved_by", request->by)
         .text("approved_at", format_instant(request->decided));
   }
   ending_ = "unsent";
-  station().recorder.add(record, this);
+  loop_context().recorder.add(record, this);
 }
 
 void Call::on_recorded(const std::string& error) {
@@ -167,15 +169,15 @@ void Call::on_recorded(const std::string& error) {
 
 void Call::record_result(std::string_view decision, net::Clock::time_point began,
                          const mcp::Outline* response, std::string_view otherwise) {
-  json::Members& record = station().draft;
+  json::Members& record = loop_context().draft;
   record.clear();
   const auto ended = response != nullptr ? ending_of(*response) : otherwise;
   record.raw("type", R"("result")").word("id", decision).word("ended", ended);
   if (response != nullptr && ended == "error")
     record.number("error_code", response->error_code().value_or(0));
-  if (tally() != nullptr) tally()->count_result(ended, station().loop.now() - began);
-  station().recorder.add(record.number(
-      "duration_ms", std::chrono::duration_cast<Duration>(station().loop.now() - began).count()));
+  if (metrics() != nullptr) metrics()->count_result(ended, loop_context().loop.now() - began);
+  loop_context().recorder.add(record.number(
+      "duration_ms", std::chrono::duration_cast<Duration>(loop_context().loop.now() - began).count()));
 }
 
 }  // namespace callgate::gate

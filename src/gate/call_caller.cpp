@@ -42,24 +42,24 @@ std::set<std::string> tasks_named_by(const mcp::Message& message) {
 
 }  // namespace
 
-bool Call::fit_out() {
-  request_.outfit = gate_.upstream_.outfit_for(caller_);
-  if (!request_.outfit || request_.outfit->lack.empty()) return true;
-  log::warn("{} has no credential for {}: {}", caller_->name, settings().name, request_.outfit->lack);
+bool Call::attach_credentials() {
+  request_.credentials = gate_.upstream_.credentials_for(caller_);
+  if (!request_.credentials || request_.credentials->error.empty()) return true;
+  log::warn("{} has no credential for {}: {}", caller_->name, settings().name, request_.credentials->error);
   const std::string words =
       "This server has no credential for you. Ask the operator, whose log says what is missing.";
   if (kind_ != mcp::Kind::request) return reject({403, mcp::kRefusedByPolicy, words});
-  note_call(mcp::read_message(station().reader, request_.body));
+  note_call(mcp::read_message(loop_context().reader, request_.body));
   return refuse({policy::Code::denied, "credentials", words});
 }
 
 bool Call::count_session() {
   if (!caller_->is_individual()) return true;
-  SessionLedger& ledger = gate_.shared_.sessions;
+  SessionTable& ledger = gate_.shared_.sessions;
   if (!client_session_.empty()) {
     ledger.enter(caller_->id, ledger_key_ = client_session_);
   } else if (method_ == mcp::Method::initialize && !stateless_) {
-    const std::string key = "opening " + station().recorder.new_id();
+    const std::string key = "opening " + loop_context().recorder.new_id();
     const auto opening =
         ledger.open(caller_->id, key, settings().sessions_per_caller, began_, settings().idle_timeout);
     if (!opening.granted) {
@@ -87,11 +87,11 @@ void Call::leave_session() {
       ledger_key_.starts_with("opening ")) {
     gate_.shared_.sessions.close(caller_->id, ledger_key_);
   } else {
-    gate_.shared_.sessions.leave(caller_->id, ledger_key_, station().loop.now());
+    gate_.shared_.sessions.leave(caller_->id, ledger_key_, loop_context().loop.now());
   }
 }
 
-std::string Call::task_shelf() const {
+std::string Call::task_collection() const {
   return fmt::format("tasks {} {}", json::quote(settings().name), caller_->id);
 }
 
@@ -102,10 +102,10 @@ bool Call::check_tasks(const mcp::Message& message) {
   if (named.empty() && !lists && !message.params["task"].given()) return true;
 
   // A call that would make a task asks too, as it is of no use while the store is down.
-  store::Get get{task_shelf()};
+  store::Get get{task_collection()};
   if (!lists) get.keys.emplace_back();
   if (!lists && named.size() <= kMostTasks) get.keys.insert(get.keys.end(), named.begin(), named.end());
-  station().store.ask(std::move(get), [self = shared_from_this(), named](const store::Outcome& outcome) {
+  loop_context().store.ask(std::move(get), [self = shared_from_this(), named](const store::Outcome& outcome) {
     if (!self->finished_) self->on_tasks(named, outcome);
   });
   return false;
@@ -113,7 +113,7 @@ bool Call::check_tasks(const mcp::Message& message) {
 
 void Call::on_tasks(const std::set<std::string>& named, const store::Outcome& outcome) {
   for (const store::Item& item : outcome.items) own_tasks_.insert(item.key);
-  const mcp::Message message = mcp::read_message(station().reader, request_.body);
+  const mcp::Message message = mcp::read_message(loop_context().reader, request_.body);
   if (outcome.status != store::Outcome::Status::done) {
     note_call(message);
     refuse({policy::Code::state_unavailable, "tasks",
@@ -129,10 +129,10 @@ void Call::claim_task(const mcp::Outline& response) {
   if (!settings().tells_callers_apart) return;
   const std::string task = response.new_task();
   if (task.empty() || task.size() > kLongestTaskId) return;
-  settle(store::Put{task_shelf(), task, json::quote(tool_), kTaskLife, false, kMostTasks});
+  settle(store::Put{task_collection(), task, json::quote(tool_), kTaskLife, false, kMostTasks});
 }
 
-void Call::expel() {
+void Call::disconnect() {
   if (hold_ && ending_.empty()) {
     refuse({policy::Code::denied, "auth", "Your access was withdrawn while this call waited."});
     return;

@@ -16,10 +16,10 @@ void Call::try_again() {
             "Your token expired while this call waited. Send the very same call again."});
     return;
   }
-  if (!fit_out()) return;
+  if (!attach_credentials()) return;
 
   policy_.reset();
-  try_call(mcp::read_message(station().reader, request_.body), new_trial());
+  try_call(mcp::read_message(loop_context().reader, request_.body), new_trial());
 }
 
 void Call::try_call(const mcp::Message& message, Trial&& trial) {
@@ -49,7 +49,7 @@ void Call::try_call(const mcp::Message& message, Trial&& trial) {
   // The trial points into the policy, which a reload may meanwhile replace.
   if (!policy_) policy_ = gate_.policy_;
   trial_ = std::make_unique<Trial>(std::move(trial));
-  station().store.ask(std::move(*admit), [self = shared_from_this()](const store::Outcome& outcome) {
+  loop_context().store.ask(std::move(*admit), [self = shared_from_this()](const store::Outcome& outcome) {
     self->on_admission(outcome);
   });
 }
@@ -62,7 +62,7 @@ void Call::on_admission(const store::Outcome& outcome) {
   if (finished_ || is_cancelled()) {
     end_cancelled();
   } else if (!decided) {
-    try_call(mcp::read_message(station().reader, request_.body), std::move(*trial));
+    try_call(mcp::read_message(loop_context().reader, request_.body), std::move(*trial));
   } else if (const auto paused = gate_.pause_for(*caller_)) {
     settle_unsent();
     refuse(*paused);
@@ -73,7 +73,7 @@ void Call::on_admission(const store::Outcome& outcome) {
   } else {
     refuse(*trial->refusal());
   }
-  station().reader.shrink();
+  loop_context().reader.shrink();
 }
 
 /// A cancelled request gets a reply with no answer in it.
@@ -94,7 +94,7 @@ void Call::settle(std::optional<store::Operation> operation) {
   if (!operation) return;
   outbox_.hold();
   upstream_.pause();
-  station().store.ask(std::move(*operation), [self = shared_from_this()](const store::Outcome& outcome) {
+  loop_context().store.ask(std::move(*operation), [self = shared_from_this()](const store::Outcome& outcome) {
     if (outcome.status == store::Outcome::Status::unavailable) {
       log::warn("a refund, ticket or task for {} at {} may be lost: {}", self->caller_->name, self->address_,
                 outcome.error);

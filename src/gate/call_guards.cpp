@@ -5,7 +5,7 @@
 #include "call.h"
 #include "callgate/base/unicode.h"
 #include "callgate/os/log.h"
-#include "screen.h"
+#include "redactor.h"
 
 namespace callgate::gate {
 namespace {
@@ -119,7 +119,7 @@ policy::Definition Call::note_definition(std::string_view name, std::string_view
   const auto [earlier, is_first] = listed_.try_emplace(std::string(name), definition.hash);
   if (!is_first && earlier->second != definition.hash) earlier->second.clear();
   gate_.shared_.catalog.note(catalog_holder(), name, {earlier->second, definition.required},
-                             station().loop.now());
+                             loop_context().loop.now());
 
   const auto* pin = policy::broken_pin(files(policy::Mode::either), name, definition);
   if (pin == nullptr || !gate_.shared_.catalog.is_news(pin->hash + definition.hash + std::string(name)))
@@ -140,11 +140,11 @@ bool Call::know_definition(const mcp::Message& message) {
     return true;
   // A call that is refused anyway costs the server nothing.
   if (!policy::is_visible(*gate_.policy_, tool, as_seen_by_policy(*caller_))) return true;
-  definition_ = gate_.shared_.catalog.find(catalog_holder(), tool, station().loop.now());
+  definition_ = gate_.shared_.catalog.find(catalog_holder(), tool, loop_context().loop.now());
   if (definition_) return true;
   fetch_ = std::make_unique<ToolFetch>(
-      station().loop, gate_.upstream_, request_, std::string(stateless_ ? message.version : ""),
-      "callgate-" + station().recorder.new_id(), settings().timeout, settings().max_message,
+      loop_context().loop, gate_.upstream_, request_, std::string(stateless_ ? message.version : ""),
+      "callgate-" + loop_context().recorder.new_id(), settings().timeout, settings().max_message,
       Lease(gate_.budget()), [this, tool = std::string(tool)](const ToolFetch::Result& result) {
         shared_from_this()->on_fetched(tool, result);
       });
@@ -184,13 +184,13 @@ void Call::prepare_screen(Expectation& expected) {
     if (file->resources.restricts())
       expected.filtered |= only(mcp::List::resources) | only(mcp::List::templates);
     if (file->prompts.restricts()) expected.filtered |= only(mcp::List::prompts);
-    expected.holds_result |= restricts_results(file);
-    expected.screens |= expected.holds_result || !file->every_redaction.empty();
+    expected.buffers_result |= restricts_results(file);
+    expected.screens |= expected.buffers_result || !file->every_redaction.empty();
     if (reads_resource_) redaction_.add(file->resources.redact);
     // Whose task it is cannot be told from its id.
     if (is_about_tasks_) redaction_.add(file->every_redaction);
   }
-  expected.holds_result |= !redaction_.empty();
+  expected.buffers_result |= !redaction_.empty();
   expected.observes = !files(policy::Mode::shadow).empty();
   if (!is_endless() && !policy_) policy_ = gate_.policy_;
 }
@@ -212,10 +212,10 @@ Inspector::Screened Call::screen(std::string_view message, const mcp::Outline& o
   if (!is_screened && !is_watched) return {};
   if (!json::Reader().well_formed(message) || !text::trim(message).starts_with('{'))
     return {.is_unreadable = is_screened};
-  if (is_watched) record_screening(Screen(message, watching, {}), true);
+  if (is_watched) record_screening(Redactor(message, watching, {}), true);
   if (!is_screened) return {};
 
-  Screen screen(message, enforced, redaction);
+  Redactor screen(message, enforced, redaction);
   record_screening(screen, false);
   if (!screen.refusal) return {.rewritten = std::move(screen.rewritten)};
   if (outline.is_response())

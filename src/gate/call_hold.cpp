@@ -19,15 +19,15 @@ std::string Call::hold_key() const {
 void Call::prepare_hold() {
   if (hold_) return;
   hold_ = std::make_unique<Hold>(*this);
-  hold_->flight->id = id_;
-  if (tally() != nullptr) ++tally()->held;
-  if (!stateless_) flights().hold(hold_key(), hold_->flight);
+  hold_->request_entry->id = id_;
+  if (metrics() != nullptr) ++metrics()->held;
+  if (!stateless_) requests().hold(hold_key(), hold_->request_entry);
 }
 
 void Call::drop_hold() {
   const auto hold = std::exchange(hold_, nullptr);
-  if (hold && !stateless_) flights().release(hold_key(), *hold->flight);
-  if (hold && tally() != nullptr) --tally()->held;
+  if (hold && !stateless_) requests().release(hold_key(), *hold->request_entry);
+  if (hold && metrics() != nullptr) --metrics()->held;
 }
 
 store::Approval Call::with_params(store::Approval request) const {
@@ -36,9 +36,9 @@ store::Approval Call::with_params(store::Approval request) const {
 }
 
 void Call::announce(const store::Approval& request) {
-  station().recorder.add(approval::audit_record(request));
-  if (tally() != nullptr) tally()->count_approval("requested");
-  station().commons.announce(with_params(request));
+  loop_context().recorder.add(approval::audit_record(request));
+  if (metrics() != nullptr) metrics()->count_approval("requested");
+  loop_context().process.announce(with_params(request));
 }
 
 void Call::hold(const Trial& trial) {
@@ -54,11 +54,11 @@ void Call::hold(const Trial& trial) {
   if (question && stateless_) {
     inspector_.say(200, approval::as_result(*question, token, id_));
     finish();
-  } else if (hold_->until <= station().loop.now() || !gate_.may_hold_) {
+  } else if (hold_->until <= loop_context().loop.now() || !gate_.may_hold_) {
     end_hold();
   } else {
     hold_->timer.set(hold_->until);
-    station().watch(hold_->seat);
+    loop_context().watch(hold_->seat);
     if (!question) return;
     withdraw_question();
     hold_->question = mcp::Id::from_text(json::quote(token));
@@ -136,12 +136,12 @@ bool Call::take_answer(const mcp::Message& message) {
     go_on();
     return true;
   }
-  station().store.ask(store::Decide{*request, *state, answerer()},
-                      [&recorder = station().recorder, go_on](const store::Outcome& outcome) {
-                        if (outcome.status == store::Outcome::Status::done)
-                          recorder.add(approval::audit_record(outcome.approvals.front()));
-                        go_on();
-                      });
+  loop_context().store.ask(store::Decide{*request, *state, answerer()},
+                           [&recorder = loop_context().recorder, go_on](const store::Outcome& outcome) {
+                             if (outcome.status == store::Outcome::Status::done)
+                               recorder.add(approval::audit_record(outcome.approvals.front()));
+                             go_on();
+                           });
   return true;
 }
 

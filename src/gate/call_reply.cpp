@@ -14,7 +14,7 @@ void Call::on_head(ReplyHead head) {
   const auto self = shared_from_this();
   heard_from_server();
   status_ = head.status;
-  if (tally() != nullptr) tally()->note_exchange(status_ < 500);
+  if (metrics() != nullptr) metrics()->note_exchange(status_ < 500);
   if (head.status >= 400 && !resumes_from_.empty()) {
     const auto why =
         fmt::format("the server refused to resume its stream with HTTP {}; the call may or may not have run",
@@ -79,7 +79,7 @@ void Call::on_end() {
 void Call::on_failure(const Failure& failure) {
   if (finished_) return;
   status_ = failure.status;
-  if (tally() != nullptr && (status_ == 502 || status_ == 504)) tally()->note_exchange(false);
+  if (metrics() != nullptr && (status_ == 502 || status_ == 504)) metrics()->note_exchange(false);
   fail(failure);
 }
 
@@ -90,12 +90,12 @@ void Call::fail(const Failure& failure) {
   if (!failure.sent) settle_unsent();
   if (!ending_.empty() && forwarded_) ending_ = failure.sent ? "failed" : "unsent";
   // If the server is really gone, the client's attempt to resume brings the error.
-  const bool will_resume = failure.interrupted && is_resumable() && flight_;
+  const bool will_resume = failure.interrupted && is_resumable() && request_entry_;
   const bool must_answer = inspector_.owes_answer() && !is_cancelled() && !will_resume;
   if (must_answer || !inspector_.head_sent() || (!forwarded_ && !is_cancelled())) {
     log::warn("{} failed for {} at {} with {}: {}", tool_.empty() ? "a request" : text::quote(tool_),
               caller_->name, address_, failure.status, failure.message);
-    land();
+    untrack_request();
     if (!answer_for_lost_stream(failure)) {
       inspector_.say(failure.status, mcp::error_reply(id_, {failure.status, failure.code, failure.message}),
                      failure.challenge);
@@ -109,7 +109,7 @@ void Call::fail(const Failure& failure) {
 /// A failed resumption would leave its request unanswered, since clients do not read a GET's error.
 bool Call::answer_for_lost_stream(const Failure& failure) {
   if (resumes_from_.empty()) return false;
-  const auto lost = flights().claim_by_event(session_.upstream, resumes_from_);
+  const auto lost = requests().claim_by_event(session_.upstream, resumes_from_);
   if (!lost) return false;
   if (!lost->decision.empty()) record_result(lost->decision, lost->began, nullptr, "failed");
   inspector_.on_head({.body = Body::events});
@@ -125,12 +125,13 @@ void Call::before_response(const mcp::Outline& outline, bool ours) {
     const auto bill = std::exchange(bill_, nullptr);
     if (bill && !is_cancelled() && (status_ < 500 || outline.has_id(id_)))
       settle(bill->for_response(outline));
-    land();
+    untrack_request();
   } else if (verb_ == Verb::listen && !session_.upstream.empty()) {
     // On a POST's stream, the client could have provoked an error under any id that it likes.
-    const auto flight = flights().claim(session_.upstream, outline.id());
-    if (flight && !flight->decision.empty()) record_result(flight->decision, flight->began, &outline, {});
-    if (flight && flight->bill) settle(flight->bill->for_response(outline));
+    const auto request_entry = requests().claim(session_.upstream, outline.id());
+    if (request_entry && !request_entry->decision.empty())
+      record_result(request_entry->decision, request_entry->began, &outline, {});
+    if (request_entry && request_entry->bill) settle(request_entry->bill->for_response(outline));
   }
 }
 
@@ -152,9 +153,9 @@ void Call::on_server_message(const mcp::Outline& outline) {
   if (outline.method() == "notifications/tools/list_changed") gate_.shared_.catalog.forget();
   if (const auto question = outline.request_id(); question && outline.method() != "ping") {
     server_asked_ = true;
-    flights().note_question(session_.upstream, question, station().loop.now());
+    requests().note_question(session_.upstream, question, loop_context().loop.now());
   } else if (const auto withdrawn = outline.cancelled_id()) {
-    flights().note_reply(session_.upstream, withdrawn, station().loop.now());
+    requests().note_reply(session_.upstream, withdrawn, loop_context().loop.now());
   }
 }
 
@@ -169,10 +170,10 @@ void Call::on_silence() {
     end_if_endless();
     return;
   }
-  const auto now = station().loop.now();
+  const auto now = loop_context().loop.now();
   // Without a session, only a question on this very stream is known to be about this call.
   if (server_asked_ || !session_.upstream.empty()) {
-    const auto awaited = flights().last_awaited_client(session_.upstream, began_, now);
+    const auto awaited = requests().last_awaited_client(session_.upstream, began_, now);
     if (awaited && *awaited + settings().timeout > now && inspector_.owes_answer()) {
       silence_.set(*awaited + settings().timeout);
       return;
@@ -220,28 +221,29 @@ void Call::abandon() {
 }
 
 /// Frees the request's id. It comes before the answer is sent, as the client may reuse the id at once.
-void Call::land() {
-  if (const auto flight = std::exchange(flight_, nullptr)) flights().end(session_.upstream, *flight);
+void Call::untrack_request() {
+  if (const auto request_entry = std::exchange(request_entry_, nullptr))
+    requests().end(session_.upstream, *request_entry);
 }
 
 void Call::detach() {
-  if (!flight_ || is_cancelled() || !forwarded_) return;
+  if (!request_entry_ || is_cancelled() || !forwarded_) return;
   if (is_resumable() && !std::exchange(ending_, {}).empty()) {
-    flight_->decision = decision_id_;
-    flight_->began = began_;
+    request_entry_->decision = decision_id_;
+    request_entry_->began = began_;
   }
-  flight_->bill = std::move(bill_);
-  const auto now = station().loop.now();
-  flights().detach(session_.upstream, *std::exchange(flight_, nullptr), inspector_.last_event(), now,
-                   now + settings().timeout);
+  request_entry_->bill = std::move(bill_);
+  const auto now = loop_context().loop.now();
+  requests().detach(session_.upstream, *std::exchange(request_entry_, nullptr), inspector_.last_event(), now,
+                    now + settings().timeout);
 }
 
 void Call::finish() {
   if (std::exchange(finished_, true)) return;
   if (is_resumable()) detach();
   if (is_resumable() && !resumes_from_.empty()) {
-    flights().advance(session_.upstream, resumes_from_, inspector_.last_event(),
-                      station().loop.now() + settings().timeout);
+    requests().advance(session_.upstream, resumes_from_, inspector_.last_event(),
+                       loop_context().loop.now() + settings().timeout);
   }
   if (!forwarded_) settle_unsent();
   if (!ending_.empty())
@@ -249,13 +251,13 @@ void Call::finish() {
   drop_hold();
   fetch_.reset();
   leave_session();
-  land();
+  untrack_request();
   seat_.leave();
   silence_.cancel();
   inspector_.stop();
   upstream_.reset();
   outbox_.on_end();
-  if (std::exchange(self_, nullptr)) --station().commons.unattended;
+  if (std::exchange(self_, nullptr)) --loop_context().process.unattended;
 }
 
 }  // namespace callgate::gate

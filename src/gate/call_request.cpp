@@ -25,7 +25,7 @@ Call::Call(Gate& gate, ClientSink* sink)
 
 void Call::keep_itself() {
   self_ = shared_from_this();
-  ++station().commons.unattended;
+  ++loop_context().process.unattended;
 }
 
 void Call::start(Request&& request) {
@@ -33,16 +33,16 @@ void Call::start(Request&& request) {
   verb_ = request_.verb;
   caller_ = request_.caller;
   address_ = request_.address;
-  began_ = station().loop.now();
+  began_ = loop_context().loop.now();
   if (verb_ != Verb::post) {
     wants_list_news_ = acknowledged_ = verb_ == Verb::listen;
-    if (!identify() || !count_session() || !fit_out()) return;
-    if (verb_ == Verb::end_session && !session_.nonce.empty()) flights().cancel_held(hold_key(), {});
+    if (!identify() || !count_session() || !attach_credentials()) return;
+    if (verb_ == Verb::end_session && !session_.nonce.empty()) requests().cancel_held(hold_key(), {});
     forward();
     return;
   }
-  const mcp::Message message = mcp::read_message(station().reader, request_.body);
-  if (read(message) && identify() && count_session() && fit_out() && take_off(message) &&
+  const mcp::Message message = mcp::read_message(loop_context().reader, request_.body);
+  if (read(message) && identify() && count_session() && attach_credentials() && track_request(message) &&
       check_tasks(message) && decide(message))
     forward();
 }
@@ -73,20 +73,20 @@ bool Call::identify() {
   return true;
 }
 
-bool Call::take_off(const mcp::Message& message) {
+bool Call::track_request(const mcp::Message& message) {
   if (kind_ == Kind::response && take_answer(message)) return false;
-  if (kind_ == Kind::response) flights().note_reply(session_.upstream, message.id, began_);
+  if (kind_ == Kind::response) requests().note_reply(session_.upstream, message.id, began_);
   if (method_ == Method::cancelled) {
     const auto cancelled = mcp::Id::from_text(json::find_span(request_.body, {"params", "requestId"}));
-    if (cancelled) flights().cancel_held(hold_key(), cancelled);
-    if (!session_.upstream.empty()) flights().cancel(session_.upstream, cancelled);
+    if (cancelled) requests().cancel_held(hold_key(), cancelled);
+    if (!session_.upstream.empty()) requests().cancel(session_.upstream, cancelled);
   }
   if (kind_ != Kind::request || session_.upstream.empty()) return true;
   session_headers_ = mcp::without_mirror(request_.headers);
-  auto flight = std::make_shared<Flight>();
-  flight->id = id_;
-  if (flights().begin(session_.upstream, flight, began_)) {
-    flight_ = std::move(flight);
+  auto request_entry = std::make_shared<PendingRequest>();
+  request_entry->id = id_;
+  if (requests().begin(session_.upstream, request_entry, began_)) {
+    request_entry_ = std::move(request_entry);
   } else if (!gate_.upstream_.takes_equal_ids()) {
     return reject(
         {400, mcp::kInvalidRequest, "another request with this id is still in flight; use a new id"});
@@ -174,7 +174,7 @@ void Call::forward() {
 bool Call::reject(const mcp::Error& error) {
   log::info("refused a message from {} at {} with {} ({}): {}", caller_->name, address_, error.status,
             error.code, error.message);
-  land();
+  untrack_request();
   inspector_.say(error.status, mcp::error_reply(id_, error));
   finish();
   return false;
@@ -196,7 +196,7 @@ void Call::tell(const policy::Refusal& refusal) {
     told.retry_after_seconds = std::chrono::ceil<std::chrono::seconds>(*refusal.retry_after).count();
   log::info("refused {} for {} at {}: {} by {} (decision {}): {}", text::quote(tool_), caller_->name,
             address_, told.code, text::quote(told.rule), told.decision_id, told.message);
-  land();
+  untrack_request();
   withdraw_question();
   // A client that asked for a task, or for anything but a call, could not parse a tool result.
   const bool as_error = is_task_ || method_ != Method::tools_call;

@@ -7,7 +7,7 @@
 namespace callgate::gate {
 namespace {
 
-std::string holder_of(policy::Scope scope, const Party& party) {
+std::string owner_of(policy::Scope scope, const Party& party) {
   if (scope == policy::Scope::global) return {};
   if (scope == policy::Scope::session && !party.session.empty())
     return fmt::format("session {}", party.session);
@@ -22,7 +22,7 @@ std::string CounterKey::of(const policy::Counter& counter, const Party& party) {
   key.append("[");
   json::append_quoted(key, party.server);
   key.append(",", counter.identity, ",");
-  json::append_quoted(key, holder_of(counter.scope, party));
+  json::append_quoted(key, owner_of(counter.scope, party));
   key.append("]");
   return std::string(key);
 }
@@ -30,7 +30,7 @@ std::string CounterKey::of(const policy::Counter& counter, const Party& party) {
 std::optional<CounterKey> CounterKey::parse(std::string_view key) {
   CounterKey parsed;
   const std::array fields{&parsed.server, &parsed.file,   &parsed.tool,  &parsed.name,
-                          &parsed.guard,  &parsed.window, &parsed.scope, &parsed.holder};
+                          &parsed.guard,  &parsed.window, &parsed.scope, &parsed.owner};
   const auto elements = json::element_spans(key);
   if (elements.size() != fields.size()) return std::nullopt;
   for (std::size_t i = 0; i < fields.size(); ++i) *fields.at(i) = json::unquote(elements[i]);

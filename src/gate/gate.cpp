@@ -4,9 +4,9 @@
 
 namespace callgate::gate {
 
-Gate::Gate(Station& station, Shared& shared, Settings settings, std::shared_ptr<const policy::Policy> policy,
-           Upstream& upstream)
-    : station_(station),
+Gate::Gate(LoopContext& loop_context, Shared& shared, Settings settings,
+           std::shared_ptr<const policy::Policy> policy, Upstream& upstream)
+    : loop_context_(loop_context),
       shared_(shared),
       settings_(std::move(settings)),
       policy_(std::move(policy)),
@@ -19,7 +19,7 @@ Gate::~Gate() {
 net::FlowPtr Gate::submit(Request&& request, ClientSink& sink) {
   auto call = std::make_shared<Call>(*this, &sink);
   call->start(std::move(request));
-  station_.reader.shrink();
+  loop_context_.reader.shrink();
   return net::FlowPtr(std::move(call));
 }
 
@@ -30,7 +30,7 @@ void Gate::submit_unattended(Request request) {
 }
 
 const identity::SessionIds& Gate::session_ids() {
-  const store::Store& store = station_.commons.store;
+  const store::Store& store = loop_context_.process.store;
   if (const unsigned generation = store.key_generation(); generation != key_generation_) {
     auto keys = store.session_keys();
     key_generation_ = generation;
@@ -51,16 +51,16 @@ void Gate::adopt(const Settings& settings, std::shared_ptr<const policy::Policy>
 }
 
 std::optional<policy::Refusal> Gate::pause_for(const identity::Caller& caller) const {
-  const approval::Pause* pause = station_.pause_for(settings_.name, caller.name);
+  const approval::Pause* pause = loop_context_.pause_for(settings_.name, caller.name);
   if (pause == nullptr) return std::nullopt;
   return policy::Refusal{
       policy::Code::paused, "pause " + pause->key,
       fmt::format("The operator has paused calls{}", pause->note.empty() ? "." : ": " + pause->note)};
 }
 
-void Gate::expel(const identity::CallerTest& is_meant) {
+void Gate::disconnect(const identity::CallerTest& is_meant) {
   calls_.for_each([&is_meant](Call& call) {
-    if (is_meant(call.caller())) call.shared_from_this()->expel();
+    if (is_meant(call.caller())) call.shared_from_this()->disconnect();
   });
 }
 

@@ -33,14 +33,14 @@ bool is_harmless(std::string_view message, const mcp::Outline& outline) {
 }  // namespace
 
 Inspector::Inspector(net::Loop& loop, Owner& owner, ClientSink& out, Budget& budget, std::size_t max_message)
-    : owner_(owner), out_(out), max_message_(max_message), lease_(budget), hold_timer_(loop, [this] {
+    : owner_(owner), out_(out), max_message_(max_message), lease_(budget), buffer_timer_(loop, [this] {
         begin_passing();
       }) {}
 
 void Inspector::on_head(ReplyHead head) {
   head_ = std::move(head);
   if (head_.body != Body::events) {
-    if (expected_.is_endless && !head_.length && may_pass()) hold_timer_.set(kHoldTime);
+    if (expected_.is_endless && !head_.length && may_pass()) buffer_timer_.set(kBufferTime);
     return;
   }
   if (!std::exchange(head_sent_, true)) out_.on_head(std::move(head_));
@@ -58,7 +58,7 @@ bool Inspector::may_be_list(const mcp::Outline& outline) const {
 }
 
 bool Inspector::may_pass() const {
-  if (expected_.list.any() || expected_.holds_result || must_hold_this_ ||
+  if (expected_.list.any() || expected_.buffers_result || must_buffer_ ||
       (expected_.screens && expected_.is_endless))
     return false;
   if (expected_.is_endless) return head_.body == Body::json && head_.status < 300;
@@ -72,22 +72,23 @@ void Inspector::on_piece(std::string_view piece) {
     pass(piece);
     return;
   }
-  if (!hold(piece) || !may_pass()) return;
+  if (!buffer(piece) || !may_pass()) return;
   const bool is_json = head_.body == Body::json;
-  if (held_.size() > kHoldLimit || (is_json && head_.length > kHoldLimit && held_.size() >= kPreview)) {
+  if (buffered_.size() > kBufferLimit ||
+      (is_json && head_.length > kBufferLimit && buffered_.size() >= kPreview)) {
     begin_passing();
-  } else if (is_json && !head_.length && !hold_timer_.is_set()) {
-    hold_timer_.set(kHoldTime);
+  } else if (is_json && !head_.length && !buffer_timer_.is_set()) {
+    buffer_timer_.set(kBufferTime);
   }
 }
 
-bool Inspector::hold(std::string_view piece) {
-  const std::size_t size = held_.size() + piece.size();
+bool Inspector::buffer(std::string_view piece) {
+  const std::size_t size = buffered_.size() + piece.size();
   if (size <= max_message_ && lease_.cover(size)) {
-    held_ += piece;
+    buffered_ += piece;
     return true;
   }
-  // A result that need not be held can still stream.
+  // A result that need not be buffered can still stream.
   if (may_pass()) begin_passing();
   if (passing_) {
     pass(piece);
@@ -102,17 +103,17 @@ bool Inspector::hold(std::string_view piece) {
 }
 
 void Inspector::begin_passing() {
-  hold_timer_.cancel();
+  buffer_timer_.cancel();
   auto outline = std::make_unique<mcp::Outline>();
-  outline_unless_content(*outline, held_, head_);
+  outline_unless_content(*outline, buffered_, head_);
   const bool may_be_answer =
       head_.body == Body::json || (outline->has_result && (!outline->id() || outline->has_id(expected_.id)));
-  must_hold_this_ = may_be_list(*outline) || (expected_.screens && !may_be_answer);
-  if (must_hold_this_) return;
+  must_buffer_ = may_be_list(*outline) || (expected_.screens && !may_be_answer);
+  if (must_buffer_) return;
   passing_ = std::move(outline);
   if (!std::exchange(head_sent_, true)) out_.on_head(head_);
-  out_.on_piece(held_);
-  discard(held_);
+  out_.on_piece(buffered_);
+  discard(buffered_);
   lease_.release();
 }
 
@@ -130,10 +131,10 @@ bool Inspector::outline_passing(std::string_view piece) {
 
 void Inspector::on_message(std::string_view rest, const mcp::EventFields& fields) {
   if (stopped_) return;
-  hold_timer_.cancel();
-  if (!passing_ && !held_.empty()) {
-    if (hold(rest)) {
-      const std::string whole = std::exchange(held_, {});
+  buffer_timer_.cancel();
+  if (!passing_ && !buffered_.empty()) {
+    if (buffer(rest)) {
+      const std::string whole = std::exchange(buffered_, {});
       inspect(whole, fields);
       lease_.release();
     } else if (passing_ && !stopped_) {
@@ -144,7 +145,7 @@ void Inspector::on_message(std::string_view rest, const mcp::EventFields& fields
   } else {
     inspect(rest, fields);
   }
-  must_hold_this_ = false;
+  must_buffer_ = false;
 }
 
 void Inspector::finish_passing(std::string_view rest, const mcp::EventFields& fields) {
@@ -330,8 +331,8 @@ void Inspector::cut() {
 
 void Inspector::stop() {
   stopped_ = true;
-  hold_timer_.cancel();
-  discard(held_);
+  buffer_timer_.cancel();
+  discard(buffered_);
   lease_.release();
 }
 

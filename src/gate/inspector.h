@@ -19,27 +19,28 @@ struct Expectation {
   /// The one that was asked for, if it is among those that are filtered.
   mcp::Lists list;
   mcp::Lists filtered;
-  /// The reply has no end. Any event may be a list, or have one of ours put before it, so each is held whole.
+  /// The reply has no end. Any event may be a list, or have one of ours put before it, so each is buffered
+  /// whole.
   bool is_endless = false;
-  /// Callers are told apart, so a result that may be cached is held and marked private.
+  /// Callers are told apart, so a result that may be cached is buffered and marked private.
   bool is_private = false;
   bool is_call = false;
   /// Messages that are not the answer must be read whole, by the owner's screen(); or the answer too.
   bool screens = false;
-  bool holds_result = false;
-  /// screen() is shown the messages that are held anyway.
+  bool buffers_result = false;
+  /// screen() is shown the messages that are buffered anyway.
   bool observes = false;
 };
 
-/// The reply's half of the gate. It holds what must be rewritten, streams the rest, and sees to it
+/// The reply's half of the gate. It buffers what must be rewritten, streams the rest, and sees to it
 /// that a request gets an answer with its own id.
 class Inspector {
  public:
-  /// A message that need not be rewritten is held up to this size, so that a break can still become a clean
-  /// error.
-  static constexpr std::size_t kHoldLimit = 256 * kKiB;
-  /// A JSON body of unknown length is held this long, as it may never end.
-  static constexpr Duration kHoldTime{100};
+  /// A message that need not be rewritten is buffered up to this size, so that a break can still become a
+  /// clean error.
+  static constexpr std::size_t kBufferLimit = 256 * kKiB;
+  /// A JSON body of unknown length is buffered this long, as it may never end.
+  static constexpr Duration kBufferTime{100};
 
   struct Screened {
     std::optional<std::string> rewritten;
@@ -90,7 +91,7 @@ class Inspector {
   [[nodiscard]] bool may_be_list(const mcp::Outline& outline) const;
   [[nodiscard]] mcp::Lists lists_to_filter(const mcp::Outline& outline) const;
   std::optional<std::string> filter(std::string_view response, mcp::Lists lists);
-  bool hold(std::string_view piece);
+  bool buffer(std::string_view piece);
   void begin_passing();
   void pass(std::string_view piece);
   bool outline_passing(std::string_view piece);
@@ -110,14 +111,14 @@ class Inspector {
   std::size_t max_message_;
   Expectation expected_;
   ReplyHead head_;
-  std::string held_;
+  std::string buffered_;
   Lease lease_;
   /// Set while a message is passing in pieces.
   std::unique_ptr<mcp::Outline> passing_;
   std::string last_event_;
-  net::Timer hold_timer_;
+  net::Timer buffer_timer_;
   bool head_sent_ = false;
-  bool must_hold_this_ = false;
+  bool must_buffer_ = false;
   bool answered_ = false;
   bool stopped_ = false;
 };

@@ -30,7 +30,7 @@ json::Members LiveCounter::to_json() const {
   json::Members members;
   members.text("server", key.server).text("file", key.file).text("tool", key.tool).text("counter", name());
   members.text("rule", record.rule).text("window", key.window).text("scope", key.scope);
-  members.text("caller", record.caller).text("holder", key.holder);
+  members.text("caller", record.caller).text("holder", key.owner);
   return members.raw("used", record.count.value.to_string())
       .raw("max", is_bounded() ? record.most.to_string() : "null")
       .text("resets", TimeZone().format(record.count.ends));

@@ -5,33 +5,33 @@
 namespace callgate::gate {
 namespace {
 
-constexpr const char* kMarkedShelf = "marked";
+constexpr const char* kMarkedCollection = "marked";
 
-std::string marks_shelf(const std::string& caller_id) {
+std::string marks_collection(const std::string& caller_id) {
   return "marks " + caller_id;
 }
 
 }  // namespace
 
 store::Get StoredMark::those_of(const identity::Caller& caller) {
-  return {marks_shelf(caller.id)};
+  return {marks_collection(caller.id)};
 }
 
 std::vector<store::Put> StoredMark::to_leave(const std::vector<policy::Mark>& marks,
                                              const identity::Caller& caller, std::string_view server,
                                              std::string_view by) {
   std::vector<store::Put> puts;
-  if (!marks.empty()) puts.push_back({kMarkedShelf, caller.id, caller.name, policy::kLongestMark});
+  if (!marks.empty()) puts.push_back({kMarkedCollection, caller.id, caller.name, policy::kLongestMark});
   for (const policy::Mark& mark : marks)
-    puts.push_back({marks_shelf(caller.id), mark.name,
+    puts.push_back({marks_collection(caller.id), mark.name,
                     json::Members().text("server", server).text("by", by).object(), mark.life});
   return puts;
 }
 
 std::vector<StoredMark> StoredMark::list(store::Store& store) {
   std::vector<StoredMark> marks;
-  for (const store::Item& caller : store.run_or_throw(store::Get{kMarkedShelf}).items) {
-    for (const store::Item& item : store.run_or_throw(store::Get{marks_shelf(caller.key)}).items) {
+  for (const store::Item& caller : store.run_or_throw(store::Get{kMarkedCollection}).items) {
+    for (const store::Item& item : store.run_or_throw(store::Get{marks_collection(caller.key)}).items) {
       const auto field = [&item](std::string_view key) {
         return json::unquote(json::find_span(item.value, {key}));
       };
@@ -45,7 +45,7 @@ std::vector<StoredMark> StoredMark::list(store::Store& store) {
 }
 
 store::Put StoredMark::to_clear() const {
-  return {marks_shelf(caller_id), mark};
+  return {marks_collection(caller_id), mark};
 }
 
 json::Members StoredMark::to_json() const {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "callgate/gate/exchange.h"
+#include "callgate/gate/transport.h"
 
 namespace callgate::gate {
 

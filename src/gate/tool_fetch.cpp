@@ -15,14 +15,14 @@ namespace callgate::gate {
 ToolFetch::ToolFetch(net::Loop& loop, Upstream& upstream, const Request& call, std::string version,
                      std::string id, Duration timeout, std::size_t largest, Lease lease, Done done)
     : upstream_(upstream),
-      inquiry_(std::move(version), call.session.value_or("")),
+      own_messages_(std::move(version), call.session.value_or("")),
       id_prefix_(std::move(id)),
       largest_(largest),
       lease_(std::move(lease)),
       done_(std::move(done)),
       deadline_(loop, [this] { fail(504, "it did not come in time"); }),
       step_(loop, [this] { step(); }) {
-  inquiry_.act_for(call);
+  own_messages_.act_for(call);
   deadline_.set(timeout);
   step_.schedule();
 }
@@ -37,7 +37,7 @@ void ToolFetch::step() {
   }
   id_ = mcp::Id::from_text(json::quote(fmt::format("{}-{}", id_prefix_, ++pages_)));
   is_waiting_ = true;
-  flow_ = upstream_.send(inquiry_.list("tools/list", id_, cursor_), *this);
+  flow_ = upstream_.send(own_messages_.list("tools/list", id_, cursor_), *this);
 }
 
 void ToolFetch::fail(int status, std::string why) {

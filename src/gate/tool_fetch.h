@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "callgate/gate/inquiry.h"
+#include "callgate/gate/own_messages.h"
 #include "callgate/net/loop.h"
 
 namespace callgate::gate {
@@ -42,7 +42,7 @@ class ToolFetch final : UpstreamSink {
   void on_failure(const Failure& failure) override { fail(failure.status, failure.message); }
 
   Upstream& upstream_;
-  Inquiry inquiry_;
+  OwnMessages own_messages_;
   std::string id_prefix_;
   std::size_t largest_;
   Lease lease_;

@@ -52,7 +52,7 @@ store::Ask Trial::ask_for(const ToolCall& call, const std::string& digest) {
   too_large_ = params.size() > terms_.largest_request;
   new_request_ = crypto::to_hex(crypto::random_bytes(kIdBytes));
   return {.key = crypto::to_hex(crypto::sha256(key)),
-          .holder = party_.caller->id,
+          .owner = party_.caller->id,
           .most_pending = too_large_ ? 0 : static_cast<std::int64_t>(terms_.most_pending),
           .id = new_request_,
           .life = life,

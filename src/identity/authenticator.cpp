@@ -8,12 +8,12 @@ namespace callgate::identity {
 
 bool Realm::vouches_for(const Caller& caller) const {
   switch (caller.kind) {
-    case Caller::Kind::anonymous: return !ways.any();
-    case Caller::Kind::token: return ways.token && ways.token->digest() == caller.origin;
-    case Caller::Kind::grant: return ways.grants;
+    case Caller::Kind::anonymous: return !auth.any();
+    case Caller::Kind::token: return auth.token && auth.token->digest() == caller.origin;
+    case Caller::Kind::grant: return auth.grants;
     case Caller::Kind::jwt: break;
   }
-  return std::any_of(ways.issuers.begin(), ways.issuers.end(), [&](const Issuer& issuer) {
+  return std::any_of(auth.issuers.begin(), auth.issuers.end(), [&](const Issuer& issuer) {
     if (issuer.signature == caller.origin) return true;
     if (!caller.origin.starts_with(issuer.trust)) return false;
     // Its token's signature still counts, so it stays if its claims would make it no other caller.
@@ -28,7 +28,7 @@ bool Realm::vouches_for(const Caller& caller) const {
 void Authenticator::adopt(std::shared_ptr<const Realm> realm) {
   realm_ = std::move(realm);
   remembered_.clear();
-  if (const auto& token = realm_->ways.token)
+  if (const auto& token = realm_->auth.token)
     token_holder_ = std::make_shared<Caller>(
         Caller{.id = "token", .name = "token", .kind = Caller::Kind::token, .origin = token->digest()});
 }
@@ -38,11 +38,11 @@ bool Authenticator::knows(const Caller& caller) const {
 }
 
 std::optional<Verdict> Authenticator::check(std::string_view token) {
-  const Ways& ways = realm_->ways;
-  if (!ways.any()) return Verdict{anonymous()};
+  const AuthConfig& auth = realm_->auth;
+  if (!auth.any()) return Verdict{anonymous()};
   if (token.empty()) return Verdict::invalid("the bearer token is missing");
-  if (ways.token && ways.token->matches(token)) return Verdict{token_holder_};
-  if (ways.grants && !Grant::slot_in(token).empty()) {
+  if (auth.token && auth.token->matches(token)) return Verdict{token_holder_};
+  if (auth.grants && !Grant::slot_in(token).empty()) {
     auto caller = grants_.recognise(token);
     return caller ? std::optional(Verdict{std::move(caller)}) : std::nullopt;
   }

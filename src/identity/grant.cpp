@@ -141,10 +141,10 @@ std::string Registry::create(Grant& grant, const PolicyFiles& files) {
   // The policy comes first, so that the grant is never there without it.
   if (!files.empty())
     store_.run_or_throw(
-        store::Put{Grant::kPolicyShelf, grant.id, pack(files), life + std::chrono::minutes(1)});
-  if (store_.run_or_throw(store::Put{Grant::kShelf, slot, grant.stored(), life, false}).status !=
+        store::Put{Grant::kPolicyCollection, grant.id, pack(files), life + std::chrono::minutes(1)});
+  if (store_.run_or_throw(store::Put{Grant::kCollection, slot, grant.stored(), life, false}).status !=
       store::Outcome::Status::done) {
-    store_.run(store::Put{Grant::kPolicyShelf, grant.id});
+    store_.run(store::Put{Grant::kPolicyCollection, grant.id});
     throw std::runtime_error(
         fmt::format("there is a grant called {} already; revoke it first, or choose another name",
                     text::quote(grant.name)));
@@ -154,11 +154,11 @@ std::string Registry::create(Grant& grant, const PolicyFiles& files) {
 
 std::vector<Registry::Entry> Registry::list() {
   std::map<std::string, Time> uses;
-  for (const store::Item& use : store_.run_or_throw(store::Get{Grant::kUseShelf}).items) {
+  for (const store::Item& use : store_.run_or_throw(store::Get{Grant::kUseCollection}).items) {
     if (const auto time = TimeZone().parse(use.value)) uses.emplace(use.key, *time);
   }
   std::vector<Entry> entries;
-  for (const store::Item& item : store_.run_or_throw(store::Get{Grant::kShelf}).items) {
+  for (const store::Item& item : store_.run_or_throw(store::Get{Grant::kCollection}).items) {
     auto grant = Grant::parse(item.value);
     if (!grant) continue;
     const auto use = uses.find(grant->id);
@@ -171,13 +171,14 @@ std::vector<Registry::Entry> Registry::list() {
 
 Grant Registry::revoke(const std::string& name) {
   const std::string slot = Grant::slot_for(name);
-  const auto found = store_.run_or_throw(store::Get{Grant::kShelf, {slot}}).items;
+  const auto found = store_.run_or_throw(store::Get{Grant::kCollection, {slot}}).items;
   if (found.empty())
     throw std::runtime_error(
         fmt::format("there is no grant called {}; `callgate grants list` shows them", text::quote(name)));
   Grant grant = Grant::parse(found.front().value).value_or(Grant{.name = name});
-  store_.run_or_throw(store::Put{Grant::kShelf, slot});
-  for (const char* shelf : {Grant::kPolicyShelf, Grant::kUseShelf}) store_.run(store::Put{shelf, grant.id});
+  store_.run_or_throw(store::Put{Grant::kCollection, slot});
+  for (const char* collection : {Grant::kPolicyCollection, Grant::kUseCollection})
+    store_.run(store::Put{collection, grant.id});
   return grant;
 }
 

@@ -20,7 +20,7 @@ bool failed(const store::Outcome& outcome) {
 
 GrantWatch::GrantWatch(net::Loop& loop, store::Client& store,
                        std::function<void(const std::string&)> on_ended)
-    : loop_(loop), store_(store), on_ended_(std::move(on_ended)), look_(loop, [this] { look(); }) {}
+    : loop_(loop), store_(store), on_ended_(std::move(on_ended)), poll_(loop, [this] { poll(); }) {}
 
 CallerPtr GrantWatch::recognise(std::string_view token) {
   const auto found = known_.find(Grant::slot_in(token));
@@ -41,17 +41,17 @@ CallerPtr GrantWatch::use(Known& known) {
   known.used = loop_.now();
   if (known.used >= known.next_note_of_use) {
     known.next_note_of_use = known.used + kUseInterval;
-    store_.ask(
-        store::Put{Grant::kUseShelf, known.grant.id, format_instant(wall_clock()), std::chrono::years(1)},
-        [](const store::Outcome& /*it is only for people*/) {});
+    store_.ask(store::Put{Grant::kUseCollection, known.grant.id, format_instant(wall_clock()),
+                          std::chrono::years(1)},
+               [](const store::Outcome& /*it is only for people*/) {});
   }
-  if (!look_.is_set()) look_.set(kLookInterval);
+  if (!poll_.is_set()) poll_.set(kLookInterval);
   return known.caller;
 }
 
 void GrantWatch::look_up(const std::string& token, OnVerdict done) {
   const std::string slot(Grant::slot_in(token));
-  store_.ask(store::Get{Grant::kShelf, {slot}},
+  store_.ask(store::Get{Grant::kCollection, {slot}},
              [this, token, slot, asked = loop_.now(), done = std::move(done)](const store::Outcome& outcome) {
                if (failed(outcome)) {
                  done(kStoreIsDown);
@@ -94,7 +94,7 @@ void GrantWatch::on_found(const std::string& token, const store::Item& item, net
     admit({});
     return;
   }
-  store_.ask(store::Get{Grant::kPolicyShelf, {grant->id}}, [admit, done](const store::Outcome& outcome) {
+  store_.ask(store::Get{Grant::kPolicyCollection, {grant->id}}, [admit, done](const store::Outcome& outcome) {
     if (failed(outcome)) {
       done(kStoreIsDown);
     } else {
@@ -103,14 +103,14 @@ void GrantWatch::on_found(const std::string& token, const store::Item& item, net
   });
 }
 
-void GrantWatch::look() {
+void GrantWatch::poll() {
   const auto now = loop_.now();
   // An expiry needs no word from the store.
   for (auto each = known_.begin(); each != known_.end();) {
     const auto& [slot, known] = *each++;
     if (known.grant.expires && wall_clock() >= *known.grant.expires) learn(std::string(slot), "", now);
   }
-  store::Get get{Grant::kShelf};
+  store::Get get{Grant::kCollection};
   for (auto& [slot, known] : known_) {
     // Whoever else holds the caller has a stream, a call or a child of its.
     if (known.caller.use_count() > 1) known.used = now;
@@ -118,7 +118,7 @@ void GrantWatch::look() {
   }
   std::erase_if(known_, [now](const auto& entry) { return now - entry.second.used > kForgottenAfter; });
   if (get.keys.empty()) return;
-  look_.set(kLookInterval);
+  poll_.set(kLookInterval);
   store_.ask(get, [this, slots = get.keys, now](const store::Outcome& outcome) {
     if (failed(outcome)) return;
     // Both are in the order asked for.

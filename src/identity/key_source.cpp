@@ -51,7 +51,7 @@ void KeySource::refresh(net::Task done) {
 void KeySource::start_fetch() {
   if (!fetching_)
     fetching_ =
-        errands_.start([self = shared_from_this()](const std::stop_token& stop) { self->fetch(stop); });
+        blocking_pool_.start([self = shared_from_this()](const std::stop_token& stop) { self->fetch(stop); });
 }
 
 void KeySource::fetch(const std::stop_token& stop) {

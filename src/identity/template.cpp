@@ -69,14 +69,14 @@ void Template::add_file(std::string_view written, const std::string& folder, con
   if (text::contains(written, os::kFileReference))
     throw std::runtime_error("a ${file:…} cannot be within another; name the file itself");
   auto path = std::make_shared<Template>(written, folder, read_secret);
-  if (path->is_personal()) {
+  if (path->is_per_caller()) {
     parts_.push_back({Part::Kind::file, folder, std::move(path)});
   } else {
     parts_.push_back({Part::Kind::text, read_secret(std::filesystem::path(folder) / path->sample())});
   }
 }
 
-bool Template::is_personal() const {
+bool Template::is_per_caller() const {
   return std::any_of(parts_.begin(), parts_.end(),
                      [](const Part& part) { return part.kind != Part::Kind::text; });
 }

@@ -116,9 +116,9 @@ std::vector<Case> read_cases(std::string_view bytes, const TimeZone& zone, Repor
   return cases;
 }
 
-std::optional<std::string> run_case(const Case& test, Rehearsal& rehearsal) {
+std::optional<std::string> run_case(const Case& test, DryRun& dry_run) {
   for (std::uint64_t time = 1; time <= test.times; ++time) {
-    const auto refusal = rehearsal.run(test.call);
+    const auto refusal = dry_run.run(test.call);
     if (is_expected(test, refusal)) continue;
     return fmt::format("expected {}{}{}, but {} {}", test.expect,
                        test.rule ? " by " + text::quote(*test.rule) : "",

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "callgate/insight/rehearsal.h"
+#include "callgate/insight/dry_run.h"
 #include "callgate/insight/replay.h"
 #include "callgate/policy/sections.h"
 #include "callgate/policy/treatment.h"

@@ -161,7 +161,7 @@ class Replayer {
   bool leaves_marks_ =
       std::any_of(files_.begin(), files_.end(), [](const policy::File* file) { return file->leaves_marks; });
   Replay& result_;
-  store::Scratch counters_;
+  store::MemoryStore counters_;
   std::unordered_set<std::string> asked_;
   std::vector<const policy::Path*> reads_;
 };

@@ -4,7 +4,7 @@
 
 #include "callgate/base/unicode.h"
 #include "callgate/document/node.h"
-#include "callgate/gate/inquiry.h"
+#include "callgate/gate/own_messages.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/outline.h"
@@ -97,22 +97,22 @@ class Surveyor {
 
   /// In whichever revision the server speaks.
   Survey greet() {
-    const Exchange opening = ask(inquiry_.hello());
+    const Exchange opening = ask(own_messages_.hello());
     if (opening.result.empty()) {
-      inquiry_ = {std::string(mcp::kFirstStateless), ""};
-      const std::string hello = ask(inquiry_.hello()).result;
+      own_messages_ = {std::string(mcp::kFirstStateless), ""};
+      const std::string hello = ask(own_messages_.hello()).result;
       if (hello.empty()) throw Unlisted(opening.failure, opening.status);
       Survey survey = read_hello(hello);
       survey.revision = mcp::kFirstStateless;
       return survey;
     }
     Survey survey = read_hello(opening.result);
-    inquiry_ = {mcp::is_stateless_revision(survey.revision) || survey.revision.empty()
-                    ? std::string(mcp::kLastWithSessions)
-                    : survey.revision,
-                opening.session};
+    own_messages_ = {mcp::is_stateless_revision(survey.revision) || survey.revision.empty()
+                         ? std::string(mcp::kLastWithSessions)
+                         : survey.revision,
+                     opening.session};
     has_session_ = !opening.session.empty();
-    ask(inquiry_.initialized());
+    ask(own_messages_.initialized());
     return survey;
   }
 
@@ -123,7 +123,7 @@ class Surveyor {
     std::set<std::string> cursors;
     std::optional<std::string> cursor;
     for (std::size_t size = 0;;) {
-      const Exchange page = ask(inquiry_.list(method, mcp::Id::from_integer(++id_), cursor));
+      const Exchange page = ask(own_messages_.list(method, mcp::Id::from_integer(++id_), cursor));
       if (page.lacks_method && !cursor) return {};
       if (page.result.empty()) throw Unlisted(page.failure, page.status);
       const auto listed = json::find_span(page.result, {key});
@@ -159,7 +159,7 @@ class Surveyor {
   }
 
   void part() {
-    if (has_session_) ask(inquiry_.end_session());
+    if (has_session_) ask(own_messages_.end_session());
   }
 
  private:
@@ -169,7 +169,7 @@ class Surveyor {
   gate::Upstream& upstream_;
   Duration timeout_;
   std::stop_token stop_;
-  gate::Inquiry inquiry_{std::string(mcp::kLastWithSessions), ""};
+  gate::OwnMessages own_messages_{std::string(mcp::kLastWithSessions), ""};
   std::int64_t id_ = 0;
   bool has_session_ = false;
 };

@@ -4,7 +4,7 @@
 
 namespace callgate::mcp {
 
-void Assembly::add(std::string_view piece) {
+void MessageBuffer::add(std::string_view piece) {
   size_ += piece.size();
   if (!dropped_ && size_ <= limit_ && lease_.cover(size_)) {
     text_ += piece;
@@ -18,17 +18,17 @@ void Assembly::add(std::string_view piece) {
   dropped_->feed(piece);
 }
 
-Assembly Assembly::take() {
-  return std::exchange(*this, Assembly(limit_, lease_.sibling()));
+MessageBuffer MessageBuffer::take() {
+  return std::exchange(*this, MessageBuffer(limit_, lease_.sibling()));
 }
 
-std::string Assembly::why_dropped(std::string_view flag) const {
+std::string MessageBuffer::why_dropped(std::string_view flag) const {
   if (size_ <= limit_) return Budget::kSpent;
   return fmt::format("the message is larger than {}; make it smaller, or raise {}", format_size(limit_),
                      flag);
 }
 
-bool take_line(std::string_view& input, Assembly& line) {
+bool take_line(std::string_view& input, MessageBuffer& line) {
   const auto end = input.find('\n');
   line.add(input.substr(0, end));
   input.remove_prefix(end == std::string_view::npos ? input.size() : end + 1);

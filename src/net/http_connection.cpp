@@ -21,25 +21,25 @@ constexpr std::size_t kSlowestBody = 16;
 
 HttpConnection::HttpConnection(HttpServer& server, StreamPtr stream, std::string peer)
     : server_(server),
-      limits_(server.commons_.limits),
+      limits_(server.shared_.limits),
       stream_(std::move(stream)),
       peer_(std::move(peer)),
       parser_(HttpParser::Side::request, limits_.max_head),
-      unsent_(server.commons_.budget),
+      unsent_(server.shared_.budget),
       timer_(server.loop_, [this] { on_timeout(); }),
       proceed_(
           server.loop_, [this] { proceed(); }, Phase::tidy),
       handler_(server.make_handler_(*this)) {
   stream_->start(*this);
   timer_.set(limits_.header_timeout);
-  if (++server.commons_.connections > limits_.max_connections) {
+  if (++server.shared_.connections > limits_.max_connections) {
     refuse({503, fmt::format("all {} connections are in use; retry, or raise --max-connections",
                              limits_.max_connections)});
   }
 }
 
 HttpConnection::~HttpConnection() {
-  --server_.commons_.connections;
+  --server_.shared_.connections;
 }
 
 void HttpConnection::expect_data() const {
@@ -105,7 +105,7 @@ void HttpConnection::begin_body() {
   // A declared length is only a claim, so little is set aside for it.
   body_.reserve(std::min<std::size_t>(head.length.value_or(0), 256 * kKiB) +
                 (head.has_body ? kReadAhead : 0));
-  lease_ = Lease(server_.commons_.budget);
+  lease_ = Lease(server_.shared_.budget);
   body_began_ = server_.loop_.now();
   on_body({});
 }

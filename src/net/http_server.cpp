@@ -4,8 +4,8 @@
 
 namespace callgate::net {
 
-HttpServer::HttpServer(Loop& loop, HttpCommons& commons, MakeHandler make_handler)
-    : loop_(loop), commons_(commons), make_handler_(std::move(make_handler)) {}
+HttpServer::HttpServer(Loop& loop, HttpShared& shared, MakeHandler make_handler)
+    : loop_(loop), shared_(shared), make_handler_(std::move(make_handler)) {}
 
 HttpServer::~HttpServer() = default;
 

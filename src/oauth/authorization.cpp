@@ -13,18 +13,19 @@
 
 namespace callgate::oauth {
 
-Authorization::Authorization(Web& web, const Url& server, const Wishes& wishes, std::string redirect)
+Authorization::Authorization(Web& web, const Url& server, const LoginOptions& login_options,
+                             std::string redirect)
     : redirect_(std::move(redirect)),
       state_(crypto::to_base64url(crypto::random_bytes(16))),
       verifier_(crypto::to_base64url(crypto::random_bytes(32))) {
-  Resource resource = discover_resource(web, server, wishes.issuer);
+  Resource resource = discover_resource(web, server, login_options.issuer);
   const Provider provider = Provider::discover(web, resource.issuer);
   if (!provider.lists("code_challenge_methods_supported", "S256"))
     throw std::runtime_error(resource.issuer +
                              " does not offer PKCE with S256, without which MCP forbids signing in");
   const Url page = provider.endpoint("authorization_endpoint");
   issuer_names_itself_ = provider["authorization_response_iss_parameter_supported"].is_true();
-  sign_in_ = SignIn::begin(std::move(resource), provider, wishes);
+  sign_in_ = SignIn::begin(std::move(resource), provider, login_options);
   if (sign_in_.client.id.empty()) enrol(web, provider);
 
   // OpenID providers give a refresh token only for this scope, and that only with a prompt. Asked for alone,
@@ -101,10 +102,10 @@ SignIn Authorization::finish(Web& web, Form query) {
   return sign_in_;
 }
 
-SignIn sign_in_as_machine(Web& web, const Url& server, const Wishes& wishes) {
-  Resource resource = discover_resource(web, server, wishes.issuer);
+SignIn sign_in_as_machine(Web& web, const Url& server, const LoginOptions& login_options) {
+  Resource resource = discover_resource(web, server, login_options.issuer);
   const Provider provider = Provider::discover(web, resource.issuer);
-  SignIn sign_in = SignIn::begin(std::move(resource), provider, wishes);
+  SignIn sign_in = SignIn::begin(std::move(resource), provider, login_options);
   sign_in.renew(web);
   return sign_in;
 }

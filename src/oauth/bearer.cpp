@@ -13,8 +13,8 @@
 
 namespace callgate::oauth {
 
-Bearer::Bearer(BearerSettings settings, os::Errands& errands)
-    : settings_(std::move(settings)), errands_(errands) {
+Bearer::Bearer(BearerSettings settings, os::BlockingPool& blocking_pool)
+    : settings_(std::move(settings)), blocking_pool_(blocking_pool) {
   look_at_file();
 }
 
@@ -22,11 +22,11 @@ Bearer::Bearer(BearerSettings settings, os::Errands& errands)
 std::optional<SignIn> Bearer::latest(const std::optional<SignIn>& known) const {
   auto stored = settings_.file.read();
   if (stored && known && known->obtained > stored->obtained) return known;
-  const Wishes& wishes = settings_.wishes;
-  if (!stored || !wishes.as_machine) return stored;
-  const bool is_wanted = stored->as_machine && stored->client.id == wishes.client.id &&
-                         (wishes.issuer.empty() || wishes.issuer == stored->resource.issuer) &&
-                         (wishes.scope.empty() || wishes.scope == stored->resource.scope);
+  const LoginOptions& login_options = settings_.login_options;
+  if (!stored || !login_options.as_machine) return stored;
+  const bool is_wanted = stored->as_machine && stored->client.id == login_options.client.id &&
+                         (login_options.issuer.empty() || login_options.issuer == stored->resource.issuer) &&
+                         (login_options.scope.empty() || login_options.scope == stored->resource.scope);
   return is_wanted ? stored : std::nullopt;
 }
 
@@ -48,7 +48,7 @@ void Bearer::look_at_file() {
     error_ =
         fmt::format("the stored sign-in to the server cannot be read; the operator should run `{}`", login());
   }
-  absent_ = !sign_in_ && error_.empty() && !settings_.wishes.as_machine;
+  absent_ = !sign_in_ && error_.empty() && !settings_.login_options.as_machine;
 }
 
 std::optional<Bearer::Token> Bearer::examine() {
@@ -59,7 +59,7 @@ std::optional<Bearer::Token> Bearer::examine() {
   if (!is_usable() || net::Clock::now() >= next_look_) look_at_file();
   if (absent_) return Token();
 
-  const bool can_renew = sign_in_ ? sign_in_->can_renew() : settings_.wishes.as_machine;
+  const bool can_renew = sign_in_ ? sign_in_->can_renew() : settings_.login_options.as_machine;
   if (can_renew && !renewing_ && net::Clock::now() >= next_try_ && (!is_usable() || sign_in_->is_due(now)))
     start_renewal();
   if (is_usable()) return Token{sign_in_->access_token};
@@ -98,8 +98,8 @@ bool Bearer::note_refusal(const std::string& token) {
 
 /// It is not cut short when the process ends, since a refresh token that was spent must be replaced on disk.
 void Bearer::start_renewal() {
-  renewing_ = errands_.start([self = shared_from_this(), known = sign_in_, refused = refused_](
-                                 const std::stop_token& /*stop*/) { self->renew(known, refused); });
+  renewing_ = blocking_pool_.start([self = shared_from_this(), known = sign_in_, refused = refused_](
+                                       const std::stop_token& /*stop*/) { self->renew(known, refused); });
   if (!renewing_) error_ = "no thread could be started to renew callgate's sign-in; retry";
 }
 
@@ -123,7 +123,7 @@ void Bearer::renew(std::optional<SignIn> known, const std::string& refused) {
   next_try_ = net::Clock::now() + (error.empty() ? Duration(100) : kRetryInterval);
   error_ = error.empty() ? "callgate's new token for the server has expired already; retry" : error;
   stamp_ = os::change_stamp(settings_.file.path()).value_or("");
-  absent_ = !sign_in_ && !settings_.wishes.as_machine;
+  absent_ = !sign_in_ && !settings_.login_options.as_machine;
   const Token token = examine().value_or(Token{.error = error_});
   const auto waiting = std::exchange(waiting_, {});
   lock.unlock();
@@ -132,17 +132,17 @@ void Bearer::renew(std::optional<SignIn> known, const std::string& refused) {
 
 void Bearer::fetch(std::optional<SignIn>& sign_in) const {
   Web web(settings_.ca_file);
-  const Wishes& wishes = settings_.wishes;
-  if (!sign_in && !wishes.as_machine) return;
-  if (sign_in && !wishes.client.secret.empty() && wishes.client.id == sign_in->client.id)
-    sign_in->client.secret = wishes.client.secret;
+  const LoginOptions& login_options = settings_.login_options;
+  if (!sign_in && !login_options.as_machine) return;
+  if (sign_in && !login_options.client.secret.empty() && login_options.client.id == sign_in->client.id)
+    sign_in->client.secret = login_options.client.secret;
   try {
     if (sign_in) {
       sign_in->renew(web);
     } else {
-      sign_in = sign_in_as_machine(web, settings_.server, wishes);
+      sign_in = sign_in_as_machine(web, settings_.server, login_options);
     }
-  } catch (const Lapsed& cause) {
+  } catch (const SignInExpired& cause) {
     if (!sign_in || sign_in->as_machine)
       throw std::runtime_error(
           fmt::format("{}; the operator should check the client's id and secret", cause.what()));

@@ -51,7 +51,7 @@ class Redirect::Handler final : public net::HttpHandler {
 };
 
 Redirect::Redirect(std::uint16_t port)
-    : server_(loop_, commons_,
+    : server_(loop_, shared_,
               [this](net::HttpResponder& responder) { return std::make_unique<Handler>(*this, responder); }),
       listener_(loop_, {{net::resolve("127.0.0.1", port).addresses.at(0)}},
                 [this](os::Descriptor socket, std::string peer) {

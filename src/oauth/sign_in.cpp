@@ -13,13 +13,14 @@
 
 namespace callgate::oauth {
 
-SignIn SignIn::begin(Resource resource, const Provider& provider, const Wishes& wishes) {
+SignIn SignIn::begin(Resource resource, const Provider& provider, const LoginOptions& login_options) {
   constexpr std::string_view kMethods = "token_endpoint_auth_methods_supported";
   const Url endpoint = provider.endpoint("token_endpoint");
-  SignIn sign_in{std::move(resource), endpoint.origin() + endpoint.target, wishes.client, wishes.as_machine};
+  SignIn sign_in{std::move(resource), endpoint.origin() + endpoint.target, login_options.client,
+                 login_options.as_machine};
   sign_in.client.posts_secret =
       provider.lists(kMethods, "client_secret_post") && !provider.lists(kMethods, "client_secret_basic");
-  if (!wishes.scope.empty()) sign_in.resource.scope = wishes.scope;
+  if (!login_options.scope.empty()) sign_in.resource.scope = login_options.scope;
   return sign_in;
 }
 
@@ -35,7 +36,8 @@ bool SignIn::is_due(Time now) const {
 
 void SignIn::redeem(Web& web, Form grant) {
   const auto endpoint = Url::parse(token_endpoint);
-  if (!endpoint || !is_private_channel(*endpoint)) throw Lapsed("its token endpoint is not an https URL");
+  if (!endpoint || !is_private_channel(*endpoint))
+    throw SignInExpired("its token endpoint is not an https URL");
   Headers headers{{"Content-Type", "application/x-www-form-urlencoded"}, {"Accept", "application/json"}};
   grant["resource"] = resource.id;
   if (client.secret.empty() || client.posts_secret) {
@@ -55,7 +57,7 @@ void SignIn::redeem(Web& web, Form grant) {
         fmt::format("{} gave no token (HTTP {} {}): {}", endpoint->origin(), answer.status,
                     text::excerpt(error, 60), text::quote(answer["error_description"].string()));
     if (error == "invalid_grant" || error == "invalid_client" || error == "unauthorized_client")
-      throw Lapsed(said);
+      throw SignInExpired(said);
     throw std::runtime_error(said);
   }
   if (!is_header_value(token) ||
@@ -76,7 +78,7 @@ void SignIn::redeem(Web& web, Form grant) {
 }
 
 void SignIn::renew(Web& web) {
-  if (!can_renew()) throw Lapsed("it has no refresh token");
+  if (!can_renew()) throw SignInExpired("it has no refresh token");
   redeem(web, as_machine ? Form{{"grant_type", "client_credentials"}, {"scope", resource.scope}}
                          : Form{{"grant_type", "refresh_token"}, {"refresh_token", refresh_token}});
 }

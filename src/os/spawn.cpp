@@ -30,8 +30,8 @@ Descriptor without_blocking(Descriptor descriptor) {
 
 /// When one end of a pipe closes, Linux signals the owner of the other. Nothing else ever happens on this
 /// one.
-void fasten(const std::array<Descriptor, 2>& leash, pid_t group) {
-  for (const Descriptor& end : leash) {
+void kill_on_close(const std::array<Descriptor, 2>& kill_pipe, pid_t group) {
+  for (const Descriptor& end : kill_pipe) {
     fcntl(end.get(), F_SETOWN, -group);
     fcntl(end.get(), F_SETSIG, SIGKILL);
     fcntl(end.get(), F_SETFL, O_ASYNC);
@@ -53,9 +53,9 @@ std::vector<char*> as_c_list(std::vector<std::string>& words) {
   return list;
 }
 
-class Recipe {
+class SpawnOptions {
  public:
-  Recipe(const std::array<int, 3>& streams, const std::string& folder) {
+  SpawnOptions(const std::array<int, 3>& streams, const std::string& folder) {
     posix_spawn_file_actions_init(&actions);
     if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
     for (int number = 0; number < 3; ++number)
@@ -70,9 +70,9 @@ class Recipe {
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   }
-  Recipe(const Recipe&) = delete;
-  Recipe& operator=(const Recipe&) = delete;
-  ~Recipe() {
+  SpawnOptions(const SpawnOptions&) = delete;
+  SpawnOptions& operator=(const SpawnOptions&) = delete;
+  ~SpawnOptions() {
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
   }
@@ -92,11 +92,11 @@ Spawned spawn(Launch launch) {
   Spawned child{.input = without_blocking(std::move(input[1])),
                 .output = without_blocking(std::move(output[0])),
                 .errors = without_blocking(std::move(errors[0])),
-                .leash = make_pipe()};
+                .kill_pipe = make_pipe()};
   const auto words = as_c_list(command);
-  const Recipe recipe({input[0].get(), output[1].get(), errors[1].get()}, launch.folder);
-  if (const int cause = posix_spawnp(&child.pid, words[0], &recipe.actions, &recipe.attributes, words.data(),
-                                     as_c_list(*launch.environment).data());
+  const SpawnOptions options({input[0].get(), output[1].get(), errors[1].get()}, launch.folder);
+  if (const int cause = posix_spawnp(&child.pid, words[0], &options.actions, &options.attributes,
+                                     words.data(), as_c_list(*launch.environment).data());
       cause != 0) {
     // A whole command line given as one word may hold a secret.
     const auto space = command[0].find(' ');
@@ -107,7 +107,7 @@ Spawned spawn(Launch launch) {
         space == std::string::npos ? "check that it is installed, or give its full path"
                                    : "give each word of the command as an argument of its own"));
   }
-  fasten(child.leash, child.pid);
+  kill_on_close(child.kill_pipe, child.pid);
   return child;
 }
 

@@ -57,9 +57,9 @@ std::optional<Amount> sum_at(const Path& path, json::Value args, std::string_vie
   return sum;
 }
 
-class Hearing {
+class Evaluation {
  public:
-  Hearing(const Call& call, std::vector<Step>* steps) : call_(call), facts_(call), steps_(steps) {}
+  Evaluation(const Call& call, std::vector<Step>* steps) : call_(call), facts_(call), steps_(steps) {}
 
   /// False if there is no need to go on.
   bool list(const File& file, std::span<const ToolEntry* const> entries) {
@@ -247,16 +247,17 @@ class Hearing {
 }  // namespace
 
 Decision decide(const Policy& policy, const Call& call, std::vector<Step>* steps) {
-  Hearing hearing(call, steps);
+  Evaluation evaluation(call, steps);
   std::vector<std::vector<const ToolEntry*>> entries;
   const auto files = files_for(policy, call.caller, call.mode);
   for (const File* file : files) {
-    if (!hearing.list(*file, entries.emplace_back(entries_for(*file, call.tool)))) return hearing.finish();
+    if (!evaluation.list(*file, entries.emplace_back(entries_for(*file, call.tool))))
+      return evaluation.finish();
   }
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    for (const ToolEntry* entry : entries[i]) hearing.run(*files[i], *entry);
+    for (const ToolEntry* entry : entries[i]) evaluation.run(*files[i], *entry);
   }
-  return hearing.finish();
+  return evaluation.finish();
 }
 
 Refusal over_limit(std::string_view tool, const Charge& charge, std::optional<Duration> wait) {

@@ -25,11 +25,11 @@ audit::Settings audit_settings(const config::Config& config) {
   return settings;
 }
 
-std::string describe(const identity::Ways& ways) {
+std::string describe(const identity::AuthConfig& auth) {
   std::vector<std::string> kinds;
-  if (ways.grants) kinds.emplace_back("grants");
-  if (ways.token) kinds.emplace_back("the shared token");
-  for (const identity::Issuer& issuer : ways.issuers) kinds.push_back("JWTs from " + issuer.issuer);
+  if (auth.grants) kinds.emplace_back("grants");
+  if (auth.token) kinds.emplace_back("the shared token");
+  for (const identity::Issuer& issuer : auth.issuers) kinds.push_back("JWTs from " + issuer.issuer);
   return kinds.empty() ? "everybody" : text::join(kinds, ", ");
 }
 
@@ -42,34 +42,35 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
       audit_(audit_settings(*config_),
              with_policies(config::start_record(config_->is_single() ? "guard" : "serve"))),
       pauses_(*config_, store),
-      gate_commons_{budget_,
-                    store,
-                    audit_,
-                    [this](const store::Approval& request) {
-                      home().post([this, request] { herald_.announce(request); });
-                    },
-                    pauses_.all(),
-                    [this](const std::vector<store::Pause>& now) {
-                      home().post([this, now] { pauses_.update(now); });
-                    }},
-      http_commons_{config_->limits, budget_},
+      process_context_{budget_,
+                       store,
+                       audit_,
+                       [this](const store::Approval& request) {
+                         home().post([this, request] { notifier_.announce(request); });
+                       },
+                       pauses_.all(),
+                       [this](const std::vector<store::Pause>& now) {
+                         home().post([this, now] { pauses_.update(now); });
+                       }},
+      http_shared_{config_->limits, budget_},
       loops_(config_->threads),
-      nursery_(home()),
-      fleet_(home(), nursery_, budget_, errands_),
-      herald_(home(), nursery_),
+      supervisor_(home()),
+      backends_(home(), supervisor_, budget_, blocking_pool_),
+      notifier_(home(), supervisor_),
       stage_timer_(home(), [this] { check_stage(); }) {
-  for (net::Loop& loop : loops_) workers_.emplace_back(loop, home(), gate_commons_, http_commons_, traffic_);
+  for (net::Loop& loop : loops_)
+    workers_.emplace_back(loop, home(), process_context_, http_shared_, traffic_);
   next_worker_ = workers_.begin();
   for (const int signal : {SIGTERM, SIGINT, SIGHUP})
     signals_.emplace_back(home(), signal, [this, signal] { on_signal(signal); });
   if (config_->listener)
     listener_.emplace(home(), config_->listener->places, [this](os::Descriptor socket, std::string peer) {
-      deal(std::move(socket), std::move(peer));
+      dispatch(std::move(socket), std::move(peer));
     });
   if (config_->admin) {
-    admin_.emplace(admin::Site{workers_.front().station(), traffic_,
+    admin_.emplace(admin::Site{workers_.front().loop_context(), traffic_,
                                [this](metrics::Exposition& out) { expose(out); }, [this] { return view(); },
-                               [this](const config::Server& server) { return fleet_.open_apart(server); }},
+                               [this](const config::Server& server) { return backends_.open_apart(server); }},
                    config_);
   }
   const Plan plan = make_plan();
@@ -80,30 +81,32 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
                                reloader_->reload_now(std::move(asker));
                              });
   }
-  open_doors();
+  start_serving();
   reloader_.emplace(std::move(source), [this](const Reloader::Attempt& attempt) {
     home().post([this, attempt] { on_load(attempt); });
   });
 }
 
 Plan Daemon::make_plan() {
-  identity::Realm realm{.ways = config_->ways, .public_url = config_->public_url};
+  identity::Realm realm{.auth = config_->auth, .public_url = config_->public_url};
   if (realm.public_url.empty() && listener_)
     realm.public_url = config_->listener->origin(listener_->address());
-  for (const identity::Issuer& issuer : realm.ways.issuers) {
+  for (const identity::Issuer& issuer : realm.auth.issuers) {
     // An issuer's keys are kept, in case it is down just now.
     std::shared_ptr<identity::KeySource> source;
     for (const auto& earlier : realm_ ? realm_->key_sources : decltype(realm.key_sources)()) {
       if (earlier->issuer().signature == issuer.signature) source = earlier;
     }
-    realm.key_sources.push_back(source ? source : std::make_shared<identity::KeySource>(issuer, errands_));
+    realm.key_sources.push_back(source ? source
+                                       : std::make_shared<identity::KeySource>(issuer, blocking_pool_));
   }
-  if (!config_->is_single() && (!realm_ || describe(realm_->ways) != describe(realm.ways)))
-    log::info("admitting {}", describe(realm.ways));
+  if (!config_->is_single() && (!realm_ || describe(realm_->auth) != describe(realm.auth)))
+    log::info("admitting {}", describe(realm.auth));
   realm_ = std::make_shared<identity::Realm>(std::move(realm));
-  herald_.adopt(config_->announcers, admin_ ? admin_->url() : "");
+  notifier_.adopt(config_->notifiers, admin_ ? admin_->url() : "");
   warn_of_shadow();
-  return {config_, std::make_shared<frontend::Door>(config_->door), realm_, fleet_.adopt(*config_)};
+  return {config_, std::make_shared<frontend::RequestPolicy>(config_->request_policy), realm_,
+          backends_.adopt(*config_)};
 }
 
 void Daemon::warn_of_shadow() {
@@ -117,7 +120,7 @@ void Daemon::warn_of_shadow() {
   }
 }
 
-void Daemon::open_doors() {
+void Daemon::start_serving() {
   if (admin_) admin_->announce();
   if (config_->listener && listener_) {
     const std::string origin = config_->listener->origin(listener_->address());
@@ -132,7 +135,7 @@ void Daemon::open_doors() {
     log::announce(
         "waiting for an MCP client's messages on standard input; to serve a URL instead, give --listen");
   stdio_.emplace(workers_.front().only_gate(), config_->limits.max_body, [this] { enter(Stage::draining); });
-  fleet_.all().front().server.dedicate([this] { enter(Stage::draining); });
+  backends_.all().front().server.dedicate([this] { enter(Stage::draining); });
 }
 
 int Daemon::run() {
@@ -142,25 +145,25 @@ int Daemon::run() {
   for (net::Loop& loop : loops_) loop.stop();
   for (std::thread& thread : threads) thread.join();
   log::info("stopped");
-  const auto exit = stdio_ ? fleet_.all().front().server.last_exit() : std::nullopt;
+  const auto exit = stdio_ ? backends_.all().front().server.last_exit() : std::nullopt;
   return exit && !exit->forced && !signalled_ ? exit->status : EXIT_SUCCESS;
 }
 
 void Daemon::on_each_worker(const std::function<void(Worker&)>& task) {
-  for (Worker& worker : workers_) worker.station().loop.post([task, &worker] { task(worker); });
+  for (Worker& worker : workers_) worker.loop_context().loop.post([task, &worker] { task(worker); });
 }
 
-void Daemon::deal(os::Descriptor socket, std::string peer) {
+void Daemon::dispatch(os::Descriptor socket, std::string peer) {
   Worker& worker = *next_worker_;
   if (++next_worker_ == workers_.end()) next_worker_ = workers_.begin();
-  worker.station().loop.post([&worker, socket = std::make_shared<os::Descriptor>(std::move(socket)),
-                              peer = std::move(peer)] { worker.accept(std::move(*socket), peer); });
+  worker.loop_context().loop.post([&worker, socket = std::make_shared<os::Descriptor>(std::move(socket)),
+                                   peer = std::move(peer)] { worker.accept(std::move(*socket), peer); });
 }
 
 void Daemon::expose(metrics::Exposition& out) const {
-  fleet_.expose(out);
+  backends_.expose(out);
   out.add({"connections", "gauge", "Clients connected to the MCP listener."}, {},
-          static_cast<double>(http_commons_.connections));
+          static_cast<double>(http_shared_.connections));
   out.add({"buffered_bytes", "gauge", "Messages held in memory."}, {}, static_cast<double>(budget_.used()));
   out.add({"reloads_total", "counter", "Attempts to load changed files."}, {}, static_cast<double>(reloads_));
   out.add({"last_reload_ok", "gauge", "Whether the files on disk are those in force."}, {},
@@ -170,9 +173,9 @@ void Daemon::expose(metrics::Exposition& out) const {
 admin::View Daemon::view() const {
   admin::View view{config_, {}, realm_->public_url, reload_error_};
   for (const config::Server& server : config_->servers) {
-    const Standing& standing = fleet_.standing_of(server.gate.name);
+    const ServerState& state = backends_.state_of(server.gate.name);
     view.servers.push_back(
-        {standing.shared.tally->health(), standing.shared.tally->failures(), standing.requests});
+        {state.shared.metrics->health(), state.shared.metrics->failures(), state.requests});
   }
   return view;
 }

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "approval_notifier.h"
 #include "callgate/admin/listener.h"
 #include "callgate/frontend/stdio.h"
-#include "herald.h"
 #include "known_pauses.h"
 #include "reloader.h"
 #include "watchdog.h"
@@ -35,9 +35,9 @@ class Daemon {
   /// Adds which policies are in force.
   [[nodiscard]] json::Members with_policies(json::Members record) const;
   Plan make_plan();
-  void open_doors();
+  void start_serving();
   void warn_of_shadow();
-  void deal(os::Descriptor socket, std::string peer);
+  void dispatch(os::Descriptor socket, std::string peer);
   void on_load(const Reloader::Attempt& attempt);
   /// Returns why not, or nothing.
   std::string try_to_adopt(const Reloader::Attempt& attempt);
@@ -56,16 +56,16 @@ class Daemon {
   Budget budget_;
   audit::Log audit_;
   KnownPauses pauses_;
-  gate::Commons gate_commons_;
-  net::HttpCommons http_commons_;
+  gate::ProcessContext process_context_;
+  net::HttpShared http_shared_;
   frontend::Traffic traffic_;
-  os::Errands errands_;
+  os::BlockingPool blocking_pool_;
   /// The first runs on the main thread, and is home to the listeners, the signals and the children.
   std::vector<net::Loop> loops_;
   std::list<net::Signal> signals_;
-  net::Nursery nursery_;
-  Fleet fleet_;
-  Herald herald_;
+  net::ChildSupervisor supervisor_;
+  BackendSet backends_;
+  ApprovalNotifier notifier_;
   std::shared_ptr<const identity::Realm> realm_;
   std::list<Worker> workers_;
   std::list<Worker>::iterator next_worker_;

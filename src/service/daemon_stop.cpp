@@ -30,7 +30,7 @@ void Daemon::enter(Stage stage) {
     reload_listener_.reset();
     listener_.reset();
     admin_.reset();
-    for (Backend& backend : fleet_.all()) backend.old_streams.drain();
+    for (Backend& backend : backends_.all()) backend.old_streams.drain();
     on_each_worker([this](Worker& worker) {
       worker.drain_connections([this] { ++drained_; });
       worker.for_each_gate(&gate::Gate::stop_holding);
@@ -44,8 +44,8 @@ void Daemon::enter(Stage stage) {
     if (stdio_) stdio_->close();
   } else if (stage == Stage::ending_children) {
     allowed = 3 * net::Child::kGrace;
-    for (Backend& backend : fleet_.all()) backend.server.close();
-    herald_.end_commands();
+    for (Backend& backend : backends_.all()) backend.server.close();
+    notifier_.end_commands();
   }
   stage_ends_ = home().now() + allowed;
   stage_timer_.set(Duration());
@@ -53,8 +53,8 @@ void Daemon::enter(Stage stage) {
 
 bool Daemon::stage_is_done() const {
   if (stage_ <= Stage::abandoning) return stdio_ ? stdio_->quiet() : drained_ == workers_.size();
-  if (stage_ == Stage::leaving) return gate_commons_.unattended == 0 && !herald_.busy();
-  if (stage_ == Stage::ending_children) return nursery_.size() == 0;
+  if (stage_ == Stage::leaving) return process_context_.unattended == 0 && !notifier_.busy();
+  if (stage_ == Stage::ending_children) return supervisor_.size() == 0;
   return !stdio_ || stdio_->flushed();
 }
 

@@ -51,8 +51,8 @@ KnownPauses::KnownPauses(const config::Config& config, store::Store& store) {
   if (config.state.redis)
     path_ = fmt::format("{}/pauses-{}.json", config.state_dir,
                         crypto::to_hex(crypto::sha256(config.state.describe()).substr(0, 8)));
-  const store::Outcome look = store.run(store::Look());
-  update(look.status == store::Outcome::Status::done ? look.pauses : read_pauses(path_));
+  const store::Outcome poll = store.run(store::PollRequest());
+  update(poll.status == store::Outcome::Status::done ? poll.pauses : read_pauses(path_));
 }
 
 void KnownPauses::update(std::vector<store::Pause> now) {

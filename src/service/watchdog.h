@@ -14,12 +14,12 @@ namespace callgate::service {
 class Watchdog {
  public:
   explicit Watchdog(std::vector<net::Loop>& loops)
-      : loops_(loops), timer_(loops.front(), [this] { call_the_roll(); }) {
+      : loops_(loops), timer_(loops.front(), [this] { check_loops(); }) {
     if (time_) timer_.set(Duration());
   }
 
  private:
-  void call_the_roll() {
+  void check_loops() {
     timer_.set(*time_ / 4);
     if (absent_ > 0) return;
     absent_ = loops_.size();

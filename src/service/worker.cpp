@@ -16,27 +16,28 @@ constexpr Duration kSweepInterval{100};
 
 }  // namespace
 
-Worker::Branch::Branch(gate::Station& station, BackendLease lease, const config::Server& server)
+Worker::ServerGate::ServerGate(gate::LoopContext& loop_context, BackendLease lease,
+                               const config::Server& server)
     : backend(std::move(lease)),
-      upstream(backend->server.connect(station.loop)),
-      gate(station, backend->standing->shared, server.gate, server.policy, *upstream),
-      outlet{gate,
-             backend->old_streams,
-             {backend->standing, &backend->standing->requests},
-             backend->standing->shared.tally != nullptr,
-             server.access},
-      route(server.route) {}
+      upstream(backend->server.connect(loop_context.loop)),
+      gate(loop_context, backend->state->shared, server.gate, server.policy, *upstream),
+      route{gate,
+            backend->old_streams,
+            {backend->state, &backend->state->requests},
+            backend->state->shared.metrics != nullptr,
+            server.access},
+      route_name(server.route) {}
 
-Worker::Worker(net::Loop& loop, net::Loop& home, gate::Commons& commons, net::HttpCommons& http,
+Worker::Worker(net::Loop& loop, net::Loop& home, gate::ProcessContext& process, net::HttpShared& http,
                frontend::Traffic& traffic)
     : home_(home),
-      station_(loop, commons),
-      authenticator_(loop, station_.store,
+      loop_context_(loop, process),
+      authenticator_(loop, loop_context_.store,
                      [this](const std::string& id) {
-                       for (Branch& branch : branches_)
-                         expel(branch, [id](const identity::Caller& caller) { return caller.id == id; });
+                       for (ServerGate& entry : gates_)
+                         disconnect(entry, [id](const identity::Caller& caller) { return caller.id == id; });
                      }),
-      site_{station_, authenticator_, traffic},
+      site_{loop_context_, authenticator_, traffic},
       sweep_(loop, [this] { sweep(); }),
       http_(loop, http,
             [this](net::HttpResponder& responder) { return frontend::make_http_handler(site_, responder); }) {
@@ -45,59 +46,59 @@ Worker::Worker(net::Loop& loop, net::Loop& home, gate::Commons& commons, net::Ht
 void Worker::adopt(const Plan& plan) {
   const config::Config& config = *plan.config;
   authenticator_.adopt(plan.realm);
-  site_.door = plan.door;
+  site_.request_policy = plan.request_policy;
   tls_ = config.listener ? config.listener->tls : nullptr;
 
-  std::map<const Backend*, Branch*> earlier;
-  for (Branch& branch : branches_) earlier[branch.backend.get()] = &branch;
-  site_.outlets.clear();
+  std::map<const Backend*, ServerGate*> earlier;
+  for (ServerGate& entry : gates_) earlier[entry.backend.get()] = &entry;
+  site_.routes.clear();
   for (std::size_t i = 0; i < config.servers.size(); ++i) {
     const config::Server& server = config.servers[i];
-    Branch*& branch = earlier[plan.backends[i].get()];
-    if (branch == nullptr) {
-      branch = &branches_.emplace_back(station_, plan.backends[i], server);
+    ServerGate*& entry = earlier[plan.backends[i].get()];
+    if (entry == nullptr) {
+      entry = &gates_.emplace_back(loop_context_, plan.backends[i], server);
     } else {
-      branch->outlet.access = server.access;
-      branch->gate.adopt(server.gate, server.policy);
+      entry->route.access = server.access;
+      entry->gate.adopt(server.gate, server.policy);
     }
-    site_.outlets[server.route] = &branch->outlet;
+    site_.routes[server.route] = &entry->route;
   }
 
-  for (Branch& branch : branches_) {
-    const auto current = site_.outlets.find(branch.route);
-    const frontend::Outlet* outlet = current == site_.outlets.end() ? nullptr : current->second;
-    expel(branch, [realm = plan.realm, route = branch.route,
-                   roles = (outlet != nullptr ? *outlet : branch.outlet).access.roles](
-                      const identity::Caller& caller) {
-      return !realm->vouches_for(caller) || !caller.may_use(route, roles);
+  for (ServerGate& entry : gates_) {
+    const auto current = site_.routes.find(entry.route_name);
+    const frontend::Route* route = current == site_.routes.end() ? nullptr : current->second;
+    disconnect(entry, [realm = plan.realm, route_name = entry.route_name,
+                       roles = (route != nullptr ? *route : entry.route).access.roles](
+                          const identity::Caller& caller) {
+      return !realm->vouches_for(caller) || !caller.may_use(route_name, roles);
     });
-    if (outlet == &branch.outlet || branch.ends) continue;
-    branch.ends = station_.loop.now() + std::max(config.drain_timeout, branch.gate.settings().timeout);
-    branch.gate.stop_holding();
-    branch.gate.drain();
+    if (route == &entry.route || entry.ends) continue;
+    entry.ends = loop_context_.loop.now() + std::max(config.drain_timeout, entry.gate.settings().timeout);
+    entry.gate.stop_holding();
+    entry.gate.drain();
     sweep_.set(kSweepInterval);
   }
 }
 
-void Worker::expel(Branch& branch, const identity::CallerTest& is_meant) {
-  branch.gate.expel(is_meant);
-  branch.backend->old_streams.expel(is_meant);
+void Worker::disconnect(ServerGate& entry, const identity::CallerTest& is_meant) {
+  entry.gate.disconnect(is_meant);
+  entry.backend->old_streams.disconnect(is_meant);
   // The lease is dropped later than this is posted, so the server is still there.
-  home_.post([&server = branch.backend->server, is_meant] { server.end_sessions_of(is_meant); });
+  home_.post([&server = entry.backend->server, is_meant] { server.end_sessions_of(is_meant); });
 }
 
 void Worker::sweep() {
-  branches_.remove_if(
-      [](const Branch& branch) { return branch.ends && branch.outlet.users == 0 && branch.gate.is_idle(); });
-  for (Branch& branch : branches_) {
-    if (!branch.ends) continue;
-    if (station_.loop.now() >= *branch.ends) branch.gate.abandon();
+  gates_.remove_if(
+      [](const ServerGate& entry) { return entry.ends && entry.route.users == 0 && entry.gate.is_idle(); });
+  for (ServerGate& entry : gates_) {
+    if (!entry.ends) continue;
+    if (loop_context_.loop.now() >= *entry.ends) entry.gate.abandon();
     sweep_.set(kSweepInterval);
   }
 }
 
 void Worker::for_each_gate(const std::function<void(gate::Gate&)>& task) {
-  for (Branch& branch : branches_) task(branch.gate);
+  for (ServerGate& entry : gates_) task(entry.gate);
 }
 
 }  // namespace callgate::service

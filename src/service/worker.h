@@ -8,14 +8,14 @@
 #include <utility>
 #include <vector>
 
-#include "fleet.h"
+#include "backend_set.h"
 
 namespace callgate::service {
 
 /// A config, and what was made from it for all workers.
 struct Plan {
   std::shared_ptr<const config::Config> config;
-  std::shared_ptr<frontend::Door> door;
+  std::shared_ptr<frontend::RequestPolicy> request_policy;
   std::shared_ptr<const identity::Realm> realm;
   /// One for each of the config's servers.
   std::vector<BackendLease> backends;
@@ -24,7 +24,7 @@ struct Plan {
 /// All that one loop does: its connections, and a gate for each server. Used on that loop alone.
 class Worker {
  public:
-  Worker(net::Loop& loop, net::Loop& home, gate::Commons& commons, net::HttpCommons& http,
+  Worker(net::Loop& loop, net::Loop& home, gate::ProcessContext& process, net::HttpShared& http,
          frontend::Traffic& traffic);
 
   /// Calls under way go on with the server that they began with.
@@ -35,29 +35,29 @@ class Worker {
   void drain_connections(net::Task done) { http_.drain(std::move(done)); }
   void for_each_gate(const std::function<void(gate::Gate&)>& task);
 
-  [[nodiscard]] gate::Station& station() { return station_; }
-  [[nodiscard]] gate::Gate& only_gate() { return branches_.front().gate; }
+  [[nodiscard]] gate::LoopContext& loop_context() { return loop_context_; }
+  [[nodiscard]] gate::Gate& only_gate() { return gates_.front().gate; }
 
  private:
-  struct Branch {
-    Branch(gate::Station& station, BackendLease lease, const config::Server& server);
+  struct ServerGate {
+    ServerGate(gate::LoopContext& loop_context, BackendLease lease, const config::Server& server);
 
     BackendLease backend;
     std::unique_ptr<gate::Upstream> upstream;
     gate::Gate gate;
-    frontend::Outlet outlet;
-    std::string route;
+    frontend::Route route;
+    std::string route_name;
     /// Set once a reload has replaced or removed it: when its calls are given up.
     std::optional<net::Clock::time_point> ends;
   };
 
-  void expel(Branch& branch, const identity::CallerTest& is_meant);
+  void disconnect(ServerGate& entry, const identity::CallerTest& is_meant);
   void sweep();
 
   net::Loop& home_;
-  gate::Station station_;
+  gate::LoopContext loop_context_;
   identity::Authenticator authenticator_;
-  std::list<Branch> branches_;
+  std::list<ServerGate> gates_;
   frontend::Site site_;
   std::shared_ptr<const net::TlsIdentity> tls_;
   net::Timer sweep_;

@@ -41,7 +41,7 @@ class Run {
     }
     if (!admit.ticket.empty()) add_ticket(admit.ticket);
     if (const auto& ask = admit.ask) {
-      add({ask->key, ask->holder, std::to_string(ask->most_pending), ask->id,
+      add({ask->key, ask->owner, std::to_string(ask->most_pending), ask->id,
            std::to_string(ask->life.count()), ask->about, ask->params});
     }
   }
@@ -56,21 +56,21 @@ class Run {
 
   void operator()(const Pause& pause) { add({"pause", pause.key, pause.about}); }
 
-  void operator()(const Look& look) {
-    add({"look", look.all ? "1" : "0", look.with_params ? "1" : "0"});
-    for (const std::string& id : look.ids) add({id});
+  void operator()(const PollRequest& poll) {
+    add({"look", poll.all ? "1" : "0", poll.with_params ? "1" : "0"});
+    for (const std::string& id : poll.ids) add({id});
   }
 
   void operator()(const Put& put) {
     add({"put", put.key, put.value, std::to_string(put.life.count()), put.replaces ? "1" : "0",
          std::to_string(put.keep)});
-    keys_.push_back(prefix_ + "shelf:" + put.shelf);
-    keys_.push_back(prefix_ + "shelf-order:" + put.shelf);
+    keys_.push_back(prefix_ + "shelf:" + put.collection);
+    keys_.push_back(prefix_ + "shelf-order:" + put.collection);
   }
 
   void operator()(const Get& get) {
     add({"get"});
-    keys_.push_back(prefix_ + "shelf:" + get.shelf);
+    keys_.push_back(prefix_ + "shelf:" + get.collection);
     for (const std::string& key : get.keys) add({key});
   }
 
@@ -237,7 +237,7 @@ Outcome Script::read(const Operation& operation, const Reply& reply) const {
     if (admit->ask &&
         (outcome.status == Outcome::Status::done || outcome.status == Outcome::Status::not_approved))
       outcome.approvals.push_back(words.approval());
-  } else if (std::holds_alternative<Look>(operation)) {
+  } else if (std::holds_alternative<PollRequest>(operation)) {
     for (auto count = words.integer(); count > 0; --count)
       outcome.pauses.push_back({words.next(), words.next()});
   } else if (std::holds_alternative<Get>(operation)) {

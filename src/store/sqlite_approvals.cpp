@@ -41,14 +41,14 @@ bool Transaction::use_approval(const Ask& ask, Outcome& outcome) {
     Rows pending = database_.query(
         "SELECT count(*) FROM approvals WHERE prefix = ? AND holder = ? AND expires > ? AND state = "
         "'pending'",
-        prefix_, ask.holder, now);
+        prefix_, ask.owner, now);
     if (!pending.next() || pending.integer(0) >= ask.most_pending) {
       outcome.status = Status::too_many_pending;
       return false;
     }
     id = ask.id;
     database_.run("INSERT INTO approvals VALUES (?, ?, ?, ?, 'pending', ?, ?, 0, '', '', ?, ?)", prefix_, id,
-                  ask.key, ask.holder, now, now + ask.life.count(), ask.about, ask.params);
+                  ask.key, ask.owner, now, now + ask.life.count(), ask.about, ask.params);
   }
   const auto found = find(id, outcome.now, false);
   if (!found) throw Error::damage("an approval cannot be read back");
@@ -81,16 +81,16 @@ void Transaction::run(const Decide& decide, Outcome& outcome) {
   if (found) outcome.approvals.push_back(std::move(*found));
 }
 
-void Transaction::run(const Look& look, Outcome& outcome) {
-  std::vector<std::string> ids = look.ids;
-  if (look.all) {
+void Transaction::run(const PollRequest& poll, Outcome& outcome) {
+  std::vector<std::string> ids = poll.ids;
+  if (poll.all) {
     for (Rows rows =
              database_.query("SELECT id FROM approvals WHERE prefix = ? ORDER BY created, id", prefix_);
          rows.next();)
       ids.emplace_back(rows.text(0));
   }
   for (const std::string& id : ids) {
-    if (auto found = find(id, outcome.now, look.with_params)) outcome.approvals.push_back(std::move(*found));
+    if (auto found = find(id, outcome.now, poll.with_params)) outcome.approvals.push_back(std::move(*found));
   }
   for (Rows rows = database_.query("SELECT key, about FROM pauses WHERE prefix = ?", prefix_); rows.next();) {
     outcome.pauses.push_back({std::string(rows.text(0)), std::string(rows.text(1))});

@@ -128,7 +128,7 @@ class SqliteStore final : public Store {
     while (take(jobs)) {
       const std::lock_guard lock(at_work_);
       try {
-        // That a look succeeds does not show that a lock or a full disk has gone.
+        // That a read succeeds does not show that a lock or a full disk has gone.
         if (carry_out(jobs)) note_health({});
       } catch (const sqlite::Error& error) {
         // Those who came later have their own time to wait for a lock.
@@ -158,12 +158,12 @@ class SqliteStore final : public Store {
       database_.reset();
     }
     if (!database_) open(deadline);
-    const auto only_looks = [](const Job& job) {
+    const auto only_reads = [](const Job& job) {
       return std::all_of(job.batch.begin(), job.batch.end(), [](const Operation& each) {
-        return std::holds_alternative<Look>(each) || std::holds_alternative<Get>(each);
+        return std::holds_alternative<PollRequest>(each) || std::holds_alternative<Get>(each);
       });
     };
-    const bool writes = !std::all_of(jobs.begin(), jobs.end(), only_looks);
+    const bool writes = !std::all_of(jobs.begin(), jobs.end(), only_reads);
     database_->be_patient_until(deadline);
     sqlite::Transaction transaction(*database_, settings_.prefix, writes);
     // A newer callgate may have migrated the tables since the last turn.

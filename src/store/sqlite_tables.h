@@ -64,7 +64,7 @@ class Transaction {
   bool use_approval(const Ask& ask, Outcome& outcome);
   void run(const Decide& decide, Outcome& outcome);
   void run(const Pause& pause, Outcome& outcome);
-  void run(const Look& look, Outcome& outcome);
+  void run(const PollRequest& poll, Outcome& outcome);
 
   void run(const Put& put, Outcome& outcome);
   void run(const Get& get, Outcome& outcome);

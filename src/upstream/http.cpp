@@ -93,15 +93,15 @@ class HttpUpstream::Exchange final : public net::Flow,
     if (!request_) return;
     const gate::Request& request = *request_;
     static const Headers kNone;
-    const Headers& personal = request.outfit ? request.outfit->headers : kNone;
+    const Headers& per_caller = request.credentials ? request.credentials->headers : kNone;
     constexpr std::size_t kUsualHead = 512;
     head_.clear();
     head_.reserve(kUsualHead);
     head_.append(method_of(request.verb), " ", url().target, " HTTP/1.1\r\n", upstream_.own_fields_);
     if (!token_.empty()) append_field(head_, "Authorization", "Bearer " + token_);
-    for (const auto [name, value] : personal) append_field(head_, name, value);
+    for (const auto [name, value] : per_caller) append_field(head_, name, value);
     for (const auto [name, value] : request.headers) {
-      if (!upstream_.target_.headers.find(name) && !personal.find(name)) append_field(head_, name, value);
+      if (!upstream_.target_.headers.find(name) && !per_caller.find(name)) append_field(head_, name, value);
     }
     if (request.session) append_field(head_, mcp::kSessionHeader, *request.session);
     if (request.verb == Verb::post) head_.append("Content-Length: ", Digits(request.body.size()), "\r\n");
@@ -252,9 +252,9 @@ HttpUpstream::HttpUpstream(net::Loop& loop, Target target)
 net::FlowPtr HttpUpstream::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
   const bool repeatable =
       judged.method() == mcp::Method::initialize || judged.method() == mcp::Method::tools_list;
-  const auto outfit = judged.request().outfit;
-  return begin(outfit && outfit->url ? *outfit->url : target_.url, std::move(judged).take_request(), sink,
-               repeatable);
+  const auto credentials = judged.request().credentials;
+  return begin(credentials && credentials->url ? *credentials->url : target_.url,
+               std::move(judged).take_request(), sink, repeatable);
 }
 
 net::FlowPtr HttpUpstream::send_to(const Url& url, gate::Request request, gate::UpstreamSink& sink) {

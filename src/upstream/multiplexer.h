@@ -16,21 +16,21 @@
 #include "callgate/json/reader.h"
 #include "callgate/mcp/param_headers.h"
 #include "callgate/net/loop.h"
-#include "wire.h"
+#include "channel.h"
 
 namespace callgate::upstream {
 
-/// Puts many exchanges on one wire, and so does for its server what a Streamable HTTP server does itself.
+/// Puts many exchanges on one channel, and so does for its server what a Streamable HTTP server does itself.
 ///
 /// Each request goes out under a number of ours, since clients' ids collide. multiplexer_send.cpp has the way
 /// there, and multiplexer_route.cpp finds each of the server's messages its stream.
-class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Wire::Listener {
+class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Channel::Listener {
  public:
   /// Of requests in flight, and likewise of the server's own that await the client.
   static constexpr std::size_t kMostPending = 4096;
   /// The server's messages that wait for a client to open a stream. Beyond this the oldest is dropped.
   static constexpr std::size_t kMostUnheard = kMiB;
-  /// Notifications for a client that is not reading, where it cannot be allowed to slow the wire.
+  /// Notifications for a client that is not reading, where it cannot be allowed to slow the channel.
   static constexpr std::size_t kMostUnread = 4 * kMiB;
   static constexpr std::chrono::seconds kKeepAlive{25};
 
@@ -47,16 +47,18 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Wire
   ~Multiplexer();
 
   /// Throws std::runtime_error.
-  void open(const OpenWire& open_wire, const gate::Request& first) {
+  void open(const OpenChannel& open_channel, const gate::Request& first) {
     owner_ = first.caller;
-    outfit_ = outfit_of(first);
-    wire_ = open_wire(first, *this);
+    credentials_ = credentials_of(first);
+    channel_ = open_channel(first, *this);
   }
-  static std::string outfit_of(const gate::Request& request) {
-    return request.outfit ? request.outfit->digest : "";
+  static std::string credentials_of(const gate::Request& request) {
+    return request.credentials ? request.credentials->digest : "";
   }
   /// False if it was opened with other claims or credentials than this request has.
-  [[nodiscard]] bool suits(const gate::Request& request) const { return outfit_ == outfit_of(request); }
+  [[nodiscard]] bool suits(const gate::Request& request) const {
+    return credentials_ == credentials_of(request);
+  }
   [[nodiscard]] const identity::Caller& owner() const { return *owner_; }
   [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink);
   /// What is in flight gets `failure`.
@@ -110,7 +112,7 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Wire
   void apply_pressure();
   void keep_alive();
 
-  void on_message(mcp::Assembly message) override;
+  void on_message(mcp::MessageBuffer message) override;
   void on_closed(const gate::Failure& failure) override { close(failure); }
   void route(std::string_view message);
   void route_response(std::string_view message, const mcp::Outline& outline);
@@ -130,15 +132,15 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Wire
   Use use_;
   std::string session_;
   identity::CallerPtr owner_;
-  std::string outfit_;
+  std::string credentials_;
   net::Task on_closed_;
-  std::shared_ptr<Wire> wire_;
+  std::shared_ptr<Channel> channel_;
   json::Reader reader_;
   mcp::ParamHeaders param_headers_;
   /// Far from the numbers that servers give their own requests, so that no error is taken for the other's.
   std::uint64_t next_number_ = 1'000'000'000;
   std::map<std::uint64_t, ExchangePtr> pending_;
-  /// Notifications and responses that the wire has yet to take.
+  /// Notifications and responses that the channel has yet to take.
   std::set<ExchangePtr> notices_;
   ExchangePtr listener_;
   std::set<std::string> questions_;

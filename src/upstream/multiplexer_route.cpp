@@ -25,7 +25,7 @@ int status_of(const mcp::Outline& response, Method method, bool lacks_meta) {
 
 }  // namespace
 
-void Multiplexer::on_message(mcp::Assembly message) {
+void Multiplexer::on_message(mcp::MessageBuffer message) {
   const auto self = shared_from_this();
   if (const mcp::Outline* outline = message.dropped()) {
     discard_unreadable(*outline, message.why_dropped("--max-message"));
@@ -53,12 +53,12 @@ void Multiplexer::skip(std::string_view text) {
     skipped_ = 0;
   }
   if (++skipped_ > kLoggedASecond) return;
-  log::info("skipped what {} sent, which is no message: {}{}", wire_->label(), text::quote(text),
+  log::info("skipped what {} sent, which is no message: {}{}", channel_->label(), text::quote(text),
             skipped_ == kLoggedASecond ? "; the rest of this second's are not logged" : "");
 }
 
 void Multiplexer::discard_unreadable(const mcp::Outline& outline, const std::string& why) {
-  log::warn("dropped a message from {}: {}", wire_->label(), why);
+  log::warn("dropped a message from {}: {}", channel_->label(), why);
   if (const auto question = outline.request_id()) {
     send_own(mcp::error_reply(question, {502, mcp::kInternalError, why}));
   } else if (const auto exchange = find(outline.id().key())) {
@@ -68,7 +68,7 @@ void Multiplexer::discard_unreadable(const mcp::Outline& outline, const std::str
 }
 
 void Multiplexer::route(std::string_view message) {
-  if (!wire_) return;
+  if (!channel_) return;
   const auto outline = mcp::Outline::of(message);
   if (outline.is_response() && outline.id()) {
     route_response(message, outline);
@@ -152,7 +152,7 @@ void Multiplexer::route_progress(std::string_view message) {
   }
 }
 
-/// The wire does not say which request a message is about. Where clients share it, a guess could show one
+/// The channel does not say which request a message is about. Where clients share it, a guess could show one
 /// client another's, so there it goes only to a request that is alone.
 Multiplexer::ExchangePtr Multiplexer::latest_call() const {
   ExchangePtr latest;

@@ -20,7 +20,7 @@ Multiplexer::Multiplexer(net::Loop& loop, Use use, std::string session, net::Tas
       pressure_(loop, [this] { apply_pressure(); }) {}
 
 Multiplexer::~Multiplexer() {
-  if (wire_) wire_->cancel();
+  if (channel_) channel_->cancel();
 }
 
 net::FlowPtr Multiplexer::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
@@ -32,7 +32,7 @@ net::FlowPtr Multiplexer::send(gate::Judged&& judged, gate::UpstreamSink& sink) 
   const mcp::Kind kind = judged.kind();
   gate::Request request = std::move(judged).take_request();
   last_used_ = loop_.now();
-  if (!wire_) {
+  if (!channel_) {
     exchange->fail({502, "the server has exited; nothing was sent", false});
   } else if (request.verb == gate::Verb::listen) {
     listen(exchange);
@@ -92,8 +92,8 @@ void Multiplexer::send_request(gate::Request request, const ExchangePtr& exchang
   pending_.emplace(exchange->number, exchange);
   if (exchange->method == Method::subscriptions_listen && !keep_alive_.is_set()) keep_alive_.set(kKeepAlive);
   if (exchange->takes_stream && !exchange->stateless && initialized_) flush_unheard(exchange);
-  if (!wire_) return;
-  wire_->send(std::move(request), [this, exchange](const gate::Failure* failure) {
+  if (!channel_) return;
+  channel_->send(std::move(request), [this, exchange](const gate::Failure* failure) {
     if (failure == nullptr) return;
     const auto self = shared_from_this();
     forget(*exchange);
@@ -103,10 +103,10 @@ void Multiplexer::send_request(gate::Request request, const ExchangePtr& exchang
   });
 }
 
-/// The client is answered once the wire has it, so that its next message cannot overtake it.
+/// The client is answered once the channel has it, so that its next message cannot overtake it.
 void Multiplexer::send_notice(gate::Request request, const ExchangePtr& exchange) {
   notices_.insert(exchange);
-  wire_->send(std::move(request), [this, exchange](const gate::Failure* failure) {
+  channel_->send(std::move(request), [this, exchange](const gate::Failure* failure) {
     const auto self = shared_from_this();
     notices_.erase(exchange);
     if (failure != nullptr) exchange->fail(*failure);
@@ -135,7 +135,8 @@ void Multiplexer::send_cancellation(gate::Request request, const ExchangePtr& ex
 }
 
 void Multiplexer::send_own(std::string message) {
-  if (wire_) wire_->send({.body = std::move(message)}, [](const gate::Failure* /*nobody waits for it*/) {});
+  if (channel_)
+    channel_->send({.body = std::move(message)}, [](const gate::Failure* /*nobody waits for it*/) {});
 }
 
 /// In a session a request goes on without its stream, and may yet be cancelled by its id.
@@ -162,15 +163,15 @@ void Multiplexer::forget(const Exchange& exchange) {
 }
 
 void Multiplexer::apply_pressure() {
-  if (!wire_ || use_ == Use::shared) return;
+  if (!channel_ || use_ == Use::shared) return;
   const auto is_slow = [](const ExchangePtr& exchange) {
     return exchange && exchange->sink != nullptr && exchange->paused;
   };
   if (is_slow(listener_) || std::any_of(pending_.begin(), pending_.end(),
                                         [&](const auto& entry) { return is_slow(entry.second); })) {
-    wire_->pause();
+    channel_->pause();
   } else {
-    wire_->resume();
+    channel_->resume();
   }
 }
 
@@ -194,11 +195,11 @@ std::optional<net::Clock::time_point> Multiplexer::idle_since() const {
 }
 
 void Multiplexer::close(const gate::Failure& failure) {
-  if (!wire_) return;
+  if (!channel_) return;
   const auto self = shared_from_this();
-  // It may be the wire that is calling, so it is let go only after this turn.
-  wire_->cancel();
-  loop_.post([wire = std::exchange(wire_, nullptr)] {});
+  // It may be the channel that is calling, so it is let go only after this turn.
+  channel_->cancel();
+  loop_.post([channel = std::exchange(channel_, nullptr)] {});
   on_closed_();
   for (const auto& [number, exchange] : std::exchange(pending_, {})) exchange->fail(failure);
   for (const auto& exchange : std::exchange(notices_, {})) exchange->fail(failure);

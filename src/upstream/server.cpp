@@ -1,47 +1,47 @@
 #include "callgate/upstream/server.h"
 
-#include "detector.h"
-#include "hub.h"
-#include "outfitter.h"
-#include "wires.h"
+#include "channel_pool.h"
+#include "channels.h"
+#include "credential_provider.h"
+#include "transport_detector.h"
 
 namespace callgate::upstream {
 
 struct Server::Parts {
-  Parts(net::Loop& loop, net::Nursery& nursery, Settings given, Budget& budget)
-      : home(loop), settings(std::move(given)), hub(loop, settings, wires(nursery, budget)) {}
+  Parts(net::Loop& loop, net::ChildSupervisor& supervisor, Settings given, Budget& budget)
+      : home(loop), settings(std::move(given)), pool(loop, settings, channels(supervisor, budget)) {}
 
-  OpenWire wires(net::Nursery& nursery, Budget& budget) {
+  OpenChannel channels(net::ChildSupervisor& supervisor, Budget& budget) {
     if (!settings.is_command())
-      return old_sse_wires(home, http.emplace(home, settings.target), settings, budget);
-    return child_wires(nursery, settings, budget, children);
+      return old_sse_channels(home, http.emplace(home, settings.target), settings, budget);
+    return child_channels(supervisor, settings, budget, children);
   }
 
   net::Loop& home;
   Settings settings;
   std::vector<std::shared_ptr<net::Child>> children;
   std::optional<HttpUpstream> http;
-  Hub hub;
+  ChannelPool pool;
 };
 
-Server::Server(net::Loop& home, net::Nursery& nursery, Settings settings, Budget& budget)
-    : parts_(std::make_unique<Parts>(home, nursery, std::move(settings), budget)) {}
+Server::Server(net::Loop& home, net::ChildSupervisor& supervisor, Settings settings, Budget& budget)
+    : parts_(std::make_unique<Parts>(home, supervisor, std::move(settings), budget)) {}
 
 Server::~Server() = default;
 
 void Server::dedicate(net::Task on_exit) {
-  if (!parts_->http) parts_->hub.open_sole(std::move(on_exit));
+  if (!parts_->http) parts_->pool.open_sole(std::move(on_exit));
 }
 
 std::unique_ptr<gate::Upstream> Server::connect(net::Loop& loop) {
   std::unique_ptr<gate::Upstream> way;
   if (!parts_->http || parts_->settings.old_style) {
-    way = std::make_unique<Remote>(loop, parts_->home, parts_->hub);
+    way = std::make_unique<CrossThreadUpstream>(loop, parts_->home, parts_->pool);
   } else {
-    way = std::make_unique<Detector>(loop, parts_->settings.target, parts_->home, parts_->hub);
+    way = std::make_unique<TransportDetector>(loop, parts_->settings.target, parts_->home, parts_->pool);
   }
-  if (parts_->settings.personal.empty()) return way;
-  return std::make_unique<Outfitter>(loop, parts_->settings, std::move(way));
+  if (parts_->settings.per_caller.empty()) return way;
+  return std::make_unique<CredentialProvider>(loop, parts_->settings, std::move(way));
 }
 
 void Server::adopt_caps(const Settings& settings) {
@@ -50,11 +50,11 @@ void Server::adopt_caps(const Settings& settings) {
 }
 
 void Server::end_sessions_of(const identity::CallerTest& is_meant) {
-  parts_->hub.close_those_of(is_meant);
+  parts_->pool.close_those_of(is_meant);
 }
 
 void Server::close() {
-  parts_->hub.close();
+  parts_->pool.close();
 }
 
 std::optional<net::Exit> Server::last_exit() const {

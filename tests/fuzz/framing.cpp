@@ -44,14 +44,14 @@ void check_events(std::string_view input) {
 void check_lines(std::string_view input) {
   constexpr std::size_t kLimit = 48;
   Budget budget(kMiB);
-  mcp::Assembly line(kLimit, budget);
+  mcp::MessageBuffer line(kLimit, budget);
   const auto wanted = text::split(input, '\n');
   std::size_t count = 0;
   for (const std::size_t size = piece_size(input); !input.empty();
        input.remove_prefix(std::min(size, input.size()))) {
     for (auto piece = input.substr(0, size); !piece.empty();) {
       if (!mcp::take_line(piece, line)) continue;
-      mcp::Assembly whole = line.take();
+      mcp::MessageBuffer whole = line.take();
       const auto text = wanted.at(count++);
       if (text.size() <= kLimit) {
         require(whole.dropped() == nullptr && whole.text() == text);

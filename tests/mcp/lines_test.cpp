@@ -12,7 +12,7 @@ TEST(Lines, AreTheSameHoweverTheyAreCutAndALongOneKeepsOnlyItsId) {
       std::string(99, 'x') + "\",\"id\":7}\n\nlast\nunfinished";
   Budget budget(0);
   for (std::size_t step = 1; step <= text.size(); ++step) {
-    Assembly line(20, budget);
+    MessageBuffer line(20, budget);
     std::string seen;
     for (std::size_t at = 0; at < text.size(); at += step) {
       for (auto piece = std::string_view(text).substr(at, step); !piece.empty();) {

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "support/trial_run.h"
+#include "support/policy_run.h"
 
 namespace callgate::policy {
 namespace {
 
-using testing::TrialRun;
+using testing::PolicyRun;
 
 /// What a condition does as a requirement and as a guard.
 enum class Is : std::uint8_t { yes, no, doubt, vacuous };
@@ -18,7 +18,7 @@ struct Example {
 
 void expect_of_args(std::string_view condition, std::initializer_list<Example> examples,
                     std::string_view wrap = "{}") {
-  TrialRun run(fmt::format(
+  PolicyRun run(fmt::format(
       "tools:\n  need: {{conditions: [{{{0}}}]}}\n  guard: {{action: deny, when: [{{{0}}}]}}", condition));
   for (const auto& [value, expected] : examples) {
     const std::string args = fmt::format(fmt::runtime(wrap), value);
@@ -147,7 +147,7 @@ TEST(Condition, AListMustHoldThroughoutOrGuardsByOne) {
 }
 
 TEST(Condition, CallersAndTimes) {
-  TrialRun run(R"(
+  PolicyRun run(R"(
     timezone: America/New_York
     tools:
       work: {conditions: [{path: time.hour, op: gte, value: 9}, {path: time.weekday, op: not_in, value: [Saturday, SUN]}]}

@@ -1,21 +1,21 @@
 #include <gtest/gtest.h>
 
-#include "support/trial_run.h"
+#include "support/policy_run.h"
 
 namespace callgate::policy {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::TrialRun;
+using testing::PolicyRun;
 
-std::string told(TrialRun& run, const std::string& tool, std::string_view args = "{}") {
+std::string told(PolicyRun& run, const std::string& tool, std::string_view args = "{}") {
   const auto refusal = run.refusal(tool, args);
   return refusal ? std::string(to_string(refusal->code)) + " " + refusal->rule + ": " + refusal->message
                  : "allowed";
 }
 
 TEST(Decide, TellsTheAgentWhatWasExpected) {
-  TrialRun run(R"(tools:
+  PolicyRun run(R"(tools:
     pay: {require: [{conditions: [{path: args.amount, op: lte, value: 500}]}]}
     push: {rules: [{}, {action: deny, conditions: [{path: args.force, op: eq, value: true}]}]}
     search: {rate_limit: {max: 1, window: 60}})");
@@ -31,7 +31,7 @@ TEST(Decide, TellsTheAgentWhatWasExpected) {
 }
 
 TEST(Decide, AnAllowlistIsItsEntrysOwn) {
-  TrialRun run(R"(tools:
+  PolicyRun run(R"(tools:
     sql: {rules: [{action: allow, when: {args.q: ^select}}, {action: allow, when: {args.q: ^explain}}, {action: deny, on_deny: Queries only}]}
     "s*": {rules: [{action: allow, when: {args.q: ';$'}}]}
     early: {rules: [{action: allow, when: {args.q: a}}, {action: deny}, {rate_limit: 5/day}]})");
@@ -44,24 +44,24 @@ TEST(Decide, AnAllowlistIsItsEntrysOwn) {
 }
 
 TEST(Decide, ARuleThatAdmitsACallAppliesToIt) {
-  TrialRun run("tools: {mail: {action: allow, when: {'args.to[*]': '@corp$'}, rate_limit: 1/day}}");
+  PolicyRun run("tools: {mail: {action: allow, when: {'args.to[*]': '@corp$'}, rate_limit: 1/day}}");
   EXPECT_EQ(run.passed(3, "mail", R"({"to":[]})"), 1);
 }
 
 TEST(Decide, TwoFilesAreNotTakenForOneBehindALink) {
-  TrialRun run("{default: allow, include: [base.yaml, link/../base.yaml]}",
-               {{"base.yaml", "default: allow"}, {"link/../base.yaml", "{default: allow, hide: wipe}"}});
+  PolicyRun run("{default: allow, include: [base.yaml, link/../base.yaml]}",
+                {{"base.yaml", "default: allow"}, {"link/../base.yaml", "{default: allow, hide: wipe}"}});
   EXPECT_EQ(run.code("wipe"), "hidden");
 }
 
 TEST(Decide, AnApprovalRuleWaitsOnlyWhereItApplies) {
-  TrialRun run("tools: {pay: {action: require_approval, when: [{path: args.n, op: gt, value: 5}]}}");
+  PolicyRun run("tools: {pay: {action: require_approval, when: [{path: args.n, op: gt, value: 5}]}}");
   EXPECT_EQ(run.code("pay", R"({"n":5})"), "allowed");
   EXPECT_EQ(run.code("pay", R"({"n":6})"), "approval_pending");
 }
 
 TEST(Decide, AnIncludedFileOnlyNarrowsAndHasItsOwnCounters) {
-  TrialRun run(
+  PolicyRun run(
       "{include: [base/a.yaml], tools: {a: {limits: [{counter: c, window: day, max: 9, increment: 3}]}, b: , "
       "c: }}",
       {{"base/a.yaml",
@@ -74,7 +74,7 @@ TEST(Decide, AnIncludedFileOnlyNarrowsAndHasItsOwnCounters) {
 }
 
 TEST(Limits, CalendarWindowsFollowTheZoneAndOthersTheFirstCall) {
-  TrialRun run(
+  PolicyRun run(
       "{timezone: Asia/Tokyo, tools: {daily: {rate_limit: 1/day}, rolling: {rate_limit: {max: 1, window: "
       "1d}}}}");
   run.call.time = testing::at("2026-01-05T14:59:30Z");
@@ -86,7 +86,7 @@ TEST(Limits, CalendarWindowsFollowTheZoneAndOthersTheFirstCall) {
 }
 
 TEST(Limits, HaveThreeScopes) {
-  TrialRun run(
+  PolicyRun run(
       "tools: {all: {rate_limit: 1/day}, each: {rate_limit: 1/day, scope: grant}, own: {rate_limit: {max: 1, "
       "window: 5m}}}");
   const auto passed = [&run] {
@@ -100,7 +100,7 @@ TEST(Limits, HaveThreeScopes) {
 }
 
 TEST(Limits, SumAnArgumentExactly) {
-  TrialRun run(R"(tools:
+  PolicyRun run(R"(tools:
     pay.out: {conditions: [{path: state.pay.out.spent, op: lt, value: 0.4}], state: {counter: spent, window: day, increment_from: args.n}}
     cart: {limits: [{counter: c, window: hour, max: "10", increment_from: "args.items[*].n"}]})");
   for (const auto* bad : {"{}", R"({"n":-1})", R"({"n":"0.1"})", R"({"n":0,"N":9})", R"({"n":1e999})"})
@@ -114,7 +114,7 @@ TEST(Limits, SumAnArgumentExactly) {
 }
 
 TEST(Limits, WithOneIdentityAreChargedOnce) {
-  TrialRun run(R"(tools:
+  PolicyRun run(R"(tools:
     "get_*": {rules: [{rate_limit: 5/day}, {rate_limit: 3/day, name: tight}]}
     put: {rules: [{when: {args.k: a}, rate_limit: 1/day}, {when: {args.k: b}, rate_limit: 2/day}]})");
   EXPECT_EQ(run.passed(2, "get_a") + run.passed(2, "get_b"), 3);
@@ -125,7 +125,7 @@ TEST(Limits, WithOneIdentityAreChargedOnce) {
 
 TEST(Limits, KeepTheirIdentityThroughEdits) {
   const auto identity = [](std::string_view text) {
-    return TrialRun(text).policy().files.front().counters.back().identity;
+    return PolicyRun(text).policy().files.front().counters.back().identity;
   };
   const auto first = identity("tools: {a: {name: x, rate_limit: 1/day, when: {args.k: a, args.j: b}}}");
   EXPECT_EQ(
@@ -137,7 +137,7 @@ TEST(Limits, KeepTheirIdentityThroughEdits) {
 }
 
 TEST(Limits, OtherRulesReadTheirPresentValue) {
-  TrialRun run(R"(tools:
+  PolicyRun run(R"(tools:
     read: {state: {counter: reads, window: day}}
     send: {rules: [{action: deny, when: [{path: state.read.reads, op: gte, value: 2}]}]}
     wrap_up: {conditions: [{path: state._global.calls, op: gt, value: 3}]}

@@ -1,13 +1,13 @@
 #include <gtest/gtest.h>
 
 #include "callgate/policy/pattern.h"
-#include "support/trial_run.h"
+#include "support/policy_run.h"
 
 namespace callgate::policy {
 namespace {
 
 std::string outcome(std::string_view policy, const std::string& tool) {
-  return testing::TrialRun(policy).code(tool);
+  return testing::PolicyRun(policy).code(tool);
 }
 
 TEST(Pattern, HasOneWildcard) {
@@ -42,7 +42,7 @@ TEST(Listing, NoOtherSpellingEscapesARule) {
 }
 
 TEST(Listing, RolesHideFromThoseWhoHaveNone) {
-  testing::TrialRun run("{default: allow, tools: {'pay_*': {roles: [finance, admin]}}}");
+  testing::PolicyRun run("{default: allow, tools: {'pay_*': {roles: [finance, admin]}}}");
   EXPECT_EQ(run.code("pay_out"), "hidden");
   EXPECT_FALSE(is_visible(run.policy(), "pay_out", {}));
   run.call.caller.roles = {"intern", "admin"};
@@ -50,7 +50,7 @@ TEST(Listing, RolesHideFromThoseWhoHaveNone) {
 }
 
 TEST(Listing, TheHashChangesOnlyWithWhatIsListed) {
-  const auto hash = [](std::string_view policy) { return testing::TrialRun(policy).policy().listing_hash; };
+  const auto hash = [](std::string_view policy) { return testing::PolicyRun(policy).policy().listing_hash; };
   EXPECT_EQ(hash("tools: {a: , b: }"), hash("tools: {b: {rate_limit: 1/day}, a: {action: deny}, '*': }"));
   for (const auto* other : {"tools: {a: }", "{hide: a, tools: {a: , b: }}", "tools: {a: {roles: x}, b: }"}) {
     EXPECT_NE(hash("tools: {a: , b: }"), hash(other)) << other;

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "support/trial_run.h"
+#include "support/policy_run.h"
 
 namespace callgate::policy {
 namespace {

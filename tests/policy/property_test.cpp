@@ -2,12 +2,12 @@
 
 #include "policy/naive.h"
 #include "support/dice.h"
-#include "support/trial_run.h"
+#include "support/policy_run.h"
 
 namespace callgate::policy {
 namespace {
 
-using testing::TrialRun;
+using testing::PolicyRun;
 using testing::naive::Json;
 
 class Generator {
@@ -109,7 +109,7 @@ TEST(Property, TheEvaluatorAgreesWithANaiveOne) {
   for (unsigned seed = 0; seed < kPolicies; ++seed) {
     Generator make(seed, true);
     const Json policy = make.policy();
-    TrialRun run(policy.dump());
+    PolicyRun run(policy.dump());
     testing::naive::Evaluator naive(policy);
     for (int call = 0; call < kCalls; ++call) {
       const std::string tool = make.tool();
@@ -130,7 +130,7 @@ TEST(Property, AddingADenyRuleNeverAdmitsACall) {
   for (unsigned seed = 0; seed < kPolicies; ++seed) {
     Generator make(seed, false);
     Json policy = make.policy();
-    TrialRun before(policy.dump());
+    PolicyRun before(policy.dump());
     for (Json& entry : policy["tools"]) {
       Json rule{{"action", "deny"}};
       if (!make.dice.one_in(4)) rule[make.dice.pick({"when", "conditions"})] = make.conditions();
@@ -138,7 +138,7 @@ TEST(Property, AddingADenyRuleNeverAdmitsACall) {
       if (make.dice.one_in(2))
         rules.insert(rules.begin() + static_cast<int>(make.dice.below(rules.size() + 1)), rule);
     }
-    TrialRun after(policy.dump());
+    PolicyRun after(policy.dump());
     for (int call = 0; call < kCalls; ++call) {
       const std::string tool = make.tool();
       const std::string args = make.args().dump();

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "callgate/policy/load.h"
-#include "support/trial_run.h"
+#include "support/policy_run.h"
 
 namespace callgate::policy {
 namespace {
@@ -59,10 +59,10 @@ TEST(Marks, LastFromTheLatestCallThatPassed) {
       fetch: {marks: [web], conditions: [{path: args.bad, op: exists, value: false}]},
       send: {action: deny, when: [{path: caller.marks, op: contains, value: web}]}}})")
                           .policy;
-  insight::Rehearsal rehearsal(*policy);
+  insight::DryRun dry_run(*policy);
   const json::Owned bad = json::parse(R"({"bad":1})");
   const auto passes = [&](const char* tool, Duration at, json::Value args = {}) {
-    return !rehearsal.run({.tool = tool, .args = args, .time = Time(at)});
+    return !dry_run.run({.tool = tool, .args = args, .time = Time(at)});
   };
   EXPECT_FALSE(passes("fetch", 0min, bad.value()));
   EXPECT_TRUE(passes("send", 1min));
@@ -72,7 +72,8 @@ TEST(Marks, LastFromTheLatestCallThatPassed) {
 }
 
 TEST(Conditions, FindCredentialsAtAnyDepth) {
-  testing::TrialRun run("{default: deny, tools: {t: {conditions: [{path: args, op: not_contains_secret}]}}}");
+  testing::PolicyRun run(
+      "{default: deny, tools: {t: {conditions: [{path: args, op: not_contains_secret}]}}}");
   const std::string token = "ghp_" + std::string(36, '7');
   for (const std::string& args : {R"({"a":[{"b":"see )" + token + R"("}]})", R"({")" + token + R"(":1})",
                                   std::string(R"({"password":"correct horse"})")})

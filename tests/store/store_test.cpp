@@ -62,20 +62,22 @@ TEST_P(Stores, ChargeAllOrNone) {
   EXPECT_EQ(value("wide") + " " + value("narrow"), "2 1");
 }
 
-TEST_P(Stores, KeepShelvesApartAndWithinTheirBounds) {
-  const auto shelf = [this](const std::string& name) {
+TEST_P(Stores, KeepCollectionsApartAndWithinTheirBounds) {
+  const auto collection = [this](const std::string& name) {
     std::set<std::string> items;
     for (const Item& item : store->run(Get{name}).items) items.insert(item.key + "=" + item.value);
     return items;
   };
   EXPECT_EQ(store->run(Put{"a", "k", "1"}).status, Status::done);
-  EXPECT_NE(store->run(Put{.shelf = "a", .key = "k", .value = "2", .replaces = false}).status, Status::done);
+  EXPECT_NE(store->run(Put{.collection = "a", .key = "k", .value = "2", .replaces = false}).status,
+            Status::done);
   for (const int hours : {3, 1, 2})
-    store->run(Put{.shelf = "b", .key = std::to_string(hours), .value = "x", .life = hours * 1h, .keep = 2});
-  EXPECT_EQ(shelf("a"), (std::set<std::string>{"k=1"}));
-  EXPECT_EQ(shelf("b"), (std::set<std::string>{"2=x", "3=x"}));
+    store->run(
+        Put{.collection = "b", .key = std::to_string(hours), .value = "x", .life = hours * 1h, .keep = 2});
+  EXPECT_EQ(collection("a"), (std::set<std::string>{"k=1"}));
+  EXPECT_EQ(collection("b"), (std::set<std::string>{"2=x", "3=x"}));
   store->run(Put{"a", "k", ""});
-  EXPECT_TRUE(shelf("a").empty());
+  EXPECT_TRUE(collection("a").empty());
 }
 
 TEST_P(Stores, AreExactBeyondADouble) {
@@ -170,10 +172,10 @@ TEST_P(Stores, UseAnApprovalOnceAndWithItsCharges) {
   using State = Approval::State;
   EXPECT_EQ(store->run(asking("a", "call")).status, Status::not_approved);
   EXPECT_EQ(store->run(asking("b", "call")).approvals.at(0).id, "a");
-  EXPECT_EQ(store->run(Look{{"a"}, false, true}).approvals.at(0).params, "params");
+  EXPECT_EQ(store->run(PollRequest{{"a"}, false, true}).approvals.at(0).params, "params");
   EXPECT_EQ(value("k"), "0");
   EXPECT_EQ(store->run(Decide{"a", State::approved, "someone", "fine"}).status, Status::done);
-  EXPECT_EQ(store->run(Look{{"a"}, false, true}).approvals.at(0).params, "");
+  EXPECT_EQ(store->run(PollRequest{{"a"}, false, true}).approvals.at(0).params, "");
   const Outcome used = store->run(asking("c", "call"));
   EXPECT_EQ(used.status, Status::done);
   EXPECT_EQ(used.approvals.at(0).by + used.approvals.at(0).note + used.approvals.at(0).about + value("k"),
@@ -183,7 +185,7 @@ TEST_P(Stores, UseAnApprovalOnceAndWithItsCharges) {
   store->run(GiveBack{.approval = "a"});
   EXPECT_EQ(store->run(asking("e", "call")).status, Status::done);
   EXPECT_EQ(store->run(asking("f", "other")).status, Status::over_limit);
-  EXPECT_EQ(store->run(Look{.all = true}).approvals.size(), 2);
+  EXPECT_EQ(store->run(PollRequest{.all = true}).approvals.size(), 2);
 }
 
 TEST_P(Stores, CapPendingRequestsAndLetThemEnd) {
@@ -205,7 +207,7 @@ TEST_P(Stores, KeepPauses) {
   store->run(Pause{"all", "first"});
   store->run(Pause{"caller a", "second"});
   store->run(Pause{"all"});
-  const auto pauses = open()->run(Look()).pauses;
+  const auto pauses = open()->run(PollRequest()).pauses;
   ASSERT_EQ(pauses.size(), 1);
   EXPECT_EQ(pauses[0].key + pauses[0].about, "caller asecond");
 }

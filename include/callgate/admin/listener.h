@@ -10,7 +10,7 @@
 
 namespace callgate::admin {
 
-struct Office;
+struct AdminContext;
 
 /// The operator's HTTP listener: the console, its API and the metrics. It has its own limits, so that it
 /// answers when agents have used up theirs.
@@ -38,9 +38,9 @@ class Listener {
 
   [[nodiscard]] std::string origin() const;
 
-  std::unique_ptr<Office> office_;
+  std::unique_ptr<AdminContext> context_;
   Budget budget_{16 * kLargestBody};
-  net::HttpCommons commons_{{.max_body = kLargestBody, .max_connections = kMostConnections}, budget_};
+  net::HttpShared shared_{{.max_body = kLargestBody, .max_connections = kMostConnections}, budget_};
   net::HttpServer server_;
   net::Listener listener_;
 };

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "callgate/config/config.h"
-#include "callgate/gate/station.h"
+#include "callgate/gate/loop_context.h"
 #include "callgate/metrics/exposition.h"
 
 namespace callgate::admin {
@@ -31,9 +31,9 @@ struct View {
   std::string reload_error;
 };
 
-/// What the admin listener serves. Its functions are called on the station's loop.
+/// What the admin listener serves. Its functions are called on the context's loop.
 struct Site {
-  gate::Station& station;
+  gate::LoopContext& loop_context;
   frontend::Traffic& traffic;
   /// Adds what only the running service knows.
   std::function<void(metrics::Exposition&)> expose;

@@ -65,7 +65,7 @@ struct Server {
 };
 
 /// Who is told of requests for approval.
-struct Announcers {
+struct NotifierSettings {
   std::optional<approval::WebhookSettings> webhook;
   std::string command;
   std::string signature;
@@ -80,8 +80,8 @@ struct Config {
   bool for_old_clients = false;
   /// Empty if it is the listener's own.
   std::string public_url;
-  frontend::DoorSettings door;
-  identity::Ways ways;
+  frontend::RequestPolicySettings request_policy;
+  identity::AuthConfig auth;
   net::HttpLimits limits;
   std::optional<Admin> admin;
   std::vector<Server> servers;
@@ -89,7 +89,7 @@ struct Config {
   std::string state_dir;
   State state;
   audit::Settings audit;
-  Announcers announcers;
+  NotifierSettings notifiers;
   std::size_t threads = 1;
   std::size_t max_buffered = 512 * kMiB;
   Duration drain_timeout = std::chrono::seconds(8);

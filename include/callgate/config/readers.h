@@ -44,7 +44,7 @@ void read_common(const Values& values, Config& config);
 
 /// Sets the URL and how to connect to it, given the headers.
 void read_target(const Values& values, std::string_view url, upstream::Target& target);
-oauth::Wishes read_wishes(const Values& values);
+oauth::LoginOptions read_login_options(const Values& values);
 
 /// Nothing, if the server cannot have a sign-in. `route` is its name under `serve`.
 std::optional<oauth::BearerSettings> read_bearer(const Values& values, const Config& config,

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "callgate/gate/exchange.h"
+#include "callgate/gate/transport.h"
 #include "callgate/mcp/replies.h"
 #include "callgate/net/loop.h"
 
@@ -27,7 +27,7 @@ class OldStreams {
   /// Ends each stream once its requests are answered.
   void drain();
   /// Ends these callers' streams now.
-  void expel(const identity::CallerTest& is_meant);
+  void disconnect(const identity::CallerTest& is_meant);
 
  private:
   friend class OldStream;

@@ -21,7 +21,7 @@ class Quota {
     ~Claim() { release(); }
 
     /// False if that caller's claims would pass `most` together. Its first always fits.
-    [[nodiscard]] bool hold_for(const std::string& caller, std::size_t most, std::size_t amount = 1);
+    [[nodiscard]] bool claim_for(const std::string& caller, std::size_t most, std::size_t amount = 1);
     void release();
 
    private:

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "callgate/frontend/door.h"
 #include "callgate/frontend/old_streams.h"
 #include "callgate/frontend/quota.h"
+#include "callgate/frontend/request_policy.h"
 #include "callgate/gate/gate.h"
 #include "callgate/identity/authenticator.h"
 
@@ -25,7 +25,7 @@ struct Access {
 };
 
 /// One server, as one loop serves it.
-struct Outlet {
+struct Route {
   gate::Gate& gate;
   OldStreams& old_streams;
   /// Those open on all loops.
@@ -46,12 +46,12 @@ struct Traffic {
 
 /// What one loop's connections serve. A reload changes it between two requests.
 struct Site {
-  gate::Station& station;
+  gate::LoopContext& loop_context;
   identity::Authenticator& authenticator;
   Traffic& traffic;
-  std::shared_ptr<Door> door;
+  std::shared_ptr<RequestPolicy> request_policy;
   /// By the name in the path, which is empty in the single-server form.
-  std::map<std::string, Outlet*, std::less<>> outlets;
+  std::map<std::string, Route*, std::less<>> routes;
 };
 
 }  // namespace callgate::frontend

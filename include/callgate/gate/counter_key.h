@@ -26,7 +26,7 @@ struct CounterKey {
   std::string window;
   std::string scope;
   /// Empty, `caller ID`, `session NONCE` or `address ADDRESS`.
-  std::string holder;
+  std::string owner;
 
   static std::string of(const policy::Counter& counter, const Party& party);
   static std::optional<CounterKey> parse(std::string_view key);

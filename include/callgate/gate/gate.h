@@ -6,14 +6,14 @@
 #include <optional>
 #include <string>
 
-#include "callgate/gate/catalog.h"
-#include "callgate/gate/flights.h"
-#include "callgate/gate/session_ledger.h"
-#include "callgate/gate/station.h"
+#include "callgate/gate/loop_context.h"
+#include "callgate/gate/request_table.h"
+#include "callgate/gate/session_table.h"
+#include "callgate/gate/tool_catalog.h"
 #include "callgate/gate/trial.h"
 #include "callgate/gate/upstream.h"
 #include "callgate/identity/session_ids.h"
-#include "callgate/metrics/tally.h"
+#include "callgate/metrics/server_metrics.h"
 
 namespace callgate::gate {
 
@@ -37,10 +37,10 @@ struct Settings {
 /// What one server's gates on all loops have in common.
 struct Shared {
   /// Null if nobody could read it.
-  std::shared_ptr<metrics::Tally> tally;
-  Flights flights;
-  SessionLedger sessions;
-  Catalog catalog;
+  std::shared_ptr<metrics::ServerMetrics> metrics;
+  RequestTable requests;
+  SessionTable sessions;
+  ToolCatalog catalog;
 };
 
 /// Is told when a new policy may have changed the list of tools.
@@ -59,8 +59,8 @@ class ListWatcher {
 /// Judges every message between clients and one server, on one loop.
 class Gate {
  public:
-  Gate(Station& station, Shared& shared, Settings settings, std::shared_ptr<const policy::Policy> policy,
-       Upstream& upstream);
+  Gate(LoopContext& loop_context, Shared& shared, Settings settings,
+       std::shared_ptr<const policy::Policy> policy, Upstream& upstream);
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
   ~Gate();
@@ -76,7 +76,7 @@ class Gate {
   /// Judges later calls by `policy`, and tells listening clients if their list of tools may have changed.
   void adopt(const Settings& settings, std::shared_ptr<const policy::Policy> policy);
   /// Ends every exchange of these callers.
-  void expel(const identity::CallerTest& is_meant);
+  void disconnect(const identity::CallerTest& is_meant);
 
   /// Ends the streams that would never end by themselves, and those that open later.
   void drain();
@@ -87,8 +87,8 @@ class Gate {
 
   /// Nothing refers to it any more.
   [[nodiscard]] bool is_idle() const { return living_.empty(); }
-  [[nodiscard]] net::Loop& loop() const { return station_.loop; }
-  [[nodiscard]] Budget& budget() const { return station_.commons.budget; }
+  [[nodiscard]] net::Loop& loop() const { return loop_context_.loop; }
+  [[nodiscard]] Budget& budget() const { return loop_context_.process.budget; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] bool server_reads_mirror() const { return upstream_.reads_mirror(); }
 
@@ -97,7 +97,7 @@ class Gate {
 
   const identity::SessionIds& session_ids();
   [[nodiscard]] std::optional<policy::Refusal> pause_for(const identity::Caller& caller) const;
-  Station& station_;
+  LoopContext& loop_context_;
   Shared& shared_;
   Settings settings_;
   std::shared_ptr<const policy::Policy> policy_;

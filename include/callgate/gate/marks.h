@@ -12,7 +12,8 @@
 
 namespace callgate::gate {
 
-/// How marks lie in the store: each caller's on a shelf of its own, and the callers who have any on one more.
+/// How marks lie in the store: each caller's on a collection of its own, and the callers who have any on one
+/// more.
 struct StoredMark {
   std::string caller_id;
   std::string caller;

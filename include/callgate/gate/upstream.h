@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "callgate/gate/exchange.h"
+#include "callgate/gate/transport.h"
 #include "callgate/mcp/id.h"
 #include "callgate/mcp/message.h"
 #include "callgate/net/flow.h"
@@ -36,7 +36,7 @@ class Judged {
     copy.request_ = {.body = request_.body,
                      .headers = request_.headers,
                      .caller = request_.caller,
-                     .outfit = request_.outfit};
+                     .credentials = request_.credentials};
     copy.id_ = id_;
     copy.kind_ = kind_;
     copy.method_ = method_;
@@ -45,7 +45,7 @@ class Judged {
 
  private:
   friend class Call;
-  friend class Inquiry;
+  friend class OwnMessages;
   explicit Judged(Request&& request) : request_(std::move(request)) {}
   Judged() = default;
 
@@ -87,7 +87,8 @@ class Upstream {
  public:
   virtual ~Upstream() = default;
   [[nodiscard]] virtual net::FlowPtr send(Judged&& judged, UpstreamSink& sink) = 0;
-  [[nodiscard]] virtual std::shared_ptr<const Outfit> outfit_for(const identity::CallerPtr& /*caller*/) {
+  [[nodiscard]] virtual std::shared_ptr<const CallerCredentials> credentials_for(
+      const identity::CallerPtr& /*caller*/) {
     return nullptr;
   }
   /// Whether it can keep apart two requests of one session that have the same id.

@@ -18,7 +18,7 @@
 namespace callgate::identity {
 
 /// The ways in which callers may say who they are.
-struct Ways {
+struct AuthConfig {
   std::optional<SharedToken> token;
   bool grants = false;
   std::vector<Issuer> issuers;
@@ -29,7 +29,7 @@ struct Ways {
 
 /// Those ways at work. Shared by all threads.
 struct Realm {
-  Ways ways;
+  AuthConfig auth;
   /// One for each issuer.
   std::vector<std::shared_ptr<KeySource>> key_sources;
   /// As clients reach the listener, without a final slash.

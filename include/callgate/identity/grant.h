@@ -19,9 +19,9 @@ namespace callgate::identity {
 /// A bearer token's standing, as the store keeps it.
 struct Grant {
   /// By slot; and by id, a copy of its policy's files and the time of its last use.
-  static constexpr const char* kShelf = "grants";
-  static constexpr const char* kPolicyShelf = "grant-policies";
-  static constexpr const char* kUseShelf = "grant-uses";
+  static constexpr const char* kCollection = "grants";
+  static constexpr const char* kPolicyCollection = "grant-policies";
+  static constexpr const char* kUseCollection = "grant-uses";
   static constexpr std::size_t kLargestPolicy = 256 * kKiB;
 
   std::string id;
@@ -55,7 +55,7 @@ bool is_plain_term(std::string_view name);
 /// Bytes by path.
 using PolicyFiles = std::map<std::string, std::string>;
 
-/// From what kPolicyShelf holds. Null if this version cannot enforce it.
+/// From what kPolicyCollection holds. Null if this version cannot enforce it.
 std::shared_ptr<const policy::Policy> load_grant_policy(const Grant& grant, std::string_view stored);
 
 /// Makes, lists and revokes grants. It blocks, and throws std::runtime_error.

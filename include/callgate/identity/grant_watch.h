@@ -42,7 +42,7 @@ class GrantWatch {
   void on_found(const std::string& token, const store::Item& item, net::Clock::time_point asked,
                 const OnVerdict& done);
   CallerPtr use(Known& known);
-  void look();
+  void poll();
   /// `stored` is what the store had in the slot at some time after `asked`.
   void learn(const std::string& slot, std::string_view stored, net::Clock::time_point asked);
 
@@ -50,7 +50,7 @@ class GrantWatch {
   store::Client& store_;
   std::function<void(const std::string&)> on_ended_;
   std::map<std::string, Known, std::less<>> known_;
-  net::Timer look_;
+  net::Timer poll_;
 };
 
 }  // namespace callgate::identity

@@ -9,7 +9,7 @@
 
 #include "callgate/identity/jwt.h"
 #include "callgate/net/loop.h"
-#include "callgate/os/errands.h"
+#include "callgate/os/blocking_pool.h"
 
 namespace callgate::identity {
 
@@ -23,7 +23,8 @@ class KeySource : public std::enable_shared_from_this<KeySource> {
   /// Anyone can present a token with an unknown key, so fetches keep this far apart.
   static constexpr std::chrono::seconds kLeastInterval{2};
 
-  KeySource(Issuer issuer, os::Errands& errands) : issuer_(std::move(issuer)), errands_(errands) {}
+  KeySource(Issuer issuer, os::BlockingPool& blocking_pool)
+      : issuer_(std::move(issuer)), blocking_pool_(blocking_pool) {}
 
   [[nodiscard]] const Issuer& issuer() const { return issuer_; }
   /// Null if there are none that are fit to use.
@@ -36,7 +37,7 @@ class KeySource : public std::enable_shared_from_this<KeySource> {
   void fetch(const std::stop_token& stop);
 
   const Issuer issuer_;
-  os::Errands& errands_;
+  os::BlockingPool& blocking_pool_;
   std::mutex mutex_;
   std::shared_ptr<const KeySet> keys_;
   net::Clock::time_point fetched_;

@@ -24,7 +24,7 @@ class Template {
   /// Throws std::runtime_error.
   Template(std::string_view written, const std::string& folder, const ReadSecret& read_secret);
 
-  [[nodiscard]] bool is_personal() const;
+  [[nodiscard]] bool is_per_caller() const;
   /// With `stand_in` for each caller's part.
   [[nodiscard]] std::string sample(std::string_view stand_in = {}) const;
   /// Reads files. Throws std::runtime_error if a part is missing or unfit; the message holds no secret.

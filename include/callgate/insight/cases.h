@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "callgate/document/diagnostics.h"
-#include "callgate/insight/rehearsal.h"
+#include "callgate/insight/dry_run.h"
 
 /// A policy's own tests: calls in order, each with its expected outcome.
 namespace callgate::insight {
@@ -14,7 +14,7 @@ struct Case {
 
   document::Place place;
   std::string name;
-  Rehearsed call;
+  DryCall call;
   json::Owned args;
   std::uint64_t times = 1;
   /// `allowed`, `denied` for any refusal, or a refusal's code.
@@ -27,6 +27,6 @@ struct Case {
 std::vector<Case> read_cases(std::string_view bytes, const TimeZone& zone, document::Report& report);
 
 /// How the case failed, or nothing.
-std::optional<std::string> run_case(const Case& test, Rehearsal& rehearsal);
+std::optional<std::string> run_case(const Case& test, DryRun& dry_run);
 
 }  // namespace callgate::insight

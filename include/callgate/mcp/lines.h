@@ -10,13 +10,13 @@
 namespace callgate::mcp {
 
 /// One message, put together from pieces. One that outgrows its limit is not kept, but only outlined.
-class Assembly {
+class MessageBuffer {
  public:
-  Assembly(std::size_t limit, Budget& budget) : limit_(limit), lease_(budget) {}
+  MessageBuffer(std::size_t limit, Budget& budget) : limit_(limit), lease_(budget) {}
 
   void add(std::string_view piece);
   /// Returns what has come, and starts over.
-  Assembly take();
+  MessageBuffer take();
 
   [[nodiscard]] bool empty() const { return text_.empty() && !dropped_; }
   /// Null unless the text was dropped.
@@ -28,7 +28,7 @@ class Assembly {
   Lease& lease() { return lease_; }
 
  private:
-  Assembly(std::size_t limit, Lease lease) : limit_(limit), lease_(std::move(lease)) {}
+  MessageBuffer(std::size_t limit, Lease lease) : limit_(limit), lease_(std::move(lease)) {}
 
   std::size_t limit_;
   std::size_t size_ = 0;
@@ -38,7 +38,7 @@ class Assembly {
 };
 
 /// Takes up to the end of a line from `input`. True if that completed the line.
-bool take_line(std::string_view& input, Assembly& line);
+bool take_line(std::string_view& input, MessageBuffer& line);
 
 /// Turns the line ends between tokens to spaces. JSON has none anywhere else.
 void put_on_one_line(std::string& json);

@@ -75,7 +75,7 @@ class HttpHandler {
 };
 
 /// What the servers of all loops have in common.
-struct HttpCommons {
+struct HttpShared {
   HttpLimits limits;
   Budget& budget;
   std::atomic<std::size_t> connections{0};
@@ -88,7 +88,7 @@ class HttpServer {
  public:
   using MakeHandler = std::function<std::unique_ptr<HttpHandler>(HttpResponder&)>;
 
-  HttpServer(Loop& loop, HttpCommons& commons, MakeHandler make_handler);
+  HttpServer(Loop& loop, HttpShared& shared, MakeHandler make_handler);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
@@ -103,7 +103,7 @@ class HttpServer {
   void remove(const HttpConnection* connection);
 
   Loop& loop_;
-  HttpCommons& commons_;
+  HttpShared& shared_;
   MakeHandler make_handler_;
   std::unordered_map<const HttpConnection*, std::unique_ptr<HttpConnection>> connections_;
   bool draining_ = false;

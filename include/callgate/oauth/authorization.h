@@ -10,8 +10,8 @@ namespace callgate::oauth {
 /// One run of the authorization code flow, with PKCE. Its functions throw std::runtime_error.
 class Authorization {
  public:
-  /// Discovers the authorization server, and registers with it unless `wishes` name a client.
-  Authorization(Web& web, const Url& server, const Wishes& wishes, std::string redirect);
+  /// Discovers the authorization server, and registers with it unless `login_options` name a client.
+  Authorization(Web& web, const Url& server, const LoginOptions& login_options, std::string redirect);
 
   /// For a person's browser.
   [[nodiscard]] const std::string& url() const { return url_; }
@@ -31,6 +31,6 @@ class Authorization {
 };
 
 /// The client credentials grant.
-SignIn sign_in_as_machine(Web& web, const Url& server, const Wishes& wishes);
+SignIn sign_in_as_machine(Web& web, const Url& server, const LoginOptions& login_options);
 
 }  // namespace callgate::oauth

@@ -10,14 +10,14 @@
 #include <vector>
 
 #include "callgate/oauth/sign_in.h"
-#include "callgate/os/errands.h"
+#include "callgate/os/blocking_pool.h"
 
 namespace callgate::oauth {
 
 struct BearerSettings {
   Url server;
   SignInFile file;
-  Wishes wishes;
+  LoginOptions login_options;
   std::string ca_file;
   /// The command that signs in.
   std::string login;
@@ -38,7 +38,7 @@ class Bearer : public std::enable_shared_from_this<Bearer> {
   };
   using Done = std::function<void(const Token& token)>;
 
-  Bearer(BearerSettings settings, os::Errands& errands);
+  Bearer(BearerSettings settings, os::BlockingPool& blocking_pool);
 
   /// Nothing, if it must be waited for.
   [[nodiscard]] std::optional<Token> peek();
@@ -58,7 +58,7 @@ class Bearer : public std::enable_shared_from_this<Bearer> {
   void fetch(std::optional<SignIn>& sign_in) const;
 
   const BearerSettings settings_;
-  os::Errands& errands_;
+  os::BlockingPool& blocking_pool_;
   /// Most servers have no sign-in, and their calls take no lock.
   std::atomic<bool> absent_{false};
 

@@ -35,7 +35,7 @@ class Redirect {
 
   net::Loop loop_;
   Budget budget_{kMiB};
-  net::HttpCommons commons_{{.max_body = kKiB, .max_connections = 64}, budget_};
+  net::HttpShared shared_{{.max_body = kKiB, .max_connections = 64}, budget_};
   net::HttpServer server_;
   net::Listener listener_;
   const Authorization* authorization_ = nullptr;

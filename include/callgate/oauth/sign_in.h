@@ -19,7 +19,7 @@ struct Client {
 };
 
 /// What the operator has said about signing in to a server. Any of it may be empty.
-struct Wishes {
+struct LoginOptions {
   Client client;
   std::string issuer;
   std::string scope;
@@ -28,7 +28,7 @@ struct Wishes {
 };
 
 /// The authorization server will not renew a sign-in, however often it is asked.
-struct Lapsed : std::runtime_error {
+struct SignInExpired : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
@@ -44,7 +44,7 @@ struct SignIn {
   Time expires;
 
   /// One with no token yet.
-  static SignIn begin(Resource resource, const Provider& provider, const Wishes& wishes);
+  static SignIn begin(Resource resource, const Provider& provider, const LoginOptions& login_options);
 
   [[nodiscard]] bool can_renew() const { return as_machine || !refresh_token.empty(); }
   /// Whether a request sent now would still find the access token good.

@@ -25,7 +25,7 @@ struct Answer {
   [[nodiscard]] json::Value operator[](std::string_view key) const { return body.value()[key]; }
 };
 
-/// Small requests that block, for a command or an errand. It follows no redirect, and throws
+/// Small requests that block, for a command or a blocking job. It follows no redirect, and throws
 /// std::runtime_error if there is no answer.
 class Web {
  public:

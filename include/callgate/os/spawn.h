@@ -20,7 +20,7 @@ struct Spawned {
   Descriptor output;
   Descriptor errors;
   /// When these close, the kernel kills the group: so also if this process is itself killed.
-  std::array<Descriptor, 2> leash;
+  std::array<Descriptor, 2> kill_pipe;
 };
 
 struct Launch {

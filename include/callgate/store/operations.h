@@ -63,7 +63,7 @@ bool may_become(Approval::State from, Approval::State to);
 /// The approval that a call needs. Unless a request with this key is live, one is made.
 struct Ask {
   std::string key;
-  std::string holder;
+  std::string owner;
   std::int64_t most_pending = 0;  ///< for that holder
   std::string id;
   Duration life{};
@@ -123,13 +123,13 @@ struct Pause {
 };
 
 /// Every pause, and those of these requests that are live. It waits for no other process.
-struct Look {
+struct PollRequest {
   std::vector<std::string> ids;
   bool all = false;
   bool with_params = false;
 };
 
-/// A small text on a named shelf, such as a grant, or whose task a task is.
+/// A small text on a named collection, such as a grant, or whose task a task is.
 struct Item {
   std::string key;
   std::string value;
@@ -140,22 +140,23 @@ struct Item {
 struct Put {
   static constexpr Duration kForEver = std::chrono::days(365'000);
 
-  std::string shelf;
+  std::string collection;
   std::string key;
   std::string value;
   Duration life = kForEver;
   bool replaces = true;
-  /// Unless 0: beyond this many on the shelf, those that would expire first are removed.
+  /// Unless 0: beyond this many on the collection, those that would expire first are removed.
   std::int64_t keep = 0;
 };
 
-/// Those of these items that are live, or without keys the whole shelf. It waits for no other process.
+/// Those of these items that are live, or without keys the whole collection. It waits for no other process.
 struct Get {
-  std::string shelf;
+  std::string collection;
   std::vector<std::string> keys;
 };
 
-using Operation = std::variant<Admit, GiveBack, IssueTicket, List, Reset, Decide, Pause, Look, Put, Get>;
+using Operation =
+    std::variant<Admit, GiveBack, IssueTicket, List, Reset, Decide, Pause, PollRequest, Put, Get>;
 
 /// A counter that is not open has the value zero, and the times that it would get.
 struct Count {

@@ -38,8 +38,8 @@ struct SessionKeys {
   bool shared = false;
 };
 
-/// Counters, tickets, approvals, pauses and shelves. A store does its work on a thread of its own, and may be
-/// used from any.
+/// Counters, tickets, approvals, pauses and collections. A store does its work on a thread of its own, and
+/// may be used from any.
 class Store {
  public:
   /// Operations that may wait at once. More are refused as unavailable.
@@ -101,12 +101,12 @@ struct RedisAddress {
 std::unique_ptr<Store> open_redis(RedisAddress address, const Settings& settings);
 
 /// The SQLite tables in memory, with the caller's clock and on the caller's thread.
-class Scratch {
+class MemoryStore {
  public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
+  MemoryStore();
+  MemoryStore(const MemoryStore&) = delete;
+  MemoryStore& operator=(const MemoryStore&) = delete;
+  ~MemoryStore();
 
   Outcome run(const Operation& operation, Time now);
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "callgate/gate/upstream.h"
-#include "callgate/net/nursery.h"
-#include "callgate/upstream/personal.h"
+#include "callgate/net/child_supervisor.h"
+#include "callgate/upstream/caller_templates.h"
 #include "callgate/upstream/target.h"
 
 namespace callgate::upstream {
@@ -19,7 +19,7 @@ struct Settings {
   /// Its command is empty for a server at a URL.
   os::Launch launch;
   Target target;
-  Personal personal;
+  CallerTemplates per_caller;
   /// The URL is known to speak the old HTTP+SSE transport, which is otherwise detected.
   bool old_style = false;
   std::size_t max_message = 64 * kMiB;
@@ -35,7 +35,7 @@ struct Settings {
 /// One MCP server, however it is reached. Its children and old-style streams live on the home loop.
 class Server {
  public:
-  Server(net::Loop& home, net::Nursery& nursery, Settings settings, Budget& budget);
+  Server(net::Loop& home, net::ChildSupervisor& supervisor, Settings settings, Budget& budget);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

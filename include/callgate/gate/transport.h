@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "callgate/base/budget.h"
+#include "callgate/base/headers.h"
+#include "callgate/base/url.h"
+#include "callgate/identity/caller.h"
+#include "callgate/mcp/sse.h"
+#include "callgate/os/spawn.h"
+
+/// What passes through the gate, on any transport: one request, and a reply of any number of messages.
+/// The shape is Streamable HTTP's, the richest; other transports adapt to it.
+namespace callgate::gate {
+
+enum class Verb : std::uint8_t {
+  post,    ///< carries one message
+  listen,  ///< opens or resumes a session's stream of the server's own messages
+  end_session,
+};
+
+/// How one caller's requests are presented to a server whose config depends on the caller.
+struct CallerCredentials {
+  Headers headers;
+  std::optional<Url> url;
+  os::Launch launch;
+  /// Equal for two that are the same.
+  std::string digest;
+  /// Why the caller has none, for the operator.
+  std::string error;
+};
+
+struct Request {
+  Verb verb = Verb::post;
+  std::string body;
+  Lease lease;  ///< covers `body`
+  /// Only those that may go upstream.
+  Headers headers;
+  std::optional<std::string> session;
+  identity::CallerPtr caller = identity::anonymous();
+  /// Set by the gate. Null where all callers are presented alike.
+  std::shared_ptr<const CallerCredentials> credentials;
+  std::string address;
+  /// The client's own transport has the `Mcp-*` headers, so those here are its word and not callgate's.
+  bool has_mirror = true;
+  /// The frontend knows that the client takes forms, where no session may say so.
+  bool can_elicit = false;
+  /// Where no connection waits for the answer: what counts it against its caller and its server meanwhile.
+  std::shared_ptr<const void> claims;
+};
+
+enum class Body : std::uint8_t {
+  json,    ///< one message, or nothing
+  events,  ///< a stream of messages
+  other,   ///< not MCP, such as an error page
+};
+
+struct ReplyHead {
+  int status = 200;
+  Body body = Body::json;
+  std::optional<std::size_t> length;
+  /// The server's id on the way in, callgate's on the way out. Empty if there is none.
+  std::string session;
+  Headers headers;
+  /// Nothing but the connection's end may frame it, so a cut would look like its end.
+  bool may_end_at_close = false;
+};
+
+/// Receives a reply: on_head(), then messages, then on_end(). Any of them may come before the call that
+/// started the exchange has returned. A body that is not a stream is exactly one message, perhaps empty.
+class ReplySink {
+ public:
+  virtual void on_head(ReplyHead head) = 0;
+  /// A leading part of a message. Views last only for the call.
+  virtual void on_piece(std::string_view piece) = 0;
+  /// The rest of a message.
+  virtual void on_message(std::string_view rest, const mcp::EventFields& fields) = 0;
+  virtual void on_comment(std::string_view comment) = 0;
+  virtual void on_end() = 0;
+
+ protected:
+  ~ReplySink() = default;
+};
+
+/// The client's side of an exchange. Its reply always ends with on_end(), unless it is cancelled.
+class ClientSink : public ReplySink {
+ public:
+  /// The message whose pieces have come will never be complete. An error follows, if the transport can take
+  /// it.
+  virtual void on_cut() = 0;
+
+ protected:
+  ~ClientSink() = default;
+};
+
+}  // namespace callgate::gate

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "callgate/gate/trial.h"
+#include "callgate/json/reader.h"
+#include "callgate/json/writer.h"
+#include "callgate/store/store.h"
+
+namespace callgate::insight {
+
+/// A call that is only imagined.
+struct DryCall {
+  std::string tool;
+  json::Value args;
+  identity::Caller caller = identity::kAnonymous;
+  std::string session = "1";
+  Time time;
+  /// A person approves it, if it needs that.
+  bool approved = false;
+
+  /// That the caller has already.
+  std::vector<std::string> marks;
+
+  void call_as(const std::string& name) {
+    caller.id = caller.name = name;
+    caller.kind =
+        name == identity::kAnonymous.name ? identity::Caller::Kind::anonymous : identity::Caller::Kind::grant;
+  }
+};
+
+/// Reads a call's arguments as the proxy would, into `reader`. Throws std::invalid_argument if it would
+/// refuse them unjudged.
+json::Value read_arguments(std::string_view text, json::Reader& reader);
+
+/// What would become of one call, and why.
+struct Verdict {
+  std::optional<policy::Refusal> refusal;
+  std::vector<policy::Step> steps;
+
+  static Verdict on(const policy::Policy& policy, const DryCall& call);
+
+  /// As the audit log has it.
+  [[nodiscard]] std::string_view outcome() const;
+  [[nodiscard]] json::Members to_json() const;
+};
+
+json::Members step_json(const policy::Step& step);
+
+/// Decides calls exactly as the proxy would, with counters of its own that start from zero.
+class DryRun {
+ public:
+  explicit DryRun(const policy::Policy& policy) : policy_(policy) {}
+
+  /// Files in shadow mode count as if they were enforced.
+  std::optional<policy::Refusal> run(const DryCall& call, std::vector<policy::Step>* steps = nullptr);
+
+ private:
+  const policy::Policy& policy_;
+  store::MemoryStore counters_;
+};
+
+}  // namespace callgate::insight

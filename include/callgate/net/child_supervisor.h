@@ -1,0 +1,84 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "callgate/net/flow.h"
+#include "callgate/net/signal.h"
+#include "callgate/net/stream.h"
+#include "callgate/os/spawn.h"
+
+namespace callgate::net {
+
+struct Exit {
+  /// As a shell gives it: 128 and the number, for a signal.
+  int status = 0;
+  /// It was cancelled, and had to be sent a signal.
+  bool forced = false;
+};
+
+/// A child process. Cancelling it closes its input, and after a grace each signals its group with TERM and
+/// KILL.
+class Child : public Flow {
+ public:
+  static constexpr Duration kGrace{1500};
+
+  class Handler {
+   public:
+    virtual void on_output(std::string_view bytes) = 0;
+    /// It has closed its input or its output, and may or may not be about to exit.
+    virtual void on_stream_closed() = 0;
+    /// The last call.
+    virtual void on_exit(Exit exit) = 0;
+
+   protected:
+    ~Handler() = default;
+  };
+
+  virtual void write(std::string_view bytes) = 0;
+  virtual void close_input() = 0;
+  /// Like cancel(), but the handler hears of the exit.
+  virtual void ask_to_leave() = 0;
+  [[nodiscard]] virtual std::optional<Exit> exit() const = 0;
+  /// Nothing of its group is left.
+  [[nodiscard]] virtual bool is_gone() const = 0;
+  [[nodiscard]] virtual std::size_t queued() const = 0;
+  /// The program and its process id, as in the log, where its standard error goes.
+  [[nodiscard]] virtual const std::string& label() const = 0;
+};
+
+/// Starts children and sees each one's whole process group out. It reaps every child of this process, so a
+/// process has only one.
+class ChildSupervisor {
+ public:
+  explicit ChildSupervisor(Loop& loop);
+  ChildSupervisor(const ChildSupervisor&) = delete;
+  ChildSupervisor& operator=(const ChildSupervisor&) = delete;
+  /// Kills those that remain.
+  ~ChildSupervisor();
+
+  /// Throws std::runtime_error.
+  std::shared_ptr<Child> spawn(const os::Launch& launch, Child::Handler& handler);
+
+  /// With those that are on their way out.
+  [[nodiscard]] std::size_t size() const { return children_.size(); }
+
+ private:
+  class Process;
+
+  void reap();
+
+  Loop& loop_;
+  Signal on_death_;
+  std::map<const Process*, std::shared_ptr<Process>> children_;
+};
+
+}  // namespace callgate::net

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "callgate/admin/routes.h"
+#include "callgate/config/config.h"
+#include "callgate/net/http_parser.h"
+
+namespace callgate::admin {
+
+struct User {
+  std::string name;
+  std::vector<std::string> roles;
+  /// With none, it may read only the metrics.
+  Level level = Level::nobody;
+  /// It has `admin.token`, which no rule's `approvers` narrows.
+  bool is_root = false;
+  /// Of the token that it signed in with.
+  std::string digest;
+
+  /// Throws a Problem.
+  void require(Level needed) const;
+};
+
+/// Says who has sent a request to the admin listener, and keeps other sites' pages out. It refuses by
+/// throwing a Problem. For one thread.
+class AdminAuthenticator {
+ public:
+  static constexpr std::chrono::hours kIdleSession{12};
+  static constexpr std::chrono::days kLongestSession{7};
+  static constexpr std::size_t kSessionsAUser = 32;
+  static constexpr int kWrongTokensAMinute = 10;
+  static constexpr std::size_t kMostAddresses = 4096;
+  /// A token of this length cannot be guessed, so it is not held up. Else whoever shares an address with the
+  /// operator, as an agent on the same machine does, could keep them from the emergency stop.
+  static constexpr std::size_t kUnguessable = 32;
+
+  struct SessionCookie {
+    /// A whole `Set-Cookie` line.
+    std::string cookie;
+    std::string csrf;
+  };
+
+  /// Sessions of tokens that are no longer there end.
+  void adopt(const config::Config& config, std::uint16_t port);
+
+  /// Empty unless the settings let nobody in.
+  [[nodiscard]] const std::string& made_token() const { return made_token_; }
+
+  /// Against a name that is rebound to this machine.
+  void check_host(const net::HttpHead& head) const;
+  void check_origin(const net::HttpHead& head) const;
+
+  User admit_token(std::string_view token, const std::string& address);
+
+  /// Cookies go to every port of a host, so a session takes its CSRF token too, even to read.
+  User admit_session(const net::HttpHead& head);
+  SessionCookie open_session(const User& user);
+  /// Returns the `Set-Cookie` line.
+  std::string close_session(const Headers& headers);
+
+ private:
+  struct Session {
+    std::string user_digest;
+    std::string csrf;
+    Time opened;
+    Time used;
+  };
+  struct Failures {
+    int count = 0;
+    net::Clock::time_point forgiven;
+  };
+
+  void add_user(User user, const identity::SharedToken& token);
+  [[nodiscard]] const User* find_user(std::string_view digest) const;
+  /// Of each cookie with our name. Another port's page can add some.
+  [[nodiscard]] std::vector<std::string> session_keys(const Headers& headers) const;
+  [[nodiscard]] std::string cookie_line(std::string_view value, std::chrono::seconds life) const;
+  Failures& failures_of(const std::string& address);
+
+  std::vector<User> users_;
+  std::string made_token_;
+  std::optional<Url> url_;
+  std::vector<std::string> hosts_;
+  bool on_loopback_ = true;
+  bool is_secure_ = false;
+  std::string cookie_name_;
+  /// By the cookie's hash.
+  std::map<std::string, Session> sessions_;
+  std::map<std::string, Failures> failures_;
+};
+
+}  // namespace callgate::admin

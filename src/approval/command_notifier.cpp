@@ -1,0 +1,61 @@
+#include "callgate/approval/command_notifier.h"
+
+#include <algorithm>
+
+#include "callgate/approval/request.h"
+#include "callgate/os/log.h"
+
+namespace callgate::approval {
+
+class CommandNotifier::Run final : net::Child::Handler {
+ public:
+  Run(const CommandNotifier& notifier, const store::Approval& request)
+      : child_(notifier.supervisor_.spawn({.command = {"/bin/sh", "-c", notifier.command_}}, *this)),
+        expiry_(notifier.loop_, [this] { end(); }) {
+    child_->write(to_json(request, Detail::whole).object() + "\n");
+    child_->close_input();
+    expiry_.set(request.expires - request.created);
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run() { end(); }
+
+  [[nodiscard]] bool over() const { return !child_; }
+
+ private:
+  void on_output(std::string_view /*bytes*/) override {}
+  void on_stream_closed() override {}
+  void on_exit(net::Exit exit) override {
+    if (exit.status != 0) log::warn("the command of --approval-notify exited with status {}", exit.status);
+    end();
+  }
+
+  void end() {
+    if (child_) std::exchange(child_, nullptr)->cancel();
+  }
+
+  std::shared_ptr<net::Child> child_;
+  net::Timer expiry_;
+};
+
+CommandNotifier::CommandNotifier(net::Loop& loop, net::ChildSupervisor& supervisor, std::string shell_command)
+    : loop_(loop), supervisor_(supervisor), command_(std::move(shell_command)) {}
+
+CommandNotifier::~CommandNotifier() = default;
+
+void CommandNotifier::announce(const store::Approval& request) {
+  runs_.remove_if([](const Run& run) { return run.over(); });
+  try {
+    if (runs_.size() == kMostRunning)
+      throw std::runtime_error(fmt::format("{} runs of it have not ended", kMostRunning));
+    runs_.emplace_back(*this, request);
+  } catch (const std::runtime_error& error) {
+    log::warn("the command of --approval-notify was not run for request {}: {}", request.id, error.what());
+  }
+}
+
+bool CommandNotifier::busy() const {
+  return std::any_of(runs_.begin(), runs_.end(), [](const Run& run) { return !run.over(); });
+}
+
+}  // namespace callgate::approval

@@ -1,0 +1,117 @@
+#include "config_reader.h"
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "callgate/base/text.h"
+#include "callgate/document/fields.h"
+#include "callgate/os/files.h"
+#include "callgate/os/supervisor.h"
+
+namespace callgate::config {
+
+ConfigReader::ConfigReader(const std::string& path, Files& read_through)
+    : files(read_through),
+      report(path),
+      root(document::parse(files.read(path), report)),
+      folder(std::filesystem::path(os::absolute_path(path)).parent_path()) {}
+
+std::string ConfigReader::resolve(const std::string& path) const {
+  return std::filesystem::path(report.file()).parent_path() / path;
+}
+
+std::optional<identity::Template> ConfigReader::read_template(const document::Node& node,
+                                                              std::string_view what) {
+  const auto written = document::read_text(node, what, report);
+  if (!written) return std::nullopt;
+  try {
+    return identity::Template(*written, folder,
+                              [this](const std::string& path) { return files.read_secret(path); });
+  } catch (const std::runtime_error& error) {
+    report.mistake(node.place, error.what());
+    return std::nullopt;
+  }
+}
+
+Given ConfigReader::read_value(const document::Entry& entry, const Key& key) {
+  constexpr std::string_view kWholeCredential = "${credential:";
+  const document::Node& node = *entry.value;
+  Given given{.label = std::string(key.path),
+              .place = node.is(document::Node::Kind::scalar) ? node.place : entry.place,
+              .node = entry.value,
+              .is_filled_in = true};
+  if (key.kind == Key::Kind::node) return given;
+  for (const document::Node* item : key.kind == Key::Kind::list
+                                        ? document::read_one_or_more(node, key.path, report)
+                                        : std::vector{&node}) {
+    given.written.push_back(item->text);
+    if (key.kind == Key::Kind::verbatim) {
+      if (auto value = document::read_text(*item, key.path, report))
+        given.values.push_back(std::move(*value));
+      continue;
+    }
+    if (key.kind == Key::Kind::path && item->text.starts_with(kWholeCredential) &&
+        item->text.ends_with('}')) {
+      // Where a file is wanted, a credential stands for its own.
+      try {
+        given.values.push_back(os::credential_path(
+            item->text.substr(kWholeCredential.size(), item->text.size() - kWholeCredential.size() - 1)));
+      } catch (const std::runtime_error& error) {
+        report.mistake(item->place, error.what());
+      }
+      continue;
+    }
+    const auto value = read_template(*item, key.path);
+    if (!value) continue;
+    if (value->is_per_caller()) {
+      report.mistake(item->place, fmt::format("{} is the same for all callers; ${{caller.…}} belongs in a "
+                                              "server's url, headers, command or env",
+                                              key.path));
+    } else if (text::trim(value->sample()).empty()) {
+      report.mistake(item->place, fmt::format("{} is empty; give it a value, or leave it out", key.path));
+    } else {
+      given.values.push_back(key.kind == Key::Kind::path ? resolve(value->sample()) : value->sample());
+    }
+  }
+  return given;
+}
+
+void ConfigReader::flatten(const document::Node& map, std::string_view what, const std::string& prefix,
+                           std::span<const Key> keys, const Wanted& wanted, Values& values) {
+  std::vector<std::string_view> words;
+  for (const Key& key : keys) {
+    if (!key.path.starts_with(prefix)) continue;
+    const auto rest = key.path.substr(prefix.size());
+    if (const auto word = rest.substr(0, rest.find('.')); !text::is_among(word, words)) words.push_back(word);
+  }
+  const document::Fields fields(map, what, words, report);
+  for (const auto word : words) {
+    const document::Entry* entry = fields.entry(word);
+    if (entry == nullptr) continue;
+    const std::string path = prefix + std::string(word);
+    const auto key =
+        std::find_if(keys.begin(), keys.end(), [&path](const Key& each) { return each.path == path; });
+    if (key == keys.end()) {
+      // So that a reader can tell an empty `tls:` from none.
+      values.add(path + ".", {.label = path, .place = entry->place});
+      flatten(*entry->value, path, path + ".", keys, wanted, values);
+    } else if (!wanted || wanted(key->flag)) {
+      values.add(std::string(key->flag), read_value(*entry, *key));
+    }
+  }
+}
+
+Values ConfigReader::read(const document::Node& map, std::string_view what, std::span<const Key> keys,
+                          const Wanted& wanted) {
+  Values values(report, map.place);
+  flatten(map, what, "", keys, wanted, values);
+  return values;
+}
+
+}  // namespace callgate::config

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "callgate/upstream/server.h"
+
+namespace callgate::upstream {
+
+/// Stands before a server whose config depends on the caller, and fills it in.
+class CredentialProvider final : public gate::Upstream {
+ public:
+  /// So a changed or removed file takes hold within this time, and a busy caller costs few reads.
+  static constexpr Duration kKeptFor{500};
+
+  CredentialProvider(net::Loop& loop, const Settings& settings, std::unique_ptr<gate::Upstream> inner)
+      : settings_(settings),
+        inner_(std::move(inner)),
+        forget_(loop, [this] { credentials_by_caller_.clear(); }) {}
+
+  [[nodiscard]] std::shared_ptr<const gate::CallerCredentials> credentials_for(
+      const identity::CallerPtr& caller) override {
+    auto& credentials = credentials_by_caller_[caller];
+    if (!credentials)
+      credentials =
+          std::make_shared<gate::CallerCredentials>(settings_.per_caller.fill(*caller, settings_.launch));
+    if (!forget_.is_set()) forget_.set(kKeptFor);
+    return credentials;
+  }
+
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override {
+    return inner_->send(std::move(judged), sink);
+  }
+  [[nodiscard]] bool takes_equal_ids() const override { return inner_->takes_equal_ids(); }
+  [[nodiscard]] bool reads_mirror() const override { return inner_->reads_mirror(); }
+
+ private:
+  const Settings& settings_;
+  std::unique_ptr<gate::Upstream> inner_;
+  std::map<identity::CallerPtr, std::shared_ptr<const gate::CallerCredentials>> credentials_by_caller_;
+  net::Timer forget_;
+};
+
+}  // namespace callgate::upstream

@@ -1,0 +1,196 @@
+#include <fmt/core.h>
+
+#include <list>
+
+#include "callgate/base/unicode.h"
+#include "callgate/mcp/mirror.h"
+#include "channels.h"
+
+namespace callgate::upstream {
+namespace {
+
+using gate::Failure;
+
+/// The client's headers, less those that the old transport sets itself or does not know.
+Headers with_own(const Headers& theirs, Header own) {
+  Headers headers{own};
+  for (const auto [name, value] : mcp::without_mirror(theirs)) {
+    if (!text::iequals(name, "Accept") && !text::iequals(name, "Content-Type")) headers.add(name, value);
+  }
+  return headers;
+}
+
+Failure refusal_of(const gate::ReplyHead& head, std::string_view what) {
+  return {.status = head.status >= 400 ? head.status : 502,
+          .message = fmt::format("the server answered HTTP {} to {}", head.status, what),
+          .challenge = std::string(head.headers.find("WWW-Authenticate").value_or(""))};
+}
+
+/// One message's POST, whose answer says no more than whether it was taken.
+class Post final : public gate::UpstreamSink {
+ public:
+  explicit Post(Channel::Sent sent) : sent_(std::move(sent)) {}
+
+  net::FlowPtr flow;
+  [[nodiscard]] bool ended() const { return ended_; }
+
+ private:
+  void on_head(gate::ReplyHead head) override {
+    if (head.status < 300) {
+      tell(nullptr);
+    } else {
+      const Failure failure = refusal_of(head, "a message");
+      tell(&failure);
+    }
+  }
+  void on_piece(std::string_view /*piece*/) override {}
+  void on_message(std::string_view /*rest*/, const mcp::EventFields& /*fields*/) override {}
+  void on_comment(std::string_view /*comment*/) override {}
+  void on_end() override { ended_ = true; }
+  void on_failure(const Failure& failure) override {
+    tell(&failure);
+    ended_ = true;
+  }
+
+  void tell(const Failure* failure) {
+    if (sent_) std::exchange(sent_, nullptr)(failure);
+  }
+
+  Channel::Sent sent_;
+  bool ended_ = false;
+};
+
+class OldSseChannel final : public Channel,
+                            public std::enable_shared_from_this<OldSseChannel>,
+                            gate::UpstreamSink {
+ public:
+  /// POSTs that the server has not finished answering.
+  static constexpr std::size_t kMostPosts = 1024;
+
+  OldSseChannel(net::Loop& loop, HttpUpstream& http, const Settings& settings, Budget& budget,
+                const gate::Request& first, Listener& listener)
+      : http_(http),
+        credentials_(first.credentials),
+        url_(credentials_ && credentials_->url ? *credentials_->url : settings.target.url),
+        listener_(&listener),
+        event_(settings.max_message, budget),
+        patience_(loop, [this] {
+          refuse_transport({.message = "the server's stream named no endpoint in time"});
+        }) {
+    patience_.set(settings.target.connect_timeout);
+    stream_ = http_.send_to(url_,
+                            {.verb = gate::Verb::listen,
+                             .headers = with_own(first.headers, {"Accept", "text/event-stream"}),
+                             .credentials = credentials_},
+                            *this);
+  }
+
+  void send(gate::Request request, Sent sent) override {
+    posts_.remove_if([](const Post& post) { return post.ended(); });
+    if (posts_.size() + early_.size() >= kMostPosts) {
+      const Failure failure{503, "the server is not taking its messages; retry later", false};
+      sent(&failure);
+    } else if (!endpoint_) {
+      early_.emplace_back(std::move(request), std::move(sent));
+    } else {
+      request.session.reset();
+      if (request.credentials) credentials_ = request.credentials;
+      request.credentials = credentials_;
+      request.headers = with_own(request.headers, {"Content-Type", "application/json"});
+      request.headers.add("Accept", mcp::kJsonOrEvents);
+      Post& post = posts_.emplace_back(std::move(sent));
+      post.flow = http_.send_to(*endpoint_, std::move(request), post);
+    }
+  }
+
+  [[nodiscard]] std::string label() const override { return url_.origin(); }
+  void pause() override { stream_.pause(); }
+  void resume() override { stream_.resume(); }
+  void cancel() override {
+    listener_ = nullptr;
+    patience_.cancel();
+    stream_.reset();
+    for (Post& post : posts_) post.flow.reset();
+  }
+
+ private:
+  void on_head(gate::ReplyHead head) override {
+    if (head.status == 200 && head.body == gate::Body::events) return;
+    Failure failure =
+        refusal_of(head, "the GET that opens an old-style stream; check that --upstream is its SSE endpoint");
+    if (failure.challenge.empty() && failure.status < 500) failure.status = 502;
+    refuse_transport(std::move(failure));
+  }
+  void on_piece(std::string_view piece) override { event_.add(piece); }
+  void on_comment(std::string_view /*comment*/) override {}
+
+  void on_message(std::string_view rest, const mcp::EventFields& fields) override {
+    const auto self = shared_from_this();
+    event_.add(rest);
+    auto event = event_.take();
+    if (fields.name == "endpoint") {
+      take_endpoint(text::trim(event.text()));
+    } else if (endpoint_ && (fields.name.empty() || fields.name == "message")) {
+      listener_->on_message(std::move(event));
+    }
+  }
+
+  void take_endpoint(std::string_view reference) {
+    patience_.cancel();
+    endpoint_ = url_.resolve(reference);
+    if (!endpoint_ || !endpoint_->same_origin(url_)) {
+      close({.message = fmt::format("the server named an endpoint outside {}, where callgate sends nothing; "
+                                    "give --upstream the name that the server calls itself by",
+                                    url_.origin()),
+             .sent = !posts_.empty()});
+      return;
+    }
+    for (auto& [request, sent] : std::exchange(early_, {})) send(std::move(request), std::move(sent));
+  }
+
+  void on_end() override {
+    on_failure({.message = "the server closed its stream; the call may or may not have run"});
+  }
+  void on_failure(const Failure& failure) override {
+    if (endpoint_) {
+      close({.message = failure.message});
+    } else {
+      refuse_transport(failure);
+    }
+  }
+
+  void refuse_transport(Failure failure) {
+    failure.sent = false;
+    failure.other_transport = true;
+    close(failure);
+  }
+
+  void close(const Failure& failure) {
+    const auto self = shared_from_this();
+    Listener* listener = listener_;
+    cancel();
+    if (listener != nullptr) listener->on_closed(failure);
+  }
+
+  HttpUpstream& http_;
+  /// The latest, for messages of callgate's own.
+  std::shared_ptr<const gate::CallerCredentials> credentials_;
+  Url url_;
+  Listener* listener_;
+  mcp::MessageBuffer event_;
+  std::optional<Url> endpoint_;
+  net::Timer patience_;
+  net::FlowPtr stream_;
+  std::vector<std::pair<gate::Request, Sent>> early_;
+  std::list<Post> posts_;
+};
+
+}  // namespace
+
+OpenChannel old_sse_channels(net::Loop& loop, HttpUpstream& http, const Settings& settings, Budget& budget) {
+  return [&](const gate::Request& first, Channel::Listener& listener) {
+    return std::make_shared<OldSseChannel>(loop, http, settings, budget, first, listener);
+  };
+}
+
+}  // namespace callgate::upstream
