@@ -16,7 +16,7 @@ endfunction()
 # The core: no I/O.
 callgate_folder(base LIBRARIES Boost::url ${CCTZ_LIBRARY} OpenSSL::Crypto PkgConfig::utf8proc)
 callgate_folder(json USES base LIBRARIES simdjson::simdjson)
-callgate_folder(document USES json LIBRARIES nlohmann_json::nlohmann_json yaml-cpp)
+callgate_folder(document USES json LIBRARIES yaml-cpp)
 callgate_folder(mcp USES json)
 callgate_folder(secrets USES json LIBRARIES PkgConfig::re2)
 callgate_folder(policy USES document secrets LIBRARIES PkgConfig::re2)
@@ -39,6 +39,7 @@ callgate_folder(config USES frontend upstream)
 callgate_folder(admin USES config insight)
 callgate_folder(service USES admin)
 callgate_folder(cli USES service LIBRARIES CLI11::CLI11)
+target_link_libraries(callgate_json PUBLIC nlohmann_json::nlohmann_json)
 target_compile_definitions(callgate_audit PUBLIC CALLGATE_VERSION="${PROJECT_VERSION}")
 
 # In a unit as large as a folder, GCC's usual allowance for inlining is spent before it reaches every call's path.
