@@ -62,6 +62,10 @@ const SPOILERS = {
       decisions.push({ ...errand, outcome: "allowed", arguments: errand.args });
     },
   ],
+  "a mark binds": [
+    (history, { guarded, marking }) =>
+      Object.assign(guarded, { caller: marking.caller, reads: marking.leaves, begunAt: Infinity }),
+  ],
   "only a valid credential": [
     ...["revoked", "bad token", "wrong server"].map(
       (kind) =>
@@ -91,6 +95,8 @@ function specimensOf({ calls, receipts, decisions, approvals }) {
   return {
     call,
     errand,
+    guarded: find("guarded"),
+    marking: good.find((each) => each.leaves),
     list: find("list"),
     resumedList: find("list", true),
     resumedCall: find("masked", true),

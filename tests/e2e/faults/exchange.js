@@ -17,6 +17,15 @@ async function leave(sent, body, random, how) {
   if (!socket.destroyed) socket[how]();
 }
 
+/** Sends it all, and gives up after `afterMs`: by `cancel` if there is one, or else by going away. */
+async function quit(sent, body, { afterMs, cancel }) {
+  sent.on("response", (response) => response.on("error", () => {}).resume());
+  await new Promise((resolve) => sent.on("close", resolve).end(body, resolve));
+  await sleep(afterMs);
+  await cancel?.();
+  sent.destroy();
+}
+
 async function sendHaltingly(sent, body) {
   sent.write(body.slice(0, -10));
   await sleep(STALL_MS);
@@ -41,7 +50,7 @@ async function converse(sent, body, stalls, hear) {
 
 /**
  * Resolves to the reply, to `{left}`, or to `{broken}` with the cause. `heard` is the body, as far as it came.
- * A `manner` is "stall", or the socket's method by which the client leaves.
+ * A `manner` is "stall", the socket's method by which the client leaves, or `{afterMs, cancel}`; see quit().
  */
 export async function exchange(url, { body = "", headers, agent, manner, random }) {
   const sent = http.request(url, {
@@ -60,6 +69,10 @@ export async function exchange(url, { body = "", headers, agent, manner, random 
   try {
     if (manner === "destroy" || manner === "resetAndDestroy") {
       await leave(sent, body, random, manner);
+      return { left: true };
+    }
+    if (manner?.afterMs !== undefined) {
+      await quit(sent, body, manner);
       return { left: true };
     }
     const reply = await converse(sent, body, manner === "stall", (piece) => (heard += piece));

@@ -4,7 +4,11 @@
 import fs from "node:fs";
 import { RawClient } from "../support/client.js";
 import { BROKEN_POLICY, MOST_DAYS_OFF } from "./policy.js";
+import { slowRedis, slowSqlite } from "./slowness.js";
 import { AUDIT_FILE_BYTES, URL_SERVERS } from "./stage.js";
+
+/** So many that some are sure to fall between two steps of the store. */
+const QUITS = 60;
 
 const some = (test) => (calls) => calls.some(test);
 const says = (call, words) => call.messages?.some((message) => message.includes(words));
@@ -114,6 +118,18 @@ export const FAULTS = {
     strike({ stage }) {
       const closed = Number(stage.redis.cli("client", "kill", "type", "normal"));
       return { hasBitten: () => closed > 0 };
+    },
+  },
+  "slow the store": {
+    needs: ["pace"],
+    strike({ stage, load, random }) {
+      load.stepMs = 15 + random.below(15);
+      const { hasDelayed, mend } = (stage.redis ? slowRedis : slowSqlite)(stage, load.stepMs);
+      const before = load.quits;
+      return {
+        hasBitten: () => hasDelayed() && load.quits >= before + QUITS,
+        mend: () => ((load.stepMs = undefined), mend()),
+      };
     },
   },
 

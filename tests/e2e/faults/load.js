@@ -1,15 +1,26 @@
 // Clients that call every server through both daemons, and keep what they sent and got.
 import { setTimeout as sleep } from "node:timers/promises";
+import { encode, notification } from "../support/client.js";
 import { bearer } from "../support/team.js";
 import { exchange, PATIENCE_SECONDS } from "./exchange.js";
 import { moment } from "./moment.js";
 import { mustBeRefused } from "./operator.js";
 import { limitedTool, LIMITS } from "./policy.js";
-import { errandPlan, guestPlan, HANDSHAKE, resumablePlan, spell, usualPlan } from "./requests.js";
+import {
+  errandPlan,
+  guestPlan,
+  HANDSHAKE,
+  resumablePlan,
+  spell,
+  steppedPlan,
+  usualPlan,
+} from "./requests.js";
 import { SERVERS, URL_SERVERS } from "./stage.js";
 
 /** Those who are not regulars pause longer, to keep the run light. */
-const MOST_PAUSE_MS = { regular: 50, asker: 250, guest: 300, resumer: 100 };
+const MOST_PAUSE_MS = { regular: 50, asker: 250, guest: 300, resumer: 100, quitter: 50 };
+/** An admission, a limit in shadow mode, and two writes for a mark. */
+const MOST_STEPS = 4;
 
 export function outcomeOf({ left, broken, refusal, status, answer }) {
   if (left) return "client left";
@@ -27,6 +38,7 @@ function clientsAt(daemon, server, [inSession, stateless]) {
     // A caller's askers race for one approval. Another session would mean another child to start.
     ...[server === "command" ? modern : classic, modern].map((each) => ({ ...each, role: "asker" })),
     { ...modern, role: "guest" },
+    ...(server === "command" ? [] : [classic, modern].map((each) => ({ ...each, role: "quitter" }))),
     ...(server === "sse" ? [{ ...classic, role: "resumer" }] : []),
   ];
 }
@@ -39,6 +51,10 @@ export class Load {
   ways = {};
   /** While set, how clients misbehave; see exchange(). */
   manner;
+  /** While set, about how long a step in the store takes, and quitters give up between the steps. */
+  stepMs;
+  /** How many calls they have given up. */
+  quits = 0;
   #limits = Object.fromEntries(SERVERS.map((server) => [server, 0]));
   /** For each caller at each server; see errandPlan(). */
   #errands = {};
@@ -61,7 +77,13 @@ export class Load {
   }
 
   async #loop(client) {
-    const act = { regular: this.#call, asker: this.#ask, guest: this.#visit, resumer: this.#callResumably };
+    const act = {
+      regular: this.#call,
+      asker: this.#ask,
+      guest: this.#visit,
+      resumer: this.#callResumably,
+      quitter: this.#quit,
+    };
     for (let id = 1; this.#running; id++) {
       const needsSession = !client.isModern && !client.session;
       if (client.daemon.isUp) await (needsSession ? this.#greet : act[client.role]).call(this, client, id);
@@ -113,6 +135,25 @@ export class Load {
     await this.#sendUnderFaults(client, id, resumablePlan(client.random));
   }
 
+  /** Some calls are seen through, since a refund too many is lost on a counter that stands at zero. */
+  async #quit(client, id) {
+    const { caller, server, session, random } = client;
+    if (!this.stepMs) return;
+    const errands = this.#errands[`${caller} ${server}`] ?? {};
+    const plan = random.oneIn(5) ? errandPlan(random, errands) : steppedPlan(this.#limits[server]);
+    const cancel = session && random.oneIn(2) ? () => this.#cancel(client, id) : undefined;
+    const manner = random.oneIn(4) ? undefined : { afterMs: random.below(MOST_STEPS * this.stepMs), cancel };
+    const { left, status } = await this.#send(client, id, plan, manner);
+    if (left) this.quits++;
+    if (status === 404) client.session = undefined;
+  }
+
+  #cancel({ daemon: { life }, server, caller, session }, requestId) {
+    const body = encode(notification("notifications/cancelled", { requestId }));
+    const headers = { ...this.stage.callers[caller], "Mcp-Session-Id": session };
+    return exchange(`${life.origin}/mcp/${server}`, { body, headers, agent: life.agent });
+  }
+
   async #sendUnderFaults(client, id, plan) {
     const { server, random } = client;
     if (this.ways[server] && random.oneIn(2)) plan.way = random.pick(this.ways[server]);
@@ -129,13 +170,16 @@ export class Load {
     const { body, headers } = spell(plan, { id, marker, isModern });
     Object.assign(headers, client.credential ?? this.stage.callers[caller]);
     if (session) headers["Mcp-Session-Id"] = session;
-    const agent = random.oneIn(20) ? false : life.agent;
+    // A quitter may be answered before it gives up, and must not then close a connection that another has taken.
+    const agent = random.oneIn(20) || client.role === "quitter" ? false : life.agent;
+    const begunAt = moment();
     let reply = await exchange(`${life.origin}/mcp/${server}`, { body, headers, agent, manner, random });
     if (reply.lastEvent && !reply.answer) reply = await this.#resume(client, headers, reply);
     this.calls.push({
       ...plan,
       ...reply,
       number,
+      begunAt,
       marker,
       id,
       body,

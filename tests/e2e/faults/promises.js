@@ -85,11 +85,14 @@ function* neverOverrun({ known }) {
   for (const [limit, used] of limitsUsed(known)) if (used > MAX) yield `${limit} let ${used} of ${MAX} pass`;
 }
 
+/** The file in shadow mode would have refused it, for its limit or because the store failed at that step. */
+const passedInShadow = ({ shadow, code }) => shadow && ["limit_exceeded", "state_unavailable"].includes(code);
+
 /** The runs of one errand have equal arguments, so each must find a record that no other has taken. */
 function* alwaysRecorded({ known, decisions, verification }) {
   const keyOf = ({ server, tool, caller }, { marker, errand }) =>
     marker ? `${server} ${tool} ${marker}` : errandOf({ server, tool, caller, args: { errand } });
-  const allowed = decisions.filter(({ outcome }) => outcome === "allowed");
+  const allowed = decisions.filter((each) => each.outcome === "allowed" || passedInShadow(each));
   const left = new Map(tally(allowed.map((each) => keyOf(each, each.arguments ?? {}))));
   for (const call of new Set(known.map((each) => each.call).filter(({ tool }) => tool))) {
     const key = keyOf(call, isErrand(call) ? call.args : call);
@@ -107,6 +110,18 @@ function* onlyAsApproved({ known, approvals }) {
     if (!(unused.get(errand) <= at)) yield `${describe(call)} ran ${errand} with no approval left`;
     unused.delete(errand);
   }
+}
+
+/** A mark is stored before its call is sent, so it binds every call that begins after that one has arrived. */
+function* neverPastAMark({ known }) {
+  const markedAt = new Map();
+  for (const { call, at } of known.filter((each) => each.call.leaves)) {
+    const key = `${call.caller} ${call.leaves}`;
+    markedAt.set(key, Math.min(at, markedAt.get(key) ?? at));
+  }
+  for (const { call } of known.filter((each) => each.call.reads))
+    if (markedAt.get(`${call.caller} ${call.reads}`) < call.begunAt)
+      yield `${describe(call)} arrived, though ${call.caller} had ${call.reads}`;
 }
 
 function* onlyWelcomeCallers({ known }) {
@@ -132,6 +147,9 @@ const WANTED_OUTCOMES = [
   "allowed: result",
   "masked: result",
   "limited: limit_exceeded",
+  "limited, leaving a mark: result",
+  "guarded: result",
+  "guarded: denied",
   "denied: denied",
   "hidden: hidden",
   "ambiguous: HTTP 400, error -32600",
@@ -150,17 +168,21 @@ const WANTED_OUTCOMES = [
   "resumed unfilterable list: HTTP 200, error -32603",
 ];
 
-export const sortOf = (call) => `${call.resumedAt ? "resumed " : ""}${call.kind}: ${outcomeOf(call)}`;
+export function sortOf(call) {
+  const marking = call.leaves && call.answer?.result && !call.refusal ? ", leaving a mark" : "";
+  return `${call.resumedAt ? "resumed " : ""}${call.kind}${marking}: ${outcomeOf(call)}`;
+}
 
 export function outcomesMissingFrom(calls) {
   const seen = new Set(calls.map(sortOf));
   return WANTED_OUTCOMES.filter((each) => !seen.has(each));
 }
 
-function* provesSomething({ letdowns, calls, known }) {
+function* provesSomething({ letdowns, calls, known, decisions }) {
   for (const { of, what } of letdowns) if (of === "bite") yield `no effect was seen of: ${what}`;
   for (const each of outcomesMissingFrom(calls)) yield `no call ended as "${each}"`;
   if (!limitsUsed(known).some(([, used]) => used >= MAX)) yield "no limit was used to its end";
+  if (!decisions.some(passedInShadow)) yield "no call went past a limit in shadow mode";
 }
 
 const CHECKS = {
@@ -172,6 +194,7 @@ const CHECKS = {
   "6. a limit is never overrun": neverOverrun,
   "7. a call that arrived has a record": alwaysRecorded,
   "an approval covers one call, once": onlyAsApproved,
+  "a mark binds every later call": neverPastAMark,
   "only a valid credential gets in": onlyWelcomeCallers,
   "callgate stays up": staysUp,
   "callgate serves again": servesAgain,

@@ -1,6 +1,6 @@
 // The kinds of request in the load. Each carries a marker, and the way in which the server is to answer.
 import { encode, HELLO, modern, request } from "../support/client.js";
-import { limitedTool } from "./policy.js";
+import { guardedTool, hasSeveralSteps, limitedTool, LIMITS, markOf } from "./policy.js";
 
 /** Parsing and writing this again would change it. */
 const ODDITIES = '[1.10,123456789012345678901234567890,"\\u00fc\\ud83d"]';
@@ -16,6 +16,8 @@ const AMBIGUITIES = [
   (body) => body.slice(0, -1),
 ];
 
+const limitedCall = (number, way) => callOf(limitedTool(number), { way, leaves: markOf(number) });
+
 /** `limit` is the first that is not known to be used up. Earlier ones must stay so. */
 const KINDS = {
   allowed: (random) =>
@@ -25,9 +27,15 @@ const KINDS = {
     }),
   masked: (random) => callOf("peek", { way: usualWay(random) }),
   limited: (random, limit) =>
-    callOf(limitedTool(random.oneIn(4) ? random.below(limit + 1) : limit), {
-      way: random.oneIn(8) ? "invalid" : usualWay(random),
-    }),
+    limitedCall(
+      random.oneIn(4) ? random.below(limit + 1) : limit,
+      random.oneIn(8) ? "invalid" : usualWay(random),
+    ),
+  guarded(random, limit) {
+    // Only odd limits leave marks. This one was left a moment ago, or is about to be.
+    const number = Math.min(Math.max(limit - 1 + random.below(4), 0) | 1, LIMITS - 1);
+    return callOf(guardedTool(number), { way: usualWay(random), reads: markOf(number) });
+  },
   denied: (random) => callOf(random.pick(["drop", "pay"]), { args: { amount: 101 } }),
   hidden: (random) => callOf(random.pick(["wipe", "unlisted"])),
   ambiguous: (random) => callOf("read", { spoil: random.pick(AMBIGUITIES) }),
@@ -42,6 +50,12 @@ export function usualPlan(random, limit) {
   const kind = random.pick(MIX);
   return { kind, ...KINDS[kind](random, limit) };
 }
+
+/** A call that takes several steps in the store, to a limit that is in use or is next. */
+export const steppedPlan = (limit) => ({
+  kind: "limited",
+  ...limitedCall(hasSeveralSteps(limit) ? limit : limit + 1, "plain"),
+});
 
 /** The tool's name tells the operator what to do. `errands` has each tool's first that is not yet denied. */
 export function errandPlan(random, errands) {

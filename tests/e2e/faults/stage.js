@@ -6,7 +6,8 @@ import { freePort, Process } from "../support/callgate.js";
 import { redis } from "../support/redis.js";
 import { bearer, grant, writeConfig } from "../support/team.js";
 import { Daemon, replaceFile } from "./daemon.js";
-import { policy } from "./policy.js";
+import { policy, SHADOW_FILE, SHADOW_POLICY } from "./policy.js";
+import { relayTo } from "./relay.js";
 
 const SERVER = fileURLToPath(new URL("server.js", import.meta.url));
 export const URL_SERVERS = ["json", "sse"];
@@ -33,12 +34,15 @@ export class Stage {
 
   async start(store) {
     fs.mkdirSync(this.receipts);
-    if (store === "Redis")
+    if (store === "Redis") {
       this.redis = await redis(this.workspace, "--appendonly", "yes", "--appendfsync", "always");
+      this.relay = await relayTo(this.workspace, this.redis.port);
+    }
     for (const name of URL_SERVERS) {
       this.#ports[name] = await freePort();
       await this.startServer(name);
     }
+    this.workspace.write(SHADOW_FILE, SHADOW_POLICY);
     this.renewPolicy();
     this.renewConfig();
     await Promise.all(this.daemons.map((daemon) => daemon.start()));
@@ -86,7 +90,7 @@ export class Stage {
     for (const [name, port] of Object.entries(this.#ports))
       servers[name] = { ...common, url: `http://127.0.0.1:${port}/mcp`, headers: { "X-Edition": edition } };
     const config = {
-      state: { timeout: "500ms", dsn: this.redis?.dsn },
+      state: { timeout: "500ms", dsn: this.relay && `redis://127.0.0.1:${this.relay.port}` },
       auth: { grants: true, token: SHARED_TOKEN },
       admin: { listen: "127.0.0.1:0", token: ADMIN_TOKEN },
       approvals: { hold: "400ms", max_pending: 500 },
