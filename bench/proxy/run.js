@@ -1,6 +1,7 @@
 // Measures the real binary from outside, and prints Markdown.   run.js [--quick] [PART | CASE]...
 import { parseArgs } from "node:util";
 import cpu from "./parts/cpu.js";
+import crowd from "./parts/crowd.js";
 import endurance from "./parts/endurance.js";
 import growth from "./parts/growth.js";
 import latency from "./parts/latency.js";
@@ -8,7 +9,7 @@ import memory from "./parts/memory.js";
 import threads from "./parts/threads.js";
 import { withRig } from "./rig/rig.js";
 
-const PARTS = { cpu, latency, threads, memory, endurance, growth };
+const PARTS = { cpu, crowd, latency, threads, memory, endurance, growth };
 const FULL = { rounds: 5, turns: 20, scale: 1 };
 const QUICK = { rounds: 1, turns: 5, scale: 0.05 };
 
