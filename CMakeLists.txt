@@ -37,6 +37,8 @@ if(CALLGATE_SANITIZE)
   # The vptr check needs a pipe, and so cries wolf when a test uses up the descriptors.
   add_compile_options(-fsanitize=${CALLGATE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CALLGATE_SANITIZE})
+  # Asio has fences, which ThreadSanitizer does not model.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
 find_package(Boost 1.81 REQUIRED COMPONENTS url)

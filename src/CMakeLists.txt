@@ -10,7 +10,7 @@ function(callgate_folder name)
     endif()
     target_link_libraries(callgate_${name} PUBLIC callgate_${used})
   endforeach()
-  target_link_libraries(callgate_${name} PUBLIC fmt::fmt PRIVATE ${arg_LIBRARIES})
+  target_link_libraries(callgate_${name} PUBLIC fmt::fmt Boost::headers PRIVATE ${arg_LIBRARIES})
 endfunction()
 
 # The core: no I/O.
@@ -25,7 +25,7 @@ callgate_folder(metrics USES base)
 
 # The shell.
 callgate_folder(os USES base LIBRARIES spdlog::spdlog)
-callgate_folder(net USES os LIBRARIES Boost::headers OpenSSL::SSL Threads::Threads)
+callgate_folder(net USES os LIBRARIES OpenSSL::SSL Threads::Threads)
 callgate_folder(store USES net LIBRARIES PkgConfig::hiredis PkgConfig::sqlite)
 callgate_folder(audit USES net policy secrets)
 callgate_folder(approval USES mcp secrets store)
@@ -80,8 +80,5 @@ target_include_directories(callgate_assets PRIVATE ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(callgate_admin PRIVATE callgate_assets)
 
 add_executable(callgate main.cpp)
-if(NOT CALLGATE_SANITIZE)
-  target_sources(callgate PRIVATE allocator.cpp)
-endif()
 target_link_libraries(callgate PRIVATE callgate_cli)
 set_target_properties(callgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

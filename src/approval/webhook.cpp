@@ -81,19 +81,19 @@ class Webhook::Delivery final : net::HttpClient::Receiver {
     const auto seconds =
         std::chrono::duration_cast<std::chrono::seconds>(wall_clock().time_since_epoch()).count();
     head_.clear();
-    head_.append(
-        fmt::format("POST {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: callgate\r\nContent-Type: "
-                    "application/json\r\nContent-Length: {}\r\nwebhook-id: {}\r\nwebhook-timestamp: {}\r\n",
-                    settings.url.target, settings.url.authority(), body_.size(), id, seconds));
+    append(head_, fmt::format(
+                      "POST {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: callgate\r\nContent-Type: "
+                      "application/json\r\nContent-Length: {}\r\nwebhook-id: {}\r\nwebhook-timestamp: {}\r\n",
+                      settings.url.target, settings.url.authority(), body_.size(), id, seconds));
     if (!settings.key.empty())
       append_field(head_, "webhook-signature", sign_webhook(settings.key, id, seconds, body_));
     if (settings.url.has_userinfo)
       append_field(head_, "Authorization",
                    "Basic " + crypto::to_base64(settings.url.user + ":" + settings.url.password));
-    head_.append("\r\n");
+    append(head_, "\r\n");
     attempting = true;
     timeout_.set(kTimeout);
-    flow_ = webhook_.client_.send(head_, body_, *this);
+    flow_ = webhook_.client_.send(view(head_), body_, *this);
   }
 
   void on_response(net::HttpHead& head) override {

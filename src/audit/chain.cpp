@@ -58,7 +58,7 @@ std::string_view Chain::append(std::string_view records, Time now) {
   } else {
     write(records, {});
   }
-  return lines_;
+  return view(lines_);
 }
 
 /// Under a lock, so that the folder's chains form one line, each naming the one before.
@@ -105,7 +105,7 @@ void Chain::begin_part(std::string_view records) {
 }
 
 void Chain::write(std::string_view records, std::string_view first_also) {
-  lines_.clear(kMiB);
+  clear(lines_, kMiB);
   std::uint64_t seq = head_.seq;
   std::array<char, 64> hash{};
   head_.hash.copy(hash.data(), hash.size());
@@ -115,15 +115,15 @@ void Chain::write(std::string_view records, std::string_view first_also) {
     const std::size_t start = lines_.size();
 
     const std::string_view hash_text(hash.data(), hash.size());
-    lines_.append(R"({"v":1,"chain":")", head_.chain, R"(","seq":)", Digits(++seq), R"(,"time":")",
-                  time_text_, "\",", record);
-    if (!first_also.empty()) lines_.append(",", std::exchange(first_also, {}));
-    lines_.append(R"(,"prev":")", hash_text, "\"");
-    hash = hasher_.hex(std::string_view(lines_).substr(start));
-    lines_.append(R"(,"hash":")", hash_text, "\"}\n");
+    callgate::append(lines_, R"({"v":1,"chain":")", head_.chain, R"(","seq":)", fmt::format_int(++seq),
+                     R"(,"time":")", time_text_, "\",", record);
+    if (!first_also.empty()) callgate::append(lines_, ",", std::exchange(first_also, {}));
+    callgate::append(lines_, R"(,"prev":")", hash_text, "\"");
+    hash = hasher_.hex(view(lines_).substr(start));
+    callgate::append(lines_, R"(,"hash":")", hash_text, "\"}\n");
   }
   // A full disk first shows as a short write, and only the next one says why.
-  for (std::string_view rest = lines_; !rest.empty();) {
+  for (std::string_view rest = view(lines_); !rest.empty();) {
     const auto count = ::write(file_->get(), rest.data(), rest.size());
     if (count > 0) rest.remove_prefix(static_cast<std::size_t>(count));
     if (count >= 0 || errno == EINTR) continue;

@@ -1,5 +1,7 @@
 #include "callgate/audit/recorder.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 
 #include "callgate/base/unicode.h"
@@ -20,30 +22,31 @@ Recorder::Recorder(net::Loop& loop, Log& log)
 Recorder::~Recorder() {
   if (unrecorded_failures_ > 0)
     add(record("auth").text("reason", "more failures").number("unrecorded", unrecorded_failures_));
-  if (!batch_.empty()) log_.append(batch_);
+  if (batch_.size() > 0) log_.append(view(batch_));
 }
 
 void Recorder::add(const json::Members& record, Waiter* waiter) {
-  batch_.append(record.written(), "\n");
-  if (waiter != nullptr) waiters_.add(waiter->seat_);
+  append(batch_, record.written(), "\n");
+  if (waiter != nullptr) waiters_.push_back(*waiter);
   flush_.schedule();
 }
 
 void Recorder::flush() {
-  const std::string error = log_.append(batch_);
-  batch_.clear(kMiB);
+  const std::string error = log_.append(view(batch_));
+  clear(batch_, kMiB);
   if (waiters_.empty()) return;
-  Roster<Waiter> written;
-  const bool must_sync = log_.settings().sync && error.empty();
-  Roster<Waiter>& next = must_sync ? syncing_.emplace_back() : written;
-  while (Waiter* waiter = waiters_.pop()) next.add(waiter->seat_);
-  while (Waiter* waiter = written.pop()) waiter->on_recorded(error);
-  if (!must_sync) return;
+  if (!log_.settings().sync || !error.empty()) {
+    List<Waiter> written;
+    written.swap(waiters_);
+    while (auto* waiter = pop<Waiter>(written)) waiter->on_recorded(error);
+    return;
+  }
+  syncing_.emplace_back().swap(waiters_);
   log_.sync([mailbox = loop_.mailbox(), alive = std::weak_ptr(alive_)](const std::string& failure) {
     mailbox.post([alive, failure] {
       const auto self = alive.lock();
       if (!self) return;
-      while (Waiter* waiter = (*self)->syncing_.front().pop()) waiter->on_recorded(failure);
+      while (auto* waiter = pop<Waiter>((*self)->syncing_.front())) waiter->on_recorded(failure);
       (*self)->syncing_.pop_front();
     });
   });
@@ -66,18 +69,16 @@ void Recorder::add_auth_failure(std::string_view address, std::string_view reaso
 }
 
 std::string Recorder::new_id() {
-  scratch_.clear();
-  scratch_.append(id_prefix_, Digits(++ids_, 16));
-  return std::string(scratch_);
+  return fmt::format(FMT_COMPILE("{}{:x}"), id_prefix_, ++ids_);
 }
 
 void Recorder::describe_arguments(json::Members& record, json::Value args) {
   scratch_.clear();
-  scratch_.append("[");
+  append(scratch_, "[");
   std::size_t count = 0;
   for (const json::Member member : args.members()) {
     if (++count > kMostKeys) break;
-    if (count > 1) scratch_.append(",");
+    if (count > 1) append(scratch_, ",");
     const auto key = member.key.substr(0, kLongestKey);
     if (secrets::is_plain_name(key)) {
       json::append_quoted(scratch_, key);
@@ -85,8 +86,8 @@ void Recorder::describe_arguments(json::Members& record, json::Value args) {
       json::append_quoted(scratch_, secrets::mask(key));
     }
   }
-  scratch_.append("]");
-  record.raw("argument_keys", scratch_);
+  append(scratch_, "]");
+  record.raw("argument_keys", view(scratch_));
   json::fingerprint(args, [this](std::string_view piece) { hash_.add(piece); });
   const bool is_large = hash_.size() > kLargestArguments;
   const auto hash = hash_.finish();

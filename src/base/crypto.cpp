@@ -1,11 +1,8 @@
-// The EVP interface allocates for every hash, which costs more than hashing an audit record.
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include "callgate/base/crypto.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/sha.h>
+#include <openssl/params.h>
 #include <unistd.h>
 
 #include <array>
@@ -25,45 +22,68 @@ unsigned char* out(std::string& bytes) {
   return reinterpret_cast<unsigned char*>(bytes.data());
 }
 
-void feed(SHA256_CTX& context, std::string_view data) {
-  SHA256_Update(&context, data.data(), data.size());
+void require(int outcome) {
+  if (outcome != 1) throw std::runtime_error("OpenSSL cannot compute a hash; check its configuration");
+}
+
+using Digest = std::array<unsigned char, kDigestSize>;
+
+/// Looking an algorithm up and making its context cost more than a short hash, so each is done once.
+Digest plain_digest(std::string_view data) {
+  static const EVP_MD* const kSha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> kContext(EVP_MD_CTX_new(),
+                                                                                      EVP_MD_CTX_free);
+  Digest digest{};
+  require(EVP_DigestInit_ex2(kContext.get(), kSha256, nullptr));
+  require(EVP_DigestUpdate(kContext.get(), data.data(), data.size()));
+  require(EVP_DigestFinal_ex(kContext.get(), digest.data(), nullptr));
+  return digest;
+}
+
+HexDigest in_hex(const Digest& digest) {
+  HexDigest hex{};
+  // There is no table, so that the compiler does many at once.
+  const auto digit = [](std::uint8_t value) {
+    return static_cast<char>(value + (value < 10 ? '0' : 'a' - 10));
+  };
+  for (std::size_t i = 0; i < kDigestSize; ++i) {
+    hex[2 * i] = digit(digest[i] >> 4U);
+    hex[(2 * i) + 1] = digit(digest[i] & 15U);
+  }
+  return hex;
 }
 
 }  // namespace
 
-/// HMAC (RFC 2104) as two hashes that have been fed the padded key, or a plain hash in `inner` alone.
-struct Hasher::State {
-  using Digest = std::array<unsigned char, kDigestSize>;
+Mac::Mac(Kind kind, std::string_view key) : kind_(kind), context_(nullptr, EVP_MAC_CTX_free) {
+  const bool is_hmac = kind == Kind::hmac_sha256;
+  const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> algorithm(
+      EVP_MAC_fetch(nullptr, is_hmac ? "HMAC" : "GMAC", nullptr), EVP_MAC_free);
+  if (algorithm) context_.reset(EVP_MAC_CTX_new(algorithm.get()));
+  std::string base = is_hmac ? "SHA256" : "AES-256-GCM";
+  const std::array parameters{OSSL_PARAM_construct_utf8_string(is_hmac ? "digest" : "cipher", base.data(), 0),
+                              OSSL_PARAM_construct_end()};
+  require(context_ ? EVP_MAC_CTX_set_params(context_.get(), parameters.data()) : 0);
+  restart(key.empty() ? "" : key);
+}
 
-  State() { SHA256_Init(&inner); }
+void Mac::restart(std::string_view key) {
+  std::array<unsigned char, 12> nonce{};
+  const std::array parameters{OSSL_PARAM_construct_octet_string("iv", nonce.data(), nonce.size()),
+                              OSSL_PARAM_construct_end()};
+  require(EVP_MAC_init(context_.get(), in(key), key.size(),
+                       kind_ == Kind::gmac_aes256 ? parameters.data() : nullptr));
+}
 
-  explicit State(std::string_view key) : State() {
-    std::string block = key.size() > SHA256_CBLOCK ? sha256(key) : std::string(key);
-    block.resize(SHA256_CBLOCK);
-    const auto padded = [&block](unsigned pad) {
-      std::string bytes = block;
-      for (char& c : bytes) c = static_cast<char>(static_cast<unsigned char>(c) ^ pad);
-      return bytes;
-    };
-    feed(outer.emplace(inner), padded(0x5c));
-    feed(inner, padded(0x36));
-  }
+void Mac::add(std::string_view piece) {
+  require(EVP_MAC_update(context_.get(), in(piece), piece.size()));
+}
 
-  [[nodiscard]] Digest of(std::string_view data) const {
-    Digest digest{};
-    SHA256_CTX context = inner;
-    feed(context, data);
-    SHA256_Final(digest.data(), &context);
-    if (!outer) return digest;
-    context = *outer;
-    SHA256_Update(&context, digest.data(), digest.size());
-    SHA256_Final(digest.data(), &context);
-    return digest;
-  }
-
-  SHA256_CTX inner{};
-  std::optional<SHA256_CTX> outer;
-};
+std::size_t Mac::finish(std::span<unsigned char> into) {
+  std::size_t size = 0;
+  require(EVP_MAC_final(context_.get(), into.data(), &size, into.size()));
+  return size;
+}
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
@@ -73,32 +93,30 @@ std::string random_bytes(std::size_t count) {
 }
 
 std::string sha256(std::string_view data) {
-  const auto digest = Hasher::State().of(data);
+  const Digest digest = plain_digest(data);
   return {digest.begin(), digest.end()};
 }
 
 std::string hmac_sha256(std::string_view key, std::string_view data) {
-  const auto digest = Hasher::State(key).of(data);
+  thread_local Mac mac(Mac::Kind::hmac_sha256, "");
+  Digest digest{};
+  mac.restart(key.empty() ? "" : key);
+  mac.add(data);
+  mac.finish(digest);
   return {digest.begin(), digest.end()};
 }
 
-Hasher::Hasher(std::string_view key)
-    : state_(key.empty() ? std::make_unique<State>() : std::make_unique<State>(key)) {}
+Hasher::Hasher(std::string_view key) {
+  if (!key.empty()) mac_.emplace(Mac::Kind::hmac_sha256, key);
+}
 
-Hasher::~Hasher() = default;
-
-std::array<char, 64> Hasher::hex(std::string_view data) const {
-  const auto digest = state_->of(data);
-  std::array<char, 2 * kDigestSize> hex{};
-  // Without a table, so that the compiler does many at once.
-  const auto digit = [](std::uint8_t value) {
-    return static_cast<char>(value + (value < 10 ? '0' : 'a' - 10));
-  };
-  for (std::size_t i = 0; i < kDigestSize; ++i) {
-    hex[2 * i] = digit(digest[i] >> 4U);
-    hex[(2 * i) + 1] = digit(digest[i] & 15U);
-  }
-  return hex;
+HexDigest Hasher::hex(std::string_view data) {
+  if (!mac_) return in_hex(plain_digest(data));
+  Digest digest{};
+  mac_->add(data);
+  mac_->finish(digest);
+  mac_->restart();
+  return in_hex(digest);
 }
 
 bool equal_secrets(std::string_view a, std::string_view b) {

@@ -16,11 +16,11 @@ std::optional<std::string_view> Headers::search(std::string_view name) const {
 
 void Headers::clear() {
   shapes_ = 0;
-  records_.clear(kKiB);
+  callgate::clear(records_, kKiB);
 }
 
 void append_field(Buffer& head, std::string_view name, std::string_view value) {
-  head.append(name, ": ", value, "\r\n");
+  append(head, name, ": ", value, "\r\n");
 }
 
 std::size_t token_prefix(std::string_view text) {

@@ -138,6 +138,7 @@ int run(std::vector<std::string> words) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   os::fill_standard_streams();
+  os::keep_some_freed_memory();
   try {
     return dispatch(std::move(words));
   } catch (const UsageError& error) {

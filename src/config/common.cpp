@@ -36,7 +36,7 @@ void read_request_policy(const Values& values, const Endpoint& listener, Config&
     }
   }
   for (const std::string& proxy : read_words(values, "trusted-proxy")) {
-    if (const auto network = Network::parse(proxy)) {
+    if (const auto network = net::AddressRange::parse(proxy)) {
       request_policy.trusted_proxies.push_back(*network);
     } else {
       values.refuse("trusted-proxy", "an address or a range, such as 10.0.0.0/8", proxy);

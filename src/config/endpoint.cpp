@@ -32,9 +32,7 @@ net::Address resolve_local(std::string host, std::uint16_t port) {
     throw std::runtime_error(
         fmt::format("cannot listen on {}: {}; give an address of this machine", host, error));
   // Of a name's addresses, the IPv4 one is reachable by the most clients.
-  const auto ipv4 = std::find_if(addresses.begin(), addresses.end(), [](const net::Address& address) {
-    return address.storage.ss_family == AF_INET;
-  });
+  const auto ipv4 = std::find_if(addresses.begin(), addresses.end(), std::mem_fn(&net::Address::is_ipv4));
   return ipv4 != addresses.end() ? *ipv4 : addresses.front();
 }
 

@@ -311,7 +311,7 @@ class Handler final : public net::HttpHandler {
     if (const auto asked = head.headers.find("Access-Control-Request-Headers")) {
       append_field(fields, "Access-Control-Allow-Headers", *asked);
     }
-    reply_.send_text(204, "", fields);
+    reply_.send_text(204, "", view(fields));
   }
 
   const Site& site_;

@@ -15,15 +15,15 @@ constexpr std::string_view kStreamFields =
 /// An empty buffer for composing output, which keeps its memory from call to call.
 Buffer& scratch() {
   thread_local Buffer buffer;
-  buffer.clear(kMiB);
+  clear(buffer, kMiB);
   return buffer;
 }
 
 template <typename... Parts>
-Buffer& joined(const Parts&... parts) {
+std::string_view joined(const Parts&... parts) {
   Buffer& buffer = scratch();
-  buffer.append(parts...);
-  return buffer;
+  append(buffer, parts...);
+  return view(buffer);
 }
 
 }  // namespace
@@ -52,15 +52,16 @@ void HttpReply::send_json(std::string_view document) {
 
 void HttpReply::on_head(gate::ReplyHead head) {
   is_stream_ = head.body == gate::Body::events;
-  Buffer& fields = joined(fields_);
+  Buffer& fields = scratch();
+  append(fields, fields_);
   if (is_stream_) {
-    fields.append(kStreamFields);
+    append(fields, kStreamFields);
   } else if (head.length != 0) {
-    fields.append(head.body == gate::Body::json ? kJsonFields : kTextFields);
+    append(fields, head.body == gate::Body::json ? kJsonFields : kTextFields);
   }
   if (!head.session.empty()) append_field(fields, mcp::kSessionHeader, head.session);
   for (const auto [name, value] : head.headers) append_field(fields, name, value);
-  responder_.begin(head.status, fields, head.length);
+  responder_.begin(head.status, view(fields), head.length);
 }
 
 void HttpReply::on_piece(std::string_view piece) {
@@ -70,7 +71,7 @@ void HttpReply::on_piece(std::string_view piece) {
   }
   Buffer& out = scratch();
   events_.data(out, piece);
-  write(out);
+  write(view(out));
 }
 
 void HttpReply::on_message(std::string_view rest, const mcp::EventFields& fields) {
@@ -80,13 +81,13 @@ void HttpReply::on_message(std::string_view rest, const mcp::EventFields& fields
   }
   Buffer& out = scratch();
   events_.event(out, rest, fields);
-  write(out);
+  write(view(out));
 }
 
 void HttpReply::on_comment(std::string_view comment) {
   Buffer& out = scratch();
   events_.comment(out, comment);
-  write(out);
+  write(view(out));
 }
 
 void HttpReply::on_cut() {
@@ -96,7 +97,7 @@ void HttpReply::on_cut() {
   }
   Buffer& out = scratch();
   events_.abandon(out);
-  write(out);
+  write(view(out));
 }
 
 void HttpReply::on_end() {

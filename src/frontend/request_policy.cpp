@@ -13,8 +13,6 @@
 namespace callgate::frontend {
 namespace {
 
-constexpr std::size_t kUsualHeaders = 256;
-
 template <typename Names>
 bool among(std::string_view name, const Names& names) {
   return std::any_of(names.begin(), names.end(),
@@ -85,7 +83,7 @@ std::optional<mcp::Error> RequestPolicy::check_media_type(const net::HttpHead& h
 
 bool RequestPolicySettings::is_proxy(std::string_view address) const {
   return std::any_of(trusted_proxies.begin(), trusted_proxies.end(),
-                     [address](const Network& each) { return each.holds(address); });
+                     [address](const net::AddressRange& each) { return each.contains(address); });
 }
 
 std::string RequestPolicySettings::address_behind(const std::string& proxy, const Headers& headers) const {
@@ -124,7 +122,7 @@ Headers RequestPolicy::passable(const Headers& headers, const std::vector<std::s
     return text::iequals(name, "Authorization") ? with_authorization : among(name, also);
   };
   Headers kept;
-  kept.reserve(kUsualHeaders);
+
   for (const auto [name, value] : headers) {
     if (is_passable(name)) {
       kept.add(name, value);

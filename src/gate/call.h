@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "callgate/base/prefetch.h"
 #include "callgate/gate/gate.h"
 #include "callgate/gate/trial.h"
 #include "callgate/policy/sections.h"
@@ -24,6 +23,7 @@ namespace callgate::gate {
 /// approval, call_caller.cpp what belongs to a caller, call_guards.cpp what a policy says beyond tool calls,
 /// and call_audit.cpp the records. However it goes, it leaves through finish().
 class Call final : public net::Flow,
+                   public Linked<Call>,
                    public std::enable_shared_from_this<Call>,
                    UpstreamSink,
                    Inspector::Owner,
@@ -56,7 +56,7 @@ class Call final : public net::Flow,
   struct Hold {
     explicit Hold(Call& call)
         : until(call.loop_context().loop.now() + call.settings().hold),
-          seat(&call),
+          seat{{}, &call},
           timer(call.loop_context().loop, [&call] { call.shared_from_this()->end_hold(); }) {}
 
     net::Clock::time_point until;
@@ -64,7 +64,7 @@ class Call final : public net::Flow,
     /// What the agent is told if nobody decides.
     policy::Refusal refusal{};
     mcp::Id question;
-    Seat<Call> seat;
+    HeldCall seat;
     net::Timer timer;
   };
 
@@ -138,7 +138,6 @@ class Call final : public net::Flow,
   void tell(const policy::Refusal& refusal);
   void tell_server_to_stop();
 
-  void expect_data() const override { prefetch(this, sizeof(*this)); }
   void on_head(ReplyHead head) override;
   void on_piece(std::string_view piece) override;
   void on_message(std::string_view rest, const mcp::EventFields& fields) override;
@@ -176,8 +175,7 @@ class Call final : public net::Flow,
   [[nodiscard]] const Settings& settings() const { return gate_.settings_; }
 
   Gate& gate_;
-  Seat<Call> seat_{this};
-  Seat<Call> life_{this};
+
   Outbox outbox_;
   Inspector inspector_;
   /// Until it is forwarded.

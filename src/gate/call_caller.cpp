@@ -133,6 +133,7 @@ void Call::claim_task(const mcp::Outline& response) {
 }
 
 void Call::disconnect() {
+  if (finished_) return;
   if (hold_ && ending_.empty()) {
     refuse({policy::Code::denied, "auth", "Your access was withdrawn while this call waited."});
     return;

@@ -96,7 +96,7 @@ void Call::on_look(const store::Approval* request, bool was_asked) {
                        "makes a new one.",
             .approval_id = id});
   } else if (was_asked && request->state != State::pending) {
-    hold_->seat.leave();
+    hold_->seat.unlink();
     hold_->timer.cancel();
     if (request->by == answerer()) hold_->question = {};
     withdraw_question();

@@ -207,7 +207,7 @@ void Call::cancel() {
 }
 
 void Call::end_if_endless() {
-  if (!is_endless()) return;
+  if (finished_ || !is_endless()) return;
   if (!inspector_.streaming()) {
     abandon();
     return;
@@ -252,7 +252,7 @@ void Call::finish() {
   fetch_.reset();
   leave_session();
   untrack_request();
-  seat_.leave();
+
   silence_.cancel();
   inspector_.stop();
   upstream_.reset();

@@ -19,8 +19,7 @@ Call::Call(Gate& gate, ClientSink* sink)
       outbox_(sink),
       inspector_(gate.loop(), *this, outbox_, gate.budget(), gate.settings_.max_message),
       silence_(gate.loop(), [this] { shared_from_this()->on_silence(); }) {
-  gate.calls_.add(seat_);
-  gate.living_.add(life_);
+  gate.calls_.push_back(*this);
 }
 
 void Call::keep_itself() {

@@ -19,12 +19,12 @@ std::string owner_of(policy::Scope scope, const Party& party) {
 
 std::string CounterKey::of(const policy::Counter& counter, const Party& party) {
   Buffer key;
-  key.append("[");
+  append(key, "[");
   json::append_quoted(key, party.server);
-  key.append(",", counter.identity, ",");
+  append(key, ",", counter.identity, ",");
   json::append_quoted(key, owner_of(counter.scope, party));
-  key.append("]");
-  return std::string(key);
+  append(key, "]");
+  return fmt::to_string(key);
 }
 
 std::optional<CounterKey> CounterKey::parse(std::string_view key) {

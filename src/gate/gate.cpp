@@ -13,7 +13,7 @@ Gate::Gate(LoopContext& loop_context, Shared& shared, Settings settings,
       upstream_(upstream) {}
 
 Gate::~Gate() {
-  while (Call* call = calls_.pop()) call->shared_from_this()->cancel();
+  while (Call* call = pop<Call>(calls_)) call->shared_from_this()->cancel();
 }
 
 net::FlowPtr Gate::submit(Request&& request, ClientSink& sink) {
@@ -46,8 +46,8 @@ void Gate::adopt(const Settings& settings, std::shared_ptr<const policy::Policy>
   settings_ = settings;
   policy_ = std::move(policy);
   if (!lists_differ) return;
-  calls_.for_each([](Call& call) { call.shared_from_this()->announce_new_list(); });
-  watchers_.for_each([](ListWatcher& watcher) { watcher.on_new_list(); });
+  for_each<Call>(calls_, [](Call& call) { call.shared_from_this()->announce_new_list(); });
+  for_each<ListWatcher>(watchers_, [](ListWatcher& watcher) { watcher.on_new_list(); });
 }
 
 std::optional<policy::Refusal> Gate::pause_for(const identity::Caller& caller) const {
@@ -59,26 +59,26 @@ std::optional<policy::Refusal> Gate::pause_for(const identity::Caller& caller) c
 }
 
 void Gate::disconnect(const identity::CallerTest& is_meant) {
-  calls_.for_each([&is_meant](Call& call) {
+  for_each<Call>(calls_, [&is_meant](Call& call) {
     if (is_meant(call.caller())) call.shared_from_this()->disconnect();
   });
 }
 
 void Gate::stop_holding() {
   may_hold_ = false;
-  calls_.for_each([](Call& call) { call.shared_from_this()->end_hold(); });
+  for_each<Call>(calls_, [](Call& call) { call.shared_from_this()->end_hold(); });
 }
 
 void Gate::drain() {
   stop_holding();
   draining_ = true;
-  calls_.for_each([](Call& call) { call.shared_from_this()->end_if_endless(); });
+  for_each<Call>(calls_, [](Call& call) { call.shared_from_this()->end_if_endless(); });
 }
 
 void Gate::abandon() {
   abandoned_ = true;
   stop_holding();
-  calls_.for_each([](Call& call) { call.shared_from_this()->abandon(); });
+  for_each<Call>(calls_, [](Call& call) { call.shared_from_this()->abandon(); });
 }
 
 }  // namespace callgate::gate

@@ -23,14 +23,14 @@ const approval::Pause* LoopContext::pause_for(std::string_view server, std::stri
   return nullptr;
 }
 
-void LoopContext::watch(Seat<Call>& held) {
+void LoopContext::watch(HeldCall& held) {
   if (held_.empty() && look_.is_set()) look_.set(kHoldingLook);
-  held_.add(held);
+  held_.push_back(held);
 }
 
 void LoopContext::look() {
   std::vector<std::string> ids;
-  held_.for_each([&ids](const Call& call) { ids.push_back(call.awaited_request()); });
+  for (const HeldCall& held : held_) ids.push_back(held.call->awaited_request());
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   store.ask(store::PollRequest{ids}, [this, ids](const store::Outcome& outcome) { on_look(ids, outcome); });
@@ -46,7 +46,8 @@ void LoopContext::on_look(const std::vector<std::string>& asked, const store::Ou
       !std::equal(pauses_.begin(), pauses_.end(), outcome.pauses.begin(), outcome.pauses.end(), is_same))
     process.on_pauses(outcome.pauses);
   if (answered) pauses_ = {outcome.pauses.begin(), outcome.pauses.end()};
-  held_.for_each([&](Call& call) {
+  for_each<HeldCall>(held_, [&](HeldCall& held) {
+    Call& call = *held.call;
     const std::string& id = call.awaited_request();
     const auto found = std::find_if(outcome.approvals.begin(), outcome.approvals.end(),
                                     [&id](const store::Approval& each) { return each.id == id; });

@@ -18,10 +18,10 @@ using Status = store::Outcome::Status;
 
 std::string digest_of(const ToolCall& call, const Party& party) {
   Buffer bytes;
-  bytes.append(json::quote(party.server), json::quote(party.caller->id), json::quote(call.tool));
+  append(bytes, json::quote(party.server), json::quote(party.caller->id), json::quote(call.tool));
   // No arguments are the same call however they are written.
   if (call.args.size() > 0) json::append_fingerprint(bytes, call.args);
-  return crypto::sha256(bytes);
+  return crypto::sha256(view(bytes));
 }
 
 /// The ticket that a call would spend, if it is a later round.

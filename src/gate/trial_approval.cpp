@@ -34,7 +34,7 @@ store::Ask Trial::ask_for(const ToolCall& call, const std::string& digest) {
 
   // Who may decide is part of the key, so that what was approved under a laxer policy is asked again.
   Buffer key;
-  key.append(digest, approvers, may_ask_client() ? "client" : "queue");
+  append(key, digest, approvers, may_ask_client() ? "client" : "queue");
   json::append_fingerprint(key, call.request_state);
   json::append_fingerprint(key, call.input_responses);
   const auto params = json::find_span(call.text, {"params"});
@@ -51,7 +51,7 @@ store::Ask Trial::ask_for(const ToolCall& call, const std::string& digest) {
       .raw("approvers", "[" + approvers + "]");
   too_large_ = params.size() > terms_.largest_request;
   new_request_ = crypto::to_hex(crypto::random_bytes(kIdBytes));
-  return {.key = crypto::to_hex(crypto::sha256(key)),
+  return {.key = crypto::to_hex(crypto::sha256(view(key))),
           .owner = party_.caller->id,
           .most_pending = too_large_ ? 0 : static_cast<std::int64_t>(terms_.most_pending),
           .id = new_request_,

@@ -66,7 +66,7 @@ namespace {
 
 json::Members with_group(json::Members members, const Replay::Group& group) {
   json::Members listed;
-  for (const auto& [name, calls] : group.subjects) listed.named(name, Digits(calls));
+  for (const auto& [name, calls] : group.subjects) listed.named(name, std::to_string(calls));
   return members.number("calls", group.calls)
       .raw("of", listed.object())
       .text("first_id", group.example)

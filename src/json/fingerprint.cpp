@@ -61,7 +61,7 @@ class Fingerprinter {
   [[gnu::always_inline]] char* add_text(char* at, Tag tag, std::string_view text) {
     at = add_counted(at, tag, text.size());
     if (text.size() <= kLongestCopied) [[likely]]
-      return copy_short(at, text);
+      return std::copy(text.begin(), text.end(), at);
     at = flush(at);
     take_(text);
     return at;

@@ -136,9 +136,9 @@ std::size_t plain_prefix(std::string_view text) {
 
 void append_quoted(Buffer& literal, std::string_view text) {
   if (plain_prefix(text) == text.size()) {
-    literal.append("\"", text, "\"");
+    append(literal, "\"", text, "\"");
   } else {
-    literal.append(quote(text));
+    append(literal, quote(text));
   }
 }
 

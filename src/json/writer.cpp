@@ -9,7 +9,7 @@ namespace callgate::json {
 
 Members& Members::named(std::string_view key, std::string_view json) {
   separate();
-  written_.append(quote(key), ":", json);
+  append(written_, quote(key), ":", json);
   return *this;
 }
 
@@ -19,19 +19,19 @@ Members& Members::text(std::string_view key, std::string_view value) {
 
 Members& Members::texts(std::string_view key, const std::vector<std::string>& values) {
   raw(key, "[");
-  for (const std::string& value : values) written_.append(&value != values.data() ? "," : "", quote(value));
-  written_.append("]");
+  for (const std::string& value : values) append(written_, &value != values.data() ? "," : "", quote(value));
+  append(written_, "]");
   return *this;
 }
 
 Members& Members::add(const Members& more) {
-  if (!more.written_.empty()) separate();
-  written_.append(more.written_);
+  if (more.written_.size() > 0) separate();
+  append(written_, more.written_);
   return *this;
 }
 
 std::string Members::object() const {
-  return std::string("{").append(written_) + "}";
+  return std::string("{").append(written()) + "}";
 }
 
 }  // namespace callgate::json

@@ -29,9 +29,9 @@ class LineEnds {
 };
 
 void write_fields(Buffer& out, const EventFields& fields) {
-  if (!fields.name.empty()) out.append("event: ", fields.name, "\n");
-  if (fields.id) out.append("id: ", *fields.id, "\n");
-  if (!fields.retry.empty()) out.append("retry: ", fields.retry, "\n");
+  if (!fields.name.empty()) append(out, "event: ", fields.name, "\n");
+  if (fields.id) append(out, "id: ", *fields.id, "\n");
+  if (!fields.retry.empty()) append(out, "retry: ", fields.retry, "\n");
 }
 
 }  // namespace
@@ -112,14 +112,14 @@ bool SseParser::end_line(Listener& listener) {
 }
 
 void SseWriter::data(Buffer& out, std::string_view piece) {
-  if (!std::exchange(in_data_, true)) out.append("data: ");
+  if (!std::exchange(in_data_, true)) append(out, "data: ");
   LineEnds ends(piece);
   std::size_t at = 0;
   for (auto end = ends.next(at); end != kNone; end = ends.next(at)) {
-    out.append(piece.substr(at, end - at), "\ndata: ");
+    append(out, piece.substr(at, end - at), "\ndata: ");
     at = end + 1;
   }
-  out.append(piece.substr(at));
+  append(out, piece.substr(at));
 }
 
 void SseWriter::event(Buffer& out, std::string_view rest, const EventFields& fields) {
@@ -127,10 +127,10 @@ void SseWriter::event(Buffer& out, std::string_view rest, const EventFields& fie
   if (!begun) write_fields(out, fields);
   if (fields.has_data) {
     data(out, rest);
-    out.append("\n");
+    append(out, "\n");
   }
   if (begun) write_fields(out, fields);
-  out.append("\n");
+  append(out, "\n");
   in_data_ = false;
 }
 
@@ -139,7 +139,7 @@ void SseWriter::abandon(Buffer& out) {
 }
 
 void SseWriter::comment(Buffer& out, std::string_view comment) const {
-  if (!in_data_) out.append(": ", comment, "\n\n");
+  if (!in_data_) append(out, ": ", comment, "\n\n");
 }
 
 }  // namespace callgate::mcp

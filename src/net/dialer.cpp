@@ -4,57 +4,67 @@
 
 #include <thread>
 
+#include "asio.h"
 #include "callgate/base/url.h"
-#include "watch.h"
 
 namespace callgate::net {
 
 class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
  public:
   Attempt(Loop& loop, Destination destination, Done done)
-      : loop_(loop), destination_(std::move(destination)), done_(std::move(done)), socket_(loop) {
-    socket_.on_writable = &connected_;
+      : loop_(loop), destination_(std::move(destination)), done_(std::move(done)), socket_(loop.context()) {
     deadline_.set(destination_.connect_timeout);
   }
 
   void begin(const Resolution& resolution) {
+    if (!done_) return;
     addresses_.assign(resolution.addresses.rbegin(), resolution.addresses.rend());
     error_ = resolution.error.empty() ? "" : "its name does not resolve: " + resolution.error;
     begin_.schedule();
   }
 
-  Seat<Attempt> seat{this};
-
  private:
   void try_next_address() {
-    socket_.release();
-    connected_.cancel();
+    close_socket();
     while (!addresses_.empty()) {
       const Address address = addresses_.back();
       addresses_.pop_back();
-      os::Descriptor made = make_socket(address);
-      if (made && (connect(made.get(), address.raw(), address.size) == 0 || errno == EINPROGRESS) &&
-          socket_.open(std::move(made))) {
-        // An address that drops packets must leave time for the next, as when IPv6 is broken.
-        if (!addresses_.empty()) patience_.set(destination_.connect_timeout / 4);
-        return;
-      }
-      error_ = os::describe_error(errno);
+      if (connect(address)) return;
     }
     finish(error_);
   }
 
-  void on_connected() {
+  bool connect(const Address& address) {
+    const Tcp::endpoint endpoint = to_endpoint(address);
+    ErrorCode error;
+    socket_.open(endpoint.protocol(), error);
+    if (error) {
+      error_ = error.message();
+      return false;
+    }
+    tune_socket(socket_.native_handle(), address);
+    socket_.async_connect(endpoint, [weak = weak_from_this(), number = closed_](const ErrorCode& outcome) {
+      if (const auto self = weak.lock(); self && self->closed_ == number) self->on_connected(outcome);
+    });
+    // An address that drops packets must leave time for the next, as when IPv6 is broken.
+    if (!addresses_.empty()) patience_.set(destination_.connect_timeout / 4);
+    return true;
+  }
+
+  void close_socket() {
+    ErrorCode ignored;
+    socket_.close(ignored);
+    ++closed_;
+  }
+
+  void on_connected(const ErrorCode& error) {
     patience_.cancel();
-    int cause = 0;
-    socklen_t size = sizeof(cause);
-    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &cause, &size);
-    if (cause != 0) {
-      error_ = os::describe_error(cause);
+    if (error) {
+      error_ = error.message();
       try_next_address();
       return;
     }
-    stream_ = open_socket(loop_, socket_.release());
+    stream_ = open_socket(loop_, os::Descriptor(socket_.release()));
     if (!destination_.tls) {
       finish("");
       return;
@@ -68,9 +78,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
     deadline_.cancel();
     patience_.cancel();
     begin_.cancel();
-    connected_.cancel();
-    socket_.release();
-    seat.leave();
+    close_socket();
     if (!error.empty()) stream_.reset();
     if (done_) std::exchange(done_, nullptr)(std::move(stream_), error);
   }
@@ -78,12 +86,14 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   Loop& loop_;
   Destination destination_;
   Done done_;
-  Watch socket_;
+  Tcp::socket socket_;
+  /// Counts closed sockets, since the outcome of one may be queued already.
+  int closed_ = 0;
   StreamPtr stream_;
   std::vector<Address> addresses_;  ///< the next is last
   std::string error_;
   Deferred begin_{loop_, [this] { try_next_address(); }};
-  Deferred connected_{loop_, [this] { on_connected(); }};
+
   Timer patience_{loop_, [this] { try_next_address(); }};
   Timer deadline_{
       loop_, [this] { finish("no connection within " + format_duration(destination_.connect_timeout)); }};
@@ -101,14 +111,15 @@ std::shared_ptr<Dialer::Attempt> Dialer::dial(Done done) {
   if (loop_.now() < known_until_) {
     attempt->begin(known_);
   } else {
-    waiting_.add(attempt->seat);
+    std::erase_if(waiting_, [](const auto& each) { return each.expired(); });
+    waiting_.push_back(attempt);
     if (!looking_up_) look_up();
   }
   return attempt;
 }
 
-/// getaddrinfo cannot be cancelled. On a detached thread, a dead name server delays no other name and no
-/// exit.
+/// Asio resolves all names on one thread, and cannot cancel that. On a detached thread, a dead name server
+/// delays no other name and no exit.
 void Dialer::look_up() {
   looking_up_ = std::make_shared<Dialer*>(this);
   try {
@@ -128,7 +139,9 @@ void Dialer::on_resolved(Resolution resolution) {
   looking_up_.reset();
   known_ = std::move(resolution);
   if (known_.error.empty()) known_until_ = loop_.now() + kRemembered;
-  while (Attempt* attempt = waiting_.pop()) attempt->begin(known_);
+  for (const auto& each : std::exchange(waiting_, {})) {
+    if (const auto attempt = each.lock()) attempt->begin(known_);
+  }
 }
 
 }  // namespace callgate::net

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "callgate/base/prefetch.h"
-
 namespace callgate::net {
 namespace {
 
@@ -38,7 +36,6 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
   }
 
   [[nodiscard]] bool still_open() const {
-    if (stream_->has_ended()) return false;
     // Asking about one that has only just answered would cost every call a system call. So that is done only
     // until it has shown that it outlasts an answer.
     constexpr Duration kFresh{20};
@@ -59,12 +56,6 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
   }
 
  private:
-  void expect_data() const override {
-    prefetch(this, sizeof(*this));
-    parser_.expect_data();
-    if (receiver_ != nullptr) receiver_->expect_data();
-  }
-
   void on_data(std::string_view bytes) override {
     const auto self = shared_from_this();
     if (receiver_ == nullptr) {

@@ -3,8 +3,6 @@
 #include <boost/beast/http/status.hpp>
 #include <fmt/core.h>
 
-#include "callgate/base/prefetch.h"
-
 namespace callgate::net {
 namespace {
 
@@ -40,13 +38,6 @@ HttpConnection::HttpConnection(HttpServer& server, StreamPtr stream, std::string
 
 HttpConnection::~HttpConnection() {
   --server_.shared_.connections;
-}
-
-void HttpConnection::expect_data() const {
-  constexpr std::size_t kUsualHandler = 384;
-  prefetch(this, sizeof(*this));
-  prefetch(handler_.get(), kUsualHandler);
-  parser_.expect_data();
 }
 
 void HttpConnection::on_data(std::string_view bytes) {
@@ -152,28 +143,25 @@ void HttpConnection::begin(int status, std::string_view fields, std::optional<st
   const bool never_has_body = status == 204 || status == 304;
   bodiless_ = never_has_body || parser_.head().is("HEAD");
   chunked_ = !length && !bodiless_ && parser_.head().http11;
-  constexpr std::size_t kUsualHead = 256;
   Buffer head;
-  head.reserve(kUsualHead);
   if (status == 200) {
-    head.append("HTTP/1.1 200 OK\r\n", fields);
+    append(head, "HTTP/1.1 200 OK\r\n", fields);
   } else {
     namespace http = boost::beast::http;
     const std::string_view reason = http::obsolete_reason(http::int_to_status(static_cast<unsigned>(status)));
-    head.append("HTTP/1.1 ", Digits(status), " ", reason, "\r\n", fields);
+    append(head, "HTTP/1.1 ", fmt::format_int(status), " ", reason, "\r\n", fields);
   }
-  if (!keep_alive_) head.append("Connection: close\r\n");
-  if (length && !never_has_body) head.append("Content-Length: ", Digits(*length), "\r\n");
-  if (chunked_) head.append("Transfer-Encoding: chunked\r\n");
-  head.append("\r\n");
-  stream_->write(head);
+  if (!keep_alive_) append(head, "Connection: close\r\n");
+  if (length && !never_has_body) append(head, "Content-Length: ", fmt::format_int(*length), "\r\n");
+  if (chunked_) append(head, "Transfer-Encoding: chunked\r\n");
+  append(head, "\r\n");
+  stream_->write(view(head));
 }
 
 void HttpConnection::write(std::string_view bytes) {
   if (!stream_ || bodiless_ || bytes.empty()) return;
   if (chunked_) {
-    stream_->write(Digits(bytes.size(), 16));
-    stream_->write("\r\n");
+    stream_->write(fmt::format("{:x}\r\n", bytes.size()));
   }
   stream_->write(bytes);
   if (chunked_) stream_->write("\r\n");

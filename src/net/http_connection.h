@@ -24,7 +24,6 @@ class HttpConnection final : Stream::Handler, HttpResponder {
  private:
   enum class State : std::uint8_t { idle, head, body, suspended, answering, lingering, closed };
 
-  void expect_data() const override;
   void on_data(std::string_view bytes) override;
   void on_closed(std::string_view error) override;
   void on_drained() override;

@@ -1,26 +1,106 @@
 #include "callgate/net/http_parser.h"
 
+#include <boost/beast/http/basic_parser.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "callgate/base/budget.h"
-#include "callgate/base/prefetch.h"
 #include "callgate/base/scan.h"
 #include "callgate/base/text.h"
 
 namespace callgate::net {
 namespace {
 
-std::string_view without_padding(std::string_view value) {
-  while (!value.empty() && (value.front() == ' ' || value.front() == '\t')) value.remove_prefix(1);
-  while (!value.empty() && (value.back() == ' ' || value.back() == '\t')) value.remove_suffix(1);
-  return value;
-}
+namespace http = boost::beast::http;
+using BeastError = boost::beast::error_code;
+
+constexpr const char* kAmbiguousLength =
+    "the body's length is ambiguous; send one Content-Length, or Transfer-Encoding: chunked alone";
 
 }  // namespace
+
+/// Beast's parser for one message, which puts what it reads into its owner.
+template <bool IsRequest>
+class HttpParser::Beast final : public http::basic_parser<IsRequest> {
+ public:
+  explicit Beast(HttpParser& owner) : owner_(owner), head_(owner.head_) {
+    // Beast's limit on a body is cumulative, and would end long streams.
+    this->body_limit(boost::none);
+    this->header_limit(UINT32_MAX);
+  }
+
+ private:
+  using View = boost::beast::string_view;
+
+  void on_request_impl(http::verb /*verb*/, View method, View target, int version,
+                       BeastError& /*error*/) override {
+    head_.method.append(method.data(), method.size());
+    head_.target.append(target.data(), target.size());
+    head_.http11 = version == 11;
+  }
+
+  void on_response_impl(int status, View /*reason*/, int version, BeastError& /*error*/) override {
+    head_.status = status;
+    head_.http11 = version == 11;
+  }
+
+  void on_field_impl(http::field field, View name, View value, BeastError& error) override {
+    // Trailers come after the head was judged.
+    if (owner_.now_.stage == Stage::trailers) return;
+    if (field == http::field::content_length || field == http::field::transfer_encoding) {
+      // Beast accepts repeats, lists of lengths, other codings, and chunks in HTTP/1.0.
+      const bool is_plain = field == http::field::content_length
+                                ? text::parse_unsigned(value).has_value()
+                                : head_.http11 && text::iequals(value, "chunked");
+      if (std::exchange(is_framed_, true) || !is_plain) error = http::error::bad_content_length;
+    } else if (field != http::field::connection && field != http::field::date &&
+               field != http::field::server) {
+      head_.headers.add(name, value);
+    }
+  }
+
+  void on_header_impl(BeastError& /*error*/) override {
+    if (const auto length = this->content_length()) head_.length = *length;
+    head_.keep_alive = this->keep_alive();
+    head_.has_body = !this->is_done();
+    if (this->is_done()) return;
+    owner_.now_.stage = this->need_eof() ? Stage::until_close : Stage::data;
+    if (this->chunked()) owner_.now_.stage = Stage::chunk_size;
+  }
+
+  std::size_t on_body_impl(View body, BeastError& /*error*/) override {
+    owner_.body_ = body;
+    return body.size();
+  }
+
+  void on_chunk_header_impl(std::uint64_t size, View /*extensions*/, BeastError& /*error*/) override {
+    if (size > 0) owner_.now_.stage = Stage::data;
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t left, View body, BeastError& error) override {
+    if (left == body.size()) owner_.now_.stage = Stage::chunk_end;
+    return on_body_impl(body, error);
+  }
+
+  void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, BeastError& /*error*/) override {}
+  void on_finish_impl(BeastError& /*error*/) override { owner_.now_.stage = Stage::done; }
+
+  HttpParser& owner_;
+  HttpHead& head_;
+  bool is_framed_ = false;
+};
+
+struct HttpParser::Engine {
+  std::optional<Beast<true>> request;
+  std::optional<Beast<false>> response;
+
+  std::size_t put(std::string_view bytes, BeastError& error) {
+    const boost::asio::const_buffer buffer(bytes.data(), bytes.size());
+    return request ? request->put(buffer, error) : response->put(buffer, error);
+  }
+};
 
 std::string_view HttpHead::path() const {
   std::string_view rest = target;
@@ -37,18 +117,25 @@ std::string_view HttpHead::query() const {
   return mark != std::string::npos ? std::string_view(target).substr(mark + 1) : "";
 }
 
+HttpParser::HttpParser(Side side, std::size_t max_head)
+    : max_head_(max_head), side_(side), engine_(std::make_unique<Engine>()) {
+  reset();
+}
+
+HttpParser::~HttpParser() = default;
+
 void HttpParser::reset() {
+  if (side_ == Side::request) {
+    engine_->request.emplace(*this);
+  } else {
+    engine_->response.emplace(*this);
+  }
   now_ = {};
   discard(head_.method);
   discard(head_.target);
   head_.headers.clear();
   head_.length.reset();
   head_.http11 = true;
-}
-
-void HttpParser::expect_data() const {
-  constexpr std::size_t kUsualHeaders = 192;
-  prefetch(head_.headers.memory(), kUsualHeaders);
 }
 
 HttpParser::Event HttpParser::fail(int status, std::string message) {
@@ -59,27 +146,28 @@ HttpParser::Event HttpParser::fail(int status, std::string message) {
 HttpParser::Event HttpParser::next(std::string_view& input) {
   body_ = {};
   while (!input.empty() && !done()) {
-    if (now_.stage == Stage::sized_body || now_.stage == Stage::until_close || now_.stage == Stage::chunk)
-      return take_body(input);
+    if (now_.stage == Stage::data || ends_at_close()) {
+      BeastError error;
+      input.remove_prefix(engine_->put(input, error));
+      return error ? fail(400, "the body is malformed: " + error.message()) : Event::body;
+    }
     std::string_view line;
-    if (const Event event = take_line(input, line); line.data() == nullptr) return event;
-    if (const Event event = read_line(line); event != Event::need_more) return event;
+    if (const Event event = find_line(input, line); line.data() == nullptr) return event;
+    if (const Event event = check_line(input, line); event != Event::need_more) return event;
   }
   return Event::need_more;
 }
 
 /// A line ends with CRLF, and has no other control character than tab.
-HttpParser::Event HttpParser::take_line(std::string_view& input, std::string_view& line) {
+HttpParser::Event HttpParser::find_line(std::string_view input, std::string_view& line) {
   const bool in_head = now_.stage <= Stage::fields;
-  const std::size_t room = (in_head ? max_head_ : kMaxChunkLine) - now_.taken;
+  const std::size_t room = (in_head ? max_head_ : kMaxChunkLine) - now_.given;
   const auto window = input.substr(0, room);
   const auto is_control = [](auto c) { return ((c >= 0) & (c < ' ') & (c != '\t')) | (c == 0x7F); };
   const std::size_t end = text::find_byte(window, now_.scanned, is_control);
   if (end + 1 < window.size() && window[end] == '\r' && window[end + 1] == '\n') {
-    line = window.substr(0, end);
-    input.remove_prefix(end + 2);
-    now_.taken += end + 2;
-    now_.scanned = 0;
+    line = window.substr(now_.checked, end - now_.checked);
+    now_.checked = now_.scanned = end + 2;
     return Event::need_more;
   }
   if (end < window.size() && window[end] == '\n') return fail(400, "a line ends with a bare LF; use CRLF");
@@ -93,132 +181,67 @@ HttpParser::Event HttpParser::take_line(std::string_view& input, std::string_vie
                                          format_size(kMaxChunkLine)));
 }
 
-HttpParser::Event HttpParser::read_line(std::string_view line) {
+/// Beast is given lines only once they are checked and make a whole part of the message.
+HttpParser::Event HttpParser::check_line(std::string_view& input, std::string_view line) {
   switch (now_.stage) {
-    case Stage::first_line:
-      // RFC 9112 allows an empty line before a request.
-      if (line.empty() && now_.taken == 2) return Event::need_more;
-      now_.stage = Stage::fields;
-      return side_ == Side::request ? read_request_line(line) : read_status_line(line);
-    case Stage::fields: return line.empty() ? end_head() : read_field(line);
-    case Stage::chunk_size: return read_chunk_size(line);
+    case Stage::first_line: return read_first_line(input, line);
     case Stage::chunk_end:
       now_.stage = Stage::chunk_size;
-      now_.taken = 0;
       return line.empty() ? Event::need_more
                           : fail(400, "the chunked body is malformed, as a chunk is longer than its size");
+    case Stage::chunk_size: {
+      const auto size = line.substr(0, line.find_first_of("; \t"));
+      if (size.empty() || size.find_first_not_of('0') != std::string_view::npos) return read_checked(input);
+      now_.stage = Stage::trailers;
+      return Event::need_more;
+    }
     default:
-      if (!line.empty()) return read_field(line);
-      now_.stage = Stage::done;
-      return Event::body;
+      if (line.empty()) return read_checked(input);
+      if (text::is_space(line.front()))
+        return fail(400, "a header is folded over several lines; put it on one");
+      if (now_.stage == Stage::trailers || ++now_.fields <= kMaxFields) return Event::need_more;
+      return fail(431,
+                  fmt::format("there are more than {} headers; their sender must send fewer", kMaxFields));
   }
 }
 
-bool HttpParser::read_version(std::string_view word) {
-  head_.http11 = word == "HTTP/1.1";
-  return head_.http11 || word == "HTTP/1.0";
+HttpParser::Event HttpParser::read_first_line(std::string_view& input, std::string_view line) {
+  const auto checked = take_checked(input);
+  now_.given += checked.size();
+  // RFC 9112 allows an empty line before a request.
+  if (line.empty() && now_.given == 2) return Event::need_more;
+  now_.stage = Stage::fields;
+  // Some servers leave out the space before an empty reason, which Beast insists on.
+  const bool lacks_reason = side_ == Side::response && line.size() == std::string_view("HTTP/1.1 200").size();
+  BeastError error;
+  const std::string completed = lacks_reason ? std::string(line) + " \r\n" : "";
+  if (engine_->put(lacks_reason ? completed : checked, error) > 0) return Event::need_more;
+  return fail(400, side_ == Side::request
+                       ? "this is not valid HTTP/1.1; begin with a line such as POST /mcp HTTP/1.1"
+                       : "this is not valid HTTP/1.1, as it has no status line");
 }
 
-HttpParser::Event HttpParser::read_request_line(std::string_view line) {
-  const std::size_t method = token_prefix(line);
-  const auto rest = line.substr(std::min(method + 1, line.size()));
-  const std::size_t target = text::find_byte(rest, 0, [](auto c) { return (c == ' ') | (c == '\t'); });
-  if (method == 0 || target == 0 || target == rest.size() || line[method] != ' ' || rest[target] != ' ' ||
-      !read_version(rest.substr(target + 1)))
-    return fail(400, "this is not valid HTTP/1.1; begin with a line such as POST /mcp HTTP/1.1");
-  head_.method.append(line.substr(0, method));
-  head_.target.append(rest.substr(0, target));
-  return Event::need_more;
+std::string_view HttpParser::take_checked(std::string_view& input) {
+  const auto checked = input.substr(0, std::exchange(now_.checked, 0));
+  input.remove_prefix(checked.size());
+  now_.scanned = 0;
+  return checked;
 }
 
-HttpParser::Event HttpParser::read_status_line(std::string_view line) {
-  constexpr std::size_t kVersion = sizeof("HTTP/1.1") - 1;
-  constexpr std::size_t kEnd = kVersion + 4;
-  const bool has_form =
-      line.size() >= kEnd && line[kVersion] == ' ' && (line.size() == kEnd || line[kEnd] == ' ');
-  const auto status = has_form ? text::parse_unsigned(line.substr(kVersion + 1, 3)) : std::nullopt;
-  if (!status || !read_version(line.substr(0, kVersion)))
-    return fail(400, "this is not valid HTTP/1.1, as it has no status line");
-  head_.status = static_cast<int>(*status);
-  return Event::need_more;
-}
-
-HttpParser::Event HttpParser::read_field(std::string_view line) {
-  const auto name = line.substr(0, token_prefix(line));
-  if (name.empty() || name.size() == line.size() || line[name.size()] != ':') {
-    return fail(400, text::is_space(line.front())
-                         ? "a header is folded over several lines; put it on one"
-                         : "this is not valid HTTP/1.1; write each header as Name: value");
+HttpParser::Event HttpParser::read_checked(std::string_view& input) {
+  const bool in_head = now_.stage == Stage::fields;
+  const auto checked = take_checked(input);
+  now_.given = 0;
+  BeastError error;
+  if (engine_->put(checked, error) == checked.size() && !error) {
+    if (in_head) return Event::head;
+    return done() ? Event::body : Event::need_more;
   }
-  // Trailers come after the head was judged.
-  if (now_.stage == Stage::trailers) return Event::need_more;
-  if (++now_.fields > kMaxFields)
-    return fail(431, fmt::format("there are more than {} headers; their sender must send fewer", kMaxFields));
-  const auto value = without_padding(line.substr(name.size() + 1));
-  if (text::iequals(name, "Content-Length")) return note_framing(true, value);
-  if (text::iequals(name, "Transfer-Encoding")) return note_framing(false, value);
-  if (text::iequals(name, "Connection")) {
-    note_connection(value);
-  } else if (!text::iequals(name, "Date") && !text::iequals(name, "Server")) {
-    head_.headers.add(name, value);
-  }
-  return Event::need_more;
-}
-
-HttpParser::Event HttpParser::note_framing(bool is_length, std::string_view value) {
-  if (is_length) head_.length = text::parse_unsigned(value);
-  now_.is_chunked = !is_length && head_.http11 && text::iequals(value, "chunked");
-  if (!std::exchange(now_.is_framed, true) && (head_.length || now_.is_chunked)) return Event::need_more;
+  if (!in_head) return fail(400, "the chunked body is malformed; begin each chunk with its size in hex");
+  const bool is_framing =
+      error == http::error::bad_content_length || error == http::error::bad_transfer_encoding;
   return fail(400,
-              "the body's length is ambiguous; send one Content-Length, or Transfer-Encoding: chunked alone");
-}
-
-void HttpParser::note_connection(std::string_view value) {
-  while (!value.empty()) {
-    const auto option = value.substr(0, value.find(','));
-    value.remove_prefix(std::min(option.size() + 1, value.size()));
-    now_.wants_close |= text::iequals(without_padding(option), "close");
-    now_.wants_keep_alive |= text::iequals(without_padding(option), "keep-alive");
-  }
-}
-
-HttpParser::Event HttpParser::end_head() {
-  const bool is_response = side_ == Side::response;
-  const bool never_has_body =
-      is_response && (head_.status / 100 == 1 || head_.status == 204 || head_.status == 304);
-  now_.left = head_.length.value_or(0);
-  now_.taken = 0;
-  if (never_has_body) {
-    now_.stage = Stage::done;
-  } else if (now_.is_chunked) {
-    now_.stage = Stage::chunk_size;
-  } else if (is_response && !head_.length) {
-    now_.stage = Stage::until_close;
-  } else {
-    now_.stage = now_.left > 0 ? Stage::sized_body : Stage::done;
-  }
-  head_.has_body = !done();
-  head_.keep_alive = !now_.wants_close && (head_.http11 || now_.wants_keep_alive) && !ends_at_close();
-  return Event::head;
-}
-
-HttpParser::Event HttpParser::read_chunk_size(std::string_view line) {
-  const auto [end, error] = std::from_chars(line.begin(), line.end(), now_.left, 16);
-  const auto extensions = without_padding({end, line.end()});
-  if (error != std::errc() || !(extensions.empty() || extensions.starts_with(';')))
-    return fail(400, "the chunked body is malformed, as a chunk has no size in hex");
-  now_.stage = now_.left > 0 ? Stage::chunk : Stage::trailers;
-  now_.taken = 0;
-  return Event::need_more;
-}
-
-HttpParser::Event HttpParser::take_body(std::string_view& input) {
-  body_ = ends_at_close() ? input : input.substr(0, now_.left);
-  input.remove_prefix(body_.size());
-  if (ends_at_close()) return Event::body;
-  now_.left -= body_.size();
-  if (now_.left == 0) now_.stage = now_.stage == Stage::chunk ? Stage::chunk_end : Stage::done;
-  return Event::body;
+              is_framing ? kAmbiguousLength : "this is not valid HTTP/1.1; write each header as Name: value");
 }
 
 }  // namespace callgate::net

@@ -1,69 +1,89 @@
 #include "callgate/net/listener.h"
 
+#include <boost/asio/local/stream_protocol.hpp>
 #include <fcntl.h>
 
+#include "asio.h"
 #include "callgate/base/url.h"
 #include "callgate/os/log.h"
-#include "watch.h"
 
 namespace callgate::net {
+namespace {
 
-class Listener::Acceptor : public std::enable_shared_from_this<Acceptor> {
+using Local = asio::local::stream_protocol;
+
+template <typename Protocol>
+class Acceptor : public std::enable_shared_from_this<Acceptor<Protocol>> {
  public:
-  Acceptor(Loop& loop, os::Descriptor socket, Accept accept)
-      : socket_(loop),
-        accept_(std::move(accept)),
-        ready_(loop, [this] { shared_from_this()->accept_some(); }),
-        retry_(loop, [this] { ready_.schedule(); }) {
-    if (!socket_.open(std::move(socket))) os::fail("cannot listen");
-    socket_.on_readable = &ready_;
+  using Socket = typename Protocol::acceptor;
+
+  static std::shared_ptr<void> start(Loop& loop, Socket socket, Listener::Accept accept) {
+    const auto acceptor = std::make_shared<Acceptor>(loop, std::move(socket), std::move(accept));
+    acceptor->wait();
+    return acceptor;
+  }
+
+  Acceptor(Loop& loop, Socket socket, Listener::Accept accept)
+      : socket_(std::move(socket)), accept_(std::move(accept)), retry_(loop, [this] { wait(); }) {
+    socket_.non_blocking(true);
   }
 
  private:
-  void accept_some() {
-    constexpr int kInATurn = 64;
-    for (int count = 0; count < kInATurn; ++count) {
-      Address peer;
-
-      os::Descriptor accepted(accept4(socket_.get(), peer.raw(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC));
-      if (accepted) {
-        starved_ = false;
-        accept_(std::move(accepted), peer.host());
-      } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
-        if (!std::exchange(starved_, true)) {
-          log::warn("cannot accept connections: {}; raise `ulimit -n`", os::describe_error(errno));
-        }
-        retry_.set(Duration(100));
-        return;
-      } else if (errno == EAGAIN) {
-        return;
-      }
-    }
-    ready_.schedule_late();
+  void wait() {
+    socket_.async_wait(Socket::wait_read, [weak = this->weak_from_this()](const ErrorCode& /*error*/) {
+      if (const auto self = weak.lock()) self->accept_some();
+    });
   }
 
-  Watch socket_;
-  Accept accept_;
-  Deferred ready_;
+  /// One connection a turn would leave a burst waiting behind a busy loop.
+  void accept_some() {
+    constexpr int kInATurn = 64;
+    ErrorCode error;
+    for (int count = 0; count < kInATurn && !error; ++count) {
+      typename Protocol::endpoint peer;
+      auto accepted = socket_.accept(peer, error);
+      if (error) break;
+      starved_ = false;
+      os::Descriptor descriptor(accepted.release());
+      fcntl(descriptor.get(), F_SETFD, FD_CLOEXEC);
+      accept_(std::move(descriptor), host_of(peer));
+    }
+    const int cause = error.value();
+    if (cause != EMFILE && cause != ENFILE && cause != ENOBUFS && cause != ENOMEM) {
+      wait();
+      return;
+    }
+    if (!std::exchange(starved_, true))
+      log::warn("cannot accept connections: {}; raise `ulimit -n`", error.message());
+    retry_.set(Duration(100));
+  }
+
+  static std::string host_of(const Tcp::endpoint& peer) { return to_address(peer).host(); }
+  static std::string host_of(const Local::endpoint& /*peer*/) { return {}; }
+
+  Socket socket_;
+  Listener::Accept accept_;
   Timer retry_;
   bool starved_ = false;
 };
 
-namespace {
-
-os::Descriptor open_place(const ListenPlace& place, bool beside_passed) {
-  if (place.socket >= 0) {
-    tune_socket(place.socket);
-    fcntl(place.socket, F_SETFL, fcntl(place.socket, F_GETFL) | O_NONBLOCK);
-    return os::Descriptor(fcntl(place.socket, F_DUPFD_CLOEXEC, 0));
-  }
-  const Address& address = place.address;
-  const std::string where = join_host_port(address.host(), address.port());
-  os::Descriptor socket = make_socket(address);
-  const int on = 1;
-  if (!socket || setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0 ||
-      bind(socket.get(), address.raw(), address.size) != 0 || listen(socket.get(), SOMAXCONN) != 0) {
-    throw std::runtime_error(fmt::format("cannot listen on {}: {}; {}", where, os::describe_error(errno),
+Tcp::acceptor open_place(Loop& loop, const ListenPlace& place, bool beside_passed) {
+  const Tcp::endpoint endpoint = to_endpoint(place.address);
+  const std::string where = join_host_port(place.address.host(), place.address.port());
+  Tcp::acceptor socket(loop.context());
+  try {
+    if (place.socket >= 0) {
+      socket.assign(endpoint.protocol(), dup(place.socket));
+    } else {
+      socket.open(endpoint.protocol());
+    }
+    tune_socket(socket.native_handle(), place.address);
+    if (place.socket >= 0) return socket;
+    socket.set_option(Tcp::acceptor::reuse_address(true));
+    socket.bind(endpoint);
+    socket.listen();
+  } catch (const boost::system::system_error& error) {
+    throw std::runtime_error(fmt::format("cannot listen on {}: {}; {}", where, error.code().message(),
                                          beside_passed
                                              ? "set the address with `systemctl edit callgate.socket` instead"
                                              : "choose another address or port"));
@@ -76,30 +96,27 @@ os::Descriptor open_place(const ListenPlace& place, bool beside_passed) {
 }  // namespace
 
 ListenPlace ListenPlace::of_socket(int socket) {
-  ListenPlace place{.socket = socket};
+  Tcp::endpoint bound;
+  auto room = static_cast<socklen_t>(bound.capacity());
   int listens = 0;
   socklen_t size = sizeof(listens);
-  const auto& family = place.address.storage.ss_family;
   if (getsockopt(socket, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) != 0 || listens == 0 ||
-      getsockname(socket, place.address.raw(), &place.address.size) != 0 ||
-      (family != AF_INET && family != AF_INET6))
+      getsockname(socket, bound.data(), &room) != 0 ||
+      (bound.data()->sa_family != AF_INET && bound.data()->sa_family != AF_INET6))
     throw std::runtime_error(
         "a socket from systemd is not one that listens for TCP; use ListenStream=HOST:PORT and Accept=no");
-  return place;
+  return {to_address(bound), socket};
 }
 
 Listener::Listener(Loop& loop, const std::vector<ListenPlace>& places, const Accept& accept) {
-  for (const ListenPlace& place : places) add(loop, open_place(place, places.size() > 1), accept);
+  for (const ListenPlace& place : places) {
+    auto socket = open_place(loop, place, places.size() > 1);
+    if (acceptors_.empty()) address_ = to_address(socket.local_endpoint());
+    acceptors_.push_back(Acceptor<Tcp>::start(loop, std::move(socket), accept));
+  }
 }
 
-Listener::Listener(Loop& loop, os::Descriptor socket, const Accept& accept) {
-  add(loop, std::move(socket), accept);
-}
-
-void Listener::add(Loop& loop, os::Descriptor socket, const Accept& accept) {
-  if (acceptors_.empty() && getsockname(socket.get(), address_.raw(), &address_.size) != 0)
-    os::fail("cannot listen");
-  acceptors_.push_back(std::make_shared<Acceptor>(loop, std::move(socket), accept));
-}
+Listener::Listener(Loop& loop, os::Descriptor socket, const Accept& accept)
+    : acceptors_{Acceptor<Local>::start(loop, {loop.context(), Local(), socket.release()}, accept)} {}
 
 }  // namespace callgate::net

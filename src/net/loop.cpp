@@ -1,15 +1,21 @@
 #include "callgate/net/loop.h"
 
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 #include <algorithm>
-#include <span>
+#include <mutex>
 
-#include "callgate/base/prefetch.h"
-#include "watch.h"
+#include "asio.h"
 
 namespace callgate::net {
+
+void Deferred::schedule() {
+  if (is_linked()) return;
+  loop_.phases_[static_cast<std::size_t>(phase_)].push_back(*this);
+  loop_.request_end_of_turn();
+}
 
 struct Mailbox::Slot {
   std::mutex mutex;
@@ -21,27 +27,25 @@ void Mailbox::post(Task task) const {
   if (slot_->loop != nullptr) slot_->loop->post(std::move(task));
 }
 
-Loop::Loop() : poller_(epoll_create1(EPOLL_CLOEXEC)), bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  // Each write is an edge, so the bell is never read.
-  epoll_event wanted{.events = EPOLLIN | EPOLLET, .data = {.ptr = nullptr}};
-  if (!poller_ || !bell_ || epoll_ctl(poller_.get(), EPOLL_CTL_ADD, bell_.get(), &wanted) != 0)
-    os::fail("cannot wait for events");
+// The hint says that other threads post to it, but do none of its I/O.
+Loop::Loop() : context_(std::make_unique<asio::io_context>(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO)) {
   mailbox_.slot_ = std::make_shared<Mailbox::Slot>();
   mailbox_.slot_->loop = this;
 }
 
 Loop::~Loop() {
-  {
-    const std::lock_guard lock(mailbox_.slot_->mutex);
-    mailbox_.slot_->loop = nullptr;
-  }
-  // What a task holds may post another as it goes.
-  while (!posted_.empty()) std::exchange(posted_, {}).clear();
+  const std::lock_guard lock(mailbox_.slot_->mutex);
+  mailbox_.slot_->loop = nullptr;
+  // What a waiting handler holds may schedule work as it is destroyed.
+  end_is_requested_ = true;
 }
 
 void Loop::run() {
-  while (!stopping_.load() || !stopping_.exchange(false)) turn();
+  const auto even_when_idle = asio::make_work_guard(*context_);
   now_.reset();
+  context_->run();
+  context_->restart();
+  end_turn();
 }
 
 void Loop::run_until(const std::function<bool()>& done) {
@@ -53,92 +57,76 @@ void Loop::run_until(const std::function<bool()>& done) {
 }
 
 void Loop::stop() {
-  stopping_ = true;
-  eventfd_write(bell_.get(), 1);
+  context_->stop();
 }
 
 void Loop::post(Task task) {
-  bool must_wake = false;
-  {
-    const std::lock_guard lock(mutex_);
-    posted_.push_back(std::move(task));
-    must_wake = std::exchange(sleeping_, false);
-  }
-  if (must_wake) eventfd_write(bell_.get(), 1);
+  asio::post(*context_, std::move(task));
 }
 
-void Loop::turn() {
-  std::vector<Task> posted = await_events();
-  run_through(Phase::work);
-  for (Task& task : posted) std::exchange(task, nullptr)();
-  if (now() >= next_sweep_) sweep();
-  run_through(Phase::tidy);
+/// The turn's end forgets the time again, before the loop can sleep.
+void Loop::read_clock() {
+  now_ = Clock::now();
+  request_end_of_turn();
 }
 
-std::vector<Task> Loop::await_events() {
-  constexpr int kMostEvents = 256;
-  constexpr Duration kLongestSleep = std::chrono::hours(1);
-  while (Deferred* next = next_turn_.pop()) next->schedule();
-  std::vector<Task> posted;
-  bool sleeps = std::all_of(phases_.begin(), phases_.end(), [](const auto& each) { return each.empty(); });
-  {
-    const std::lock_guard lock(mutex_);
-    posted.swap(posted_);
-    sleeping_ = sleeps = sleeps && posted.empty();
-  }
-  Duration patience{};
-  if (sleeps) {
-    const auto from = Clock::now();
-    patience = std::chrono::ceil<Duration>(std::clamp(next_sweep_, from, from + kLongestSleep) - from);
-  }
-  std::array<epoll_event, kMostEvents> events;  // NOLINT(cppcoreguidelines-pro-type-member-init): an output
-  const int count = epoll_wait(poller_.get(), events.data(), kMostEvents, static_cast<int>(patience.count()));
-  now_.reset();
-  const auto ready = std::span(events).first(static_cast<std::size_t>(std::max(count, 0)));
-  for (const epoll_event& event : ready) prefetch(event.data.ptr, sizeof(Watch));
-  for (const epoll_event& event : ready) {
-    if (event.data.ptr != nullptr) static_cast<Watch*>(event.data.ptr)->note(event.events);
-  }
-  if (sleeps) {
-    const std::lock_guard lock(mutex_);
-    sleeping_ = false;
-    posted.swap(posted_);
-  }
-  return posted;
+/// Asio runs what is posted after the handlers that are ready already.
+void Loop::request_end_of_turn() {
+  if (!std::exchange(end_is_requested_, true)) asio::post(*context_, [this] { end_turn(); });
 }
 
-void Loop::run_through(Phase last) {
-  for (std::size_t phase = 0; phase <= static_cast<std::size_t>(last);) {
-    const Deferred* next = phases_[phase].pop();
+void Loop::end_turn() {
+  end_is_requested_ = true;
+  for (std::size_t phase = 0; phase < phases_.size();) {
+    const Deferred* next = pop<Deferred>(phases_[phase]);
     if (next == nullptr) {
       ++phase;
       continue;
     }
-    // A copy, since the task may destroy its owner.
+    // It is copied, since the task may destroy its owner.
     const Task task = next->task_;
     task();
     phase = 0;
   }
+  now_.reset();
+  end_is_requested_ = false;
 }
 
-void Loop::wake_by(Clock::time_point deadline) {
-  constexpr Duration kGrain{20};
-  next_sweep_ = std::min(next_sweep_, std::max(deadline, now() + kGrain));
+/// A handler that is already queued cannot be cancelled, so it finds its timer through this.
+struct Timer::Alarm {
+  Alarm(Loop& loop, Timer* timer) : clock(loop.context()), owner(timer) {}
+
+  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> clock;
+  Timer* owner;
+};
+
+Timer::~Timer() = default;
+
+void Timer::set(Clock::time_point deadline) {
+  deadline_ = deadline;
+  if (deadline < alarm_time_) wait_until(std::max(deadline, loop_.now() + kShortest));
 }
 
-void Loop::sweep() {
-  next_sweep_ = Clock::time_point::max();
-  auto earliest = Clock::time_point::max();
-  timers_.for_each([&](Timer& timer) {
-    if (timer.deadline_ > now()) {
-      earliest = std::min(earliest, timer.deadline_);
-      return;
-    }
-    timer.cancel();
-    const Task task = timer.on_expiry_;
-    task();
+void Timer::wait_until(Clock::time_point time) {
+  if (time >= alarm_time_) return;
+  if (!alarm_) alarm_ = std::make_shared<Alarm>(loop_, this);
+  alarm_->clock.expires_at(alarm_time_ = time);
+  alarm_->clock.async_wait([weak = std::weak_ptr(alarm_)](const ErrorCode& cancelled) {
+    if (const auto alarm = cancelled ? nullptr : weak.lock()) alarm->owner->on_alarm();
   });
-  wake_by(earliest);
+}
+
+void Timer::on_alarm() {
+  alarm_time_ = Clock::time_point::max();
+  if (!deadline_) return;
+  // The turn's time may be from before the alarm.
+  if (*deadline_ > loop_.now()) {
+    wait_until(*deadline_);
+    return;
+  }
+  deadline_.reset();
+  const Task task = on_expiry_;
+  task();
 }
 
 }  // namespace callgate::net

@@ -1,41 +1,50 @@
 #include "callgate/net/signal.h"
 
-#include <fcntl.h>
-#include <sys/eventfd.h>
+#include <boost/asio/signal_set.hpp>
 
-#include <cerrno>
 #include <csignal>
 
-#include "watch.h"
+#include "asio.h"
 
 namespace callgate::net {
 namespace {
 
-/// For each signal an eventfd, or 0. It is never closed, as a handler may be running on another thread.
-std::array<std::atomic<int>, NSIG> bells;
-
-extern "C" void ring_bell(int number) {
-  const int saved = errno;
-  eventfd_write(bells[static_cast<std::size_t>(number)], 1);
-  errno = saved;
+/// Asio restores a signal's default action when its last set goes, so one set is never destroyed.
+void catch_for_good(int number) {
+  static auto* const kNeverRun = new asio::io_context(1);
+  static auto* const kCaught = new asio::signal_set(*kNeverRun);
+  kCaught->add(number);
+  // Asio's handler would interrupt the system calls of other threads.
+  struct sigaction action{};
+  sigaction(number, nullptr, &action);
+  action.sa_flags |= SA_RESTART;
+  sigaction(number, &action, nullptr);
 }
 
 }  // namespace
 
-Signal::Signal(Loop& loop, int number, Task task)
-    : run_(loop, std::move(task)), bell_(std::make_unique<Watch>(loop)) {
-  std::atomic<int>& bell = bells.at(static_cast<std::size_t>(number));
-  if (bell <= 0) bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  eventfd_t earlier = 0;
-  eventfd_read(bell, &earlier);
-  if (!bell_->open(os::Descriptor(fcntl(bell, F_DUPFD_CLOEXEC, 0)))) os::fail("cannot wait for signals");
-  bell_->on_readable = &run_;
-  struct sigaction action{};
-  action.sa_handler = ring_bell;
-  action.sa_flags = SA_RESTART;
-  sigaction(number, &action, nullptr);
-}
+class Signal::Waiter : public std::enable_shared_from_this<Waiter> {
+ public:
+  Waiter(Loop& loop, int number, Task task) : signals_(loop.context(), number), task_(std::move(task)) {}
 
-Signal::~Signal() = default;
+  void wait() {
+    signals_.async_wait([weak = weak_from_this()](const ErrorCode& cancelled, int /*number*/) {
+      const auto self = weak.lock();
+      if (!self || cancelled) return;
+      self->wait();
+      self->task_();
+    });
+  }
+
+ private:
+  asio::signal_set signals_;
+  Task task_;
+};
+
+Signal::Signal(Loop& loop, int number, Task task)
+    : waiter_(std::make_shared<Waiter>(loop, number, std::move(task))) {
+  catch_for_good(number);
+  waiter_->wait();
+}
 
 }  // namespace callgate::net

@@ -1,198 +1,174 @@
 #include "callgate/net/stream.h"
 
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <poll.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include <array>
 
+#include "asio.h"
 #include "callgate/base/buffer.h"
-#include "watch.h"
 
 namespace callgate::net {
 namespace {
 
-constexpr std::size_t kLargestRead = Inbox::kSize / 2;
-/// With less room than this in the inbox, a read waits until the earlier ones have been handed on.
-constexpr std::size_t kSmallestRead = Inbox::kSize / 4;
+using AnySocket = asio::basic_stream_socket<asio::generic::stream_protocol, Executor>;
+using Pipe = asio::posix::basic_stream_descriptor<Executor>;
+
 /// Up to this much is gathered by copying; more goes straight to the kernel.
 constexpr std::size_t kGatherLimit = 16 * kKiB;
 
-constexpr std::size_t kUsualWrite = kKiB;
-
-bool would_block() {
-  return errno == EAGAIN || errno == EINTR;
+/// A stream reads only when it is ready and hands on at once, so one buffer serves a whole thread.
+asio::mutable_buffer read_buffer() {
+  using Bytes = std::array<char, 128 * kKiB>;
+  thread_local const auto kBytes = std::make_unique_for_overwrite<Bytes>();
+  return asio::buffer(*kBytes);
 }
 
-// glibc's own functions prepare for the thread's being cancelled, which costs two atomic operations each.
-ssize_t receive_now(int socket, char* into, std::size_t room) {
-  return syscall(SYS_recvfrom, socket, into, room, 0, nullptr, nullptr);
+bool would_block(const ErrorCode& error) {
+  return error == asio::error::would_block || error == asio::error::interrupted;
 }
 
-ssize_t send_now(int socket, iovec bytes) {
-  return syscall(SYS_sendto, socket, bytes.iov_base, bytes.iov_len, MSG_NOSIGNAL, nullptr, 0);
-}
-
-iovec to_iovec(std::string_view bytes) {
-  return {const_cast<char*>(bytes.data()), bytes.size()};
-}
-
-class KernelStream final : public Stream, public std::enable_shared_from_this<KernelStream> {
+template <typename Device>
+class AsioStream final : public Stream, public std::enable_shared_from_this<AsioStream<Device>> {
  public:
-  KernelStream(Loop& loop, os::Descriptor descriptor, bool is_socket)
-      : loop_(loop), watch_(loop), is_socket_(is_socket) {
-    if (!watch_.open(std::move(descriptor))) {
-      read_error_ = write_error_ = errno;
-      watch_.readable = true;
+  static constexpr bool kIsSocket = std::is_same_v<Device, AnySocket>;
+
+  /// If Asio cannot take the descriptor, the first read or write reports that.
+  AsioStream(Loop& loop, os::Descriptor descriptor)
+      : device_(loop.context()), flush_(loop, [this] { flush(); }, Phase::write) {
+    ErrorCode error;
+    if constexpr (kIsSocket) {
+      device_.assign({AF_UNSPEC, 0}, descriptor.get(), error);
+    } else {
+      device_.assign(descriptor.get(), error);
     }
-    watch_.on_readable = &read_;
+    if (error) return;
+    descriptor.release();
+    device_.non_blocking(true, error);
   }
-  KernelStream(const KernelStream&) = delete;
-  KernelStream& operator=(const KernelStream&) = delete;
-  ~KernelStream() override { leave_inbox(); }
 
   void start(Handler& handler) override {
     handler_ = &handler;
-    read_later();
+    await_input();
   }
 
   void write(std::string_view bytes) override {
-    if (write_error_ != 0 || !watch_.is_open()) return;
-    if (!awaits_room() && queued() + bytes.size() > kGatherLimit) bytes.remove_prefix(send(bytes));
-    if (sent_ > queued()) queue_.erase_front(std::exchange(sent_, 0));
-    queue_.reserve(kUsualWrite);
-    queue_.append(bytes);
+    if (write_error_) return;
+    if (!awaits_room_ && queued() + bytes.size() > kGatherLimit) bytes.remove_prefix(send(bytes));
+    if (sent_ > queued()) {
+      std::copy(queue_.begin() + sent_, queue_.end(), queue_.begin());
+      queue_.resize(queue_.size() - std::exchange(sent_, 0));
+    }
+    append(queue_, bytes);
     // The writer may now wait, even if a further write of this turn empties the queue.
     owes_notice_ = owes_notice_ || congested();
-    if (!awaits_room()) flush_.schedule();
+    if (!awaits_room_) flush_.schedule();
   }
 
   void pause_reading() override { paused_ = true; }
 
   void resume_reading() override {
     paused_ = false;
-    read_later();
+    await_input();
   }
 
   void finish_writing() override {
     finishing_ = true;
-    if (!awaits_room()) flush_.schedule();
+    if (!awaits_room_) flush_.schedule();
   }
 
   void close() override {
-    if (queued() > 0 && watch_.is_open()) send({});
+    if (queued() > 0) send({});
     handler_ = nullptr;
+    write_error_ = asio::error::bad_descriptor;
     flush_.cancel();
-    read_.cancel();
-    hand_on_.cancel();
-    leave_inbox();
-    watch_.release();
+    ErrorCode ignored;
+    device_.close(ignored);
   }
 
   [[nodiscard]] std::size_t queued() const override { return queue_.size() - sent_; }
   [[nodiscard]] std::uint64_t written() const override { return written_; }
 
-  [[nodiscard]] bool has_ended() const override { return watch_.ended || at_end_ || write_error_ != 0; }
-
-  [[nodiscard]] bool has_news() const override {
-    pollfd probe{watch_.get(), POLLIN, 0};
-    return !arrived_.empty() || poll(&probe, 1, 0) != 0;
+  [[nodiscard]] bool has_news() override {
+    pollfd probe{device_.native_handle(), POLLIN, 0};
+    return poll(&probe, 1, 0) != 0;
   }
 
  private:
-  [[nodiscard]] bool awaits_room() const { return watch_.on_writable != nullptr; }
+  /// A wait's own error is left to the read or write that follows. So a plain file, which cannot be waited
+  /// for, is always ready.
+  void await_input() {
+    if (paused_ || handler_ == nullptr || std::exchange(awaits_input_, true)) return;
+    device_.async_wait(Device::wait_read, [self = this->shared_from_this()](const ErrorCode& /*error*/) {
+      self->awaits_input_ = false;
+      self->read();
+    });
+  }
 
   /// A stream is read once a turn, so that none can keep the others waiting.
-  void read_later() {
-    if (watch_.readable && !paused_ && handler_ != nullptr) read_.schedule_late();
-  }
-
   void read() {
     if (paused_ || handler_ == nullptr) return;
-    hand_on_.schedule();
-    Inbox& inbox = loop_.inbox();
-    const std::size_t room = std::min(Inbox::kSize - inbox.used, kLargestRead);
-    is_crowded_out_ = room < kSmallestRead;
-    if (is_crowded_out_ || read_error_ != 0) return;
-    handler_->expect_data();
-    char* const into = inbox.bytes->data() + inbox.used;
-    const auto count = is_socket_ ? receive_now(watch_.get(), into, room) : ::read(watch_.get(), into, room);
+    const auto buffer = read_buffer();
+    ErrorCode error;
+    const std::size_t count = device_.read_some(buffer, error);
     if (count > 0) {
-      arrived_ = {into, static_cast<std::size_t>(count)};
-      inbox.used += arrived_.size();
-      ++inbox.holders;
-      // A short read empties a socket. It does not empty a terminal.
-      watch_.readable = arrived_.size() == room || watch_.ended || !is_socket_;
-    } else if (count == 0) {
-      at_end_ = true;
-    } else if (would_block()) {
-      watch_.readable = errno == EINTR;
-    } else {
-      read_error_ = errno;
+      handler_->on_data({static_cast<const char*>(buffer.data()), count});
+    } else if (!would_block(error)) {
+      end(error == asio::error::eof ? "" : error.message());
     }
-  }
-
-  void hand_on() {
-    const auto self = shared_from_this();
-    if (is_crowded_out_) {
-      // Those that fill the inbox were scheduled before this.
-      read();
-    } else if (at_end_ || read_error_ != 0) {
-      end(at_end_ ? "" : os::describe_error(read_error_));
-    } else {
-      // The inbox is not read into again before this returns, even if the handler closes the stream.
-      if (!arrived_.empty() && handler_ != nullptr) handler_->on_data(arrived_);
-      leave_inbox();
-      read_later();
-    }
-  }
-
-  void leave_inbox() {
-    if (!std::exchange(arrived_, {}).empty() && --loop_.inbox().holders == 0) loop_.inbox().used = 0;
-  }
-
-  ssize_t write_parts(std::array<iovec, 2>& parts) {
-    if (!is_socket_) return writev(watch_.get(), parts.data(), 2);
-    if (parts[1].iov_len == 0) return send_now(watch_.get(), parts[0]);
-    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-    return sendmsg(watch_.get(), &message, MSG_NOSIGNAL);
+    await_input();
   }
 
   /// Writes the queue and then `more`, and returns how much of `more` went.
   std::size_t send(std::string_view more) {
-    const std::size_t waiting = queued();
-    std::array<iovec, 2> parts{to_iovec(queue_.view().substr(sent_)), to_iovec(more)};
-    const auto result = write_parts(parts);
-    if (result < 0 && !would_block()) write_error_ = errno;
-    const auto count = static_cast<std::size_t>(std::max<ssize_t>(result, 0));
+    const auto waiting = asio::buffer(view(queue_).substr(sent_));
+    ErrorCode error;
+    const std::size_t count = more.empty()
+                                  ? device_.write_some(waiting, error)
+                                  : device_.write_some(std::array{waiting, asio::buffer(more)}, error);
+    if (!would_block(error)) write_error_ = error;
     written_ += count;
-    sent_ += std::min(count, waiting);
-    if (queued() == 0) {
-      queue_ = {};
-      sent_ = 0;
-    }
-    return count - std::min(count, waiting);
+    sent_ += std::min(count, waiting.size());
+    if (queued() == 0) drop_queue();
+    return count - std::min(count, waiting.size());
+  }
+
+  void drop_queue() {
+    clear(queue_, kKiB);
+    sent_ = 0;
   }
 
   void flush() {
-    owes_notice_ = std::exchange(watch_.on_writable, nullptr) != nullptr || owes_notice_;
-    if (queued() > 0 && write_error_ == 0) send({});
-    if (write_error_ != 0) {
+    if (queued() > 0 && !write_error_) send({});
+    if (write_error_) {
+      drop_queue();
       // A peer that refuses a request may close without reading it, so its answer is still to be read.
-      queue_ = {};
-      sent_ = 0;
-      if (is_socket_) resume_reading();
-      if (!is_socket_) shared_from_this()->end(os::describe_error(write_error_));
+      if (kIsSocket) resume_reading();
+      if (!kIsSocket) this->shared_from_this()->end(write_error_.message());
     } else if (queued() > 0) {
-      watch_.on_writable = &flush_;
-      if (watch_.is_always_ready()) flush_.schedule_late();
+      await_room();
     } else {
-      if (finishing_ && is_socket_) shutdown(watch_.get(), SHUT_WR);
-      if (finishing_ && !is_socket_) close();
+      if (finishing_) end_output();
       if (std::exchange(owes_notice_, false) && handler_ != nullptr)
-        shared_from_this()->handler_->on_drained();
+        this->shared_from_this()->handler_->on_drained();
+    }
+  }
+
+  void await_room() {
+    owes_notice_ = awaits_room_ = true;
+    device_.async_wait(Device::wait_write, [self = this->shared_from_this()](const ErrorCode& /*error*/) {
+      self->awaits_room_ = false;
+      if (self->handler_ != nullptr || self->device_.is_open()) self->flush_.schedule();
+    });
+  }
+
+  void end_output() {
+    if constexpr (kIsSocket) {
+      ErrorCode ignored;
+      device_.shutdown(Device::shutdown_send, ignored);
+    } else {
+      close();
     }
   }
 
@@ -200,35 +176,28 @@ class KernelStream final : public Stream, public std::enable_shared_from_this<Ke
     if (Handler* handler = std::exchange(handler_, nullptr)) handler->on_closed(error);
   }
 
-  Loop& loop_;
+  Device device_;
   Handler* handler_ = nullptr;
-  Deferred read_{loop_, [this] { read(); }, Phase::read};
-  Deferred hand_on_{loop_, [this] { hand_on(); }};
-  Deferred flush_{loop_, [this] { flush(); }, Phase::write};
-  Watch watch_;
-  /// In the loop's inbox.
-  std::string_view arrived_;
-  Buffer queue_;
+  Deferred flush_;
   std::size_t sent_ = 0;
   std::uint64_t written_ = 0;
-  int read_error_ = 0;
-  int write_error_ = 0;
-  bool is_socket_;
-  bool is_crowded_out_ = false;
-  bool at_end_ = false;
+  ErrorCode write_error_;
+  bool awaits_input_ = false;
+  bool awaits_room_ = false;
   bool paused_ = false;
   bool owes_notice_ = false;
   bool finishing_ = false;
+  Buffer queue_;
 };
 
 }  // namespace
 
 StreamPtr open_socket(Loop& loop, os::Descriptor socket) {
-  return StreamPtr(std::make_shared<KernelStream>(loop, std::move(socket), true));
+  return StreamPtr(std::make_shared<AsioStream<AnySocket>>(loop, std::move(socket)));
 }
 
 StreamPtr open_pipe(Loop& loop, os::Descriptor end) {
-  return StreamPtr(std::make_shared<KernelStream>(loop, std::move(end), false));
+  return StreamPtr(std::make_shared<AsioStream<Pipe>>(loop, std::move(end)));
 }
 
 }  // namespace callgate::net

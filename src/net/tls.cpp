@@ -89,8 +89,7 @@ class TlsStream final : public Stream, public std::enable_shared_from_this<TlsSt
 
   [[nodiscard]] std::size_t queued() const override { return socket_->queued(); }
   [[nodiscard]] std::uint64_t written() const override { return socket_->written(); }
-  [[nodiscard]] bool has_news() const override { return socket_->has_news(); }
-  [[nodiscard]] bool has_ended() const override { return socket_->has_ended(); }
+  [[nodiscard]] bool has_news() override { return socket_->has_news(); }
 
  private:
   void on_data(std::string_view bytes) override {

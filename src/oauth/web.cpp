@@ -42,15 +42,15 @@ Answer Web::send(std::string_view method, const Url& url, const Headers& headers
   const bool is_secure = url.scheme == "https";
   if (is_secure && !tls_) tls_ = std::make_shared<net::TlsContext>(ca_file_);
   Buffer head;
-  head.append(method, " ", url.target, " HTTP/1.1\r\nHost: ", url.authority(),
-              "\r\nUser-Agent: callgate\r\nAccept-Encoding: identity\r\n");
+  append(head, method, " ", url.target, " HTTP/1.1\r\nHost: ", url.authority(),
+         "\r\nUser-Agent: callgate\r\nAccept-Encoding: identity\r\n");
   for (const auto [name, value] : headers) append_field(head, name, value);
   if (method == "POST") append_field(head, "Content-Length", std::to_string(body.size()));
-  head.append("\r\n");
+  append(head, "\r\n");
 
   Collector collector;
   net::HttpClient client(loop_, {url.host, url.port(), is_secure ? tls_ : nullptr, kTimeout});
-  const net::FlowPtr flow = client.send(head, body, collector);
+  const net::FlowPtr flow = client.send(view(head), body, collector);
   const auto deadline = net::Clock::now() + kTimeout;
   loop_.run_until([&] { return collector.ended || stop_.stop_requested() || net::Clock::now() >= deadline; });
   collector.on_error("no answer within " + format_duration(kTimeout), true);

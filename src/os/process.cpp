@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pwd.h>
 #include <sched.h>
@@ -54,6 +55,12 @@ void fill_standard_streams() {
   }
 }
 
+void keep_some_freed_memory() {
+  constexpr int kMebibyte = 1 << 20;
+  mallopt(M_MMAP_THRESHOLD, kMebibyte);
+  mallopt(M_TRIM_THRESHOLD, 4 * kMebibyte);
+}
+
 void open_in_browser(const std::string& url) {
   if (!environment("BROWSER") && !environment("DISPLAY") && !environment("WAYLAND_DISPLAY")) return;
   std::string program = environment("BROWSER").value_or("xdg-open");
@@ -64,6 +71,7 @@ void open_in_browser(const std::string& url) {
   posix_spawn_file_actions_init(&actions);
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   pid_t pid = 0;
   std::ignore = posix_spawnp(&pid, program.c_str(), &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);

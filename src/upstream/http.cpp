@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "callgate/base/prefetch.h"
 #include "callgate/mcp/mirror.h"
 
 namespace callgate::upstream {
@@ -94,19 +93,18 @@ class HttpUpstream::Exchange final : public net::Flow,
     const gate::Request& request = *request_;
     static const Headers kNone;
     const Headers& per_caller = request.credentials ? request.credentials->headers : kNone;
-    constexpr std::size_t kUsualHead = 512;
     head_.clear();
-    head_.reserve(kUsualHead);
-    head_.append(method_of(request.verb), " ", url().target, " HTTP/1.1\r\n", upstream_.own_fields_);
+    append(head_, method_of(request.verb), " ", url().target, " HTTP/1.1\r\n", upstream_.own_fields_);
     if (!token_.empty()) append_field(head_, "Authorization", "Bearer " + token_);
     for (const auto [name, value] : per_caller) append_field(head_, name, value);
     for (const auto [name, value] : request.headers) {
       if (!upstream_.target_.headers.find(name) && !per_caller.find(name)) append_field(head_, name, value);
     }
     if (request.session) append_field(head_, mcp::kSessionHeader, *request.session);
-    if (request.verb == Verb::post) head_.append("Content-Length: ", Digits(request.body.size()), "\r\n");
-    head_.append("\r\n");
-    flow_ = upstream_.client_.send(head_, request.body, *this);
+    if (request.verb == Verb::post)
+      append(head_, "Content-Length: ", fmt::format_int(request.body.size()), "\r\n");
+    append(head_, "\r\n");
+    flow_ = upstream_.client_.send(view(head_), request.body, *this);
   }
 
   /// Whether the challenge ends here.
@@ -129,11 +127,6 @@ class HttpUpstream::Exchange final : public net::Flow,
     return true;
   }
 
-  void expect_data() const override {
-    prefetch(this, sizeof(*this));
-    if (sink_ != nullptr) sink_->expect_data();
-  }
-
   void on_response(net::HttpHead& head) override {
     const auto self = shared_from_this();
     if (head.status >= 300 && head.status < 400) {
@@ -150,7 +143,7 @@ class HttpUpstream::Exchange final : public net::Flow,
     }
     // The request can no longer be redirected, and a stream may last for days.
     request_.reset();
-    head_ = {};
+    clear(head_, 0);
     gate::ReplyHead reply{.status = head.status,
                           .body = body_of(head),
                           .length = head.length,

@@ -14,7 +14,7 @@ TEST(Hmac, MatchesRfc4231) {
   const auto* data = "Test Using Larger Than Block-Size Key - Hash Key First";
   const auto* expected = "60e431591ee0b67f0d8a26aacbf5b77f8e0bc6213728c5140546040f0ee37f54";
   EXPECT_EQ(to_hex(hmac_sha256(long_key, data)), expected);
-  const Hasher hasher(long_key);
+  Hasher hasher(long_key);
   for (int round = 0; round < 2; ++round) EXPECT_EQ(std::string(hasher.hex(data).data(), 64), expected);
 }
 

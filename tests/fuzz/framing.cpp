@@ -17,7 +17,7 @@ class Rewriter final : public mcp::SseParser::Listener {
     for (; !input.empty(); input.remove_prefix(std::min(size, input.size()))) {
       if (!parser.feed(input.substr(0, size), rewriter)) return {};
     }
-    return std::string(rewriter.written_);
+    return fmt::to_string(rewriter.written_);
   }
 
  private:

@@ -81,7 +81,7 @@ void check_rewritings(std::string_view input, json::Value root) {
   const auto fingerprint_of = [](json::Value value) {
     Buffer bytes;
     json::append_fingerprint(bytes, value);
-    return std::string(bytes);
+    return fmt::to_string(bytes);
   };
   require(fingerprint_of(root) == fingerprint_of(json::parse(canonical).value()));
   if (const auto spelt = json::spell_out(input)) require(json::parse(*spelt).value().exists());

@@ -2,10 +2,10 @@
 #include <filesystem>
 
 #include "callgate/base/headers.h"
-#include "callgate/base/network.h"
 #include "callgate/base/text.h"
 #include "callgate/base/url.h"
 #include "callgate/json/spans.h"
+#include "callgate/net/address_range.h"
 #include "callgate/policy/file_globs.h"
 #include "callgate/policy/guards.h"
 #include "callgate/policy/hosts.h"
@@ -64,7 +64,7 @@ void check_urls(std::string_view input) {
   }
   require(policy::percent_decoded(percent_encode(input)) == input);
   if (const auto address = canonical_address(input))
-    require(Network::parse(*address).value().holds(*address));
+    require(net::AddressRange::parse(*address).value().contains(*address));
 }
 
 }  // namespace

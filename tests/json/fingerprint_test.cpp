@@ -15,7 +15,7 @@ namespace {
 std::string fingerprint_of(std::string_view text) {
   Buffer bytes;
   append_fingerprint(bytes, parse(text).value());
-  return std::string(bytes);
+  return fmt::to_string(bytes);
 }
 
 // Stored approvals and audit records hold hashes of these bytes.
@@ -91,8 +91,8 @@ TEST(Fingerprint, IgnoresTheOrderOfAnyNumberOfKeys) {
     Members rising;
     Members falling;
     for (int i = 0; i < size; ++i) {
-      rising.named(Digits(i), Digits(i));
-      falling.named(Digits(size - 1 - i), Digits(size - 1 - i));
+      rising.named(std::to_string(i), std::to_string(i));
+      falling.named(std::to_string(size - 1 - i), std::to_string(size - 1 - i));
     }
     EXPECT_EQ(fingerprint_of(rising.object()), fingerprint_of(falling.object()));
   }

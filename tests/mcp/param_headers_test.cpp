@@ -18,7 +18,7 @@ TEST(ParamHeaders, RepeatTheMarkedArguments) {
   params.add_to(headers, call);
   Buffer written;
   for (const auto [name, value] : headers) append_field(written, name, value);
-  EXPECT_EQ(written.view(), "Mcp-Param-A: =?base64?eAp5?=\r\nMcp-Param-N: 42\r\n");
+  EXPECT_EQ(view(written), "Mcp-Param-A: =?base64?eAp5?=\r\nMcp-Param-N: 42\r\n");
   EXPECT_FALSE(params.check({{"mcp-param-a", "=?base64?eAp5?="}, {"Mcp-Param-N", "42.0"}}, call));
   EXPECT_TRUE(params.check({{"Mcp-Param-A", "=?base64?eAp5?="}, {"Mcp-Param-N", "43"}}, call));
   EXPECT_TRUE(params.check({{"Mcp-Param-N", "42"}}, call));

@@ -33,7 +33,7 @@ TEST(Sse, ReadsEverySpellingCutAnywhere) {
     for (std::size_t at = 0; at < stream.size(); at += size)
       ASSERT_TRUE(parser.feed(stream.substr(at, size), rewriter));
     ASSERT_EQ(
-        rewriter.out.view(),
+        view(rewriter.out),
         "id: 1\ndata: \n\n: ping\n\nretry: 5\n\nevent: message\nid: 2\ndata: {\"a\":\ndata: \ndata:  1}\n\n")
         << size;
   }
@@ -48,7 +48,7 @@ TEST(Sse, BoundsFieldsButNotComments) {
 TEST(Sse, DataCannotForgeAField) {
   Buffer out;
   SseWriter().event(out, "a\r\rid: 9", {});
-  EXPECT_EQ(out.view(), "data: a\ndata: \ndata: id: 9\n\n");
+  EXPECT_EQ(view(out), "data: a\ndata: \ndata: id: 9\n\n");
 }
 
 }  // namespace

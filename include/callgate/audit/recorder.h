@@ -17,17 +17,13 @@ class Recorder {
   static constexpr std::size_t kLargestArguments = 64 * kKiB;
   static constexpr int kAuthFailuresASecond = 5;
 
-  class Waiter {
+  class Waiter : public Linked<Waiter> {
    public:
     /// `error` is empty if the record is written.
     virtual void on_recorded(const std::string& error) = 0;
 
    protected:
     ~Waiter() = default;
-
-   private:
-    friend class Recorder;
-    Seat<Waiter> seat_{this};
   };
 
   Recorder(net::Loop& loop, Log& log);
@@ -55,8 +51,8 @@ class Recorder {
   std::uint64_t ids_ = 0;
   Buffer batch_;
   Buffer scratch_;
-  Roster<Waiter> waiters_;
-  std::list<Roster<Waiter>> syncing_;
+  List<Waiter> waiters_;
+  std::list<List<Waiter>> syncing_;
   net::Clock::time_point second_began_;
   int auth_failures_ = 0;
   std::int64_t unrecorded_failures_ = 0;

@@ -45,6 +45,11 @@ class Headers {
   };
 
   Headers() = default;
+  Headers(const Headers& other) : shapes_(other.shapes_) { append(records_, other.records_); }
+  Headers(Headers&&) noexcept = default;
+  Headers& operator=(const Headers& other) { return *this = Headers(other); }
+  Headers& operator=(Headers&&) noexcept = default;
+  ~Headers() = default;
   Headers(std::initializer_list<Header> headers) {
     for (const Header& header : headers) add(header.name, header.value);
   }
@@ -52,16 +57,15 @@ class Headers {
   void add(std::string_view name, std::string_view value) {
     const Iterator::Sizes sizes{static_cast<std::uint32_t>(name.size()),
                                 static_cast<std::uint32_t>(value.size())};
-    records_.append(std::string_view(reinterpret_cast<const char*>(&sizes), sizeof(sizes)), name, value);
+    append(records_, std::string_view(reinterpret_cast<const char*>(&sizes), sizeof(sizes)), name, value);
     shapes_ |= shape_of(name);
   }
-  void reserve(std::size_t bytes) { records_.reserve(bytes); }
+
   /// Keeps a buffer of the usual size for the next message.
   void clear();
 
-  [[nodiscard]] const void* memory() const { return records_.view().data(); }
-  [[nodiscard]] Iterator begin() const { return Iterator(records_.view().begin()); }
-  [[nodiscard]] Iterator end() const { return Iterator(records_.view().end()); }
+  [[nodiscard]] Iterator begin() const { return Iterator(records_.begin()); }
+  [[nodiscard]] Iterator end() const { return Iterator(records_.end()); }
 
   [[nodiscard, gnu::always_inline]] std::optional<std::string_view> find(std::string_view name) const {
     return (shapes_ & shape_of(name)) != 0 ? search(name) : std::nullopt;

@@ -20,22 +20,17 @@ class PrivateHash {
   static constexpr std::size_t kLongestShort = 4 * kKiB;
 
   explicit PrivateHash(std::string_view key);
-  PrivateHash(const PrivateHash&) = delete;
-  PrivateHash& operator=(const PrivateHash&) = delete;
-  ~PrivateHash();
 
   void add(std::string_view piece);
   /// Of all that was added since the last finish().
   [[nodiscard]] std::size_t size() const { return size_; }
   /// Of the same, however it was cut. In hex.
-  [[nodiscard]] std::array<char, 64> finish();
+  [[nodiscard]] HexDigest finish();
 
  private:
-  class Reducer;
-
   Hasher of_short_;
   Hasher of_reduced_;
-  std::unique_ptr<Reducer> reducer_;
+  Mac reducer_;
   Buffer kept_;
   std::size_t size_ = 0;
 };

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "callgate/base/network.h"
 #include "callgate/mcp/replies.h"
+#include "callgate/net/address_range.h"
 #include "callgate/net/http_parser.h"
 
 namespace callgate::frontend {
@@ -21,7 +21,7 @@ struct RequestPolicySettings {
   std::vector<std::string> allowed_origins;
   /// Lower case, without a port; or `*`.
   std::vector<std::string> allowed_hosts;
-  std::vector<Network> trusted_proxies;
+  std::vector<net::AddressRange> trusted_proxies;
   /// What a proxy in front takes off each path, or empty.
   std::string public_path;
   std::size_t connections_per_caller = 1024;

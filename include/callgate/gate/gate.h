@@ -44,16 +44,12 @@ struct Shared {
 };
 
 /// Is told when a new policy may have changed the list of tools.
-class ListWatcher {
+class ListWatcher : public Linked<ListWatcher> {
  public:
   virtual void on_new_list() = 0;
 
  protected:
   ~ListWatcher() = default;
-
- private:
-  friend class Gate;
-  Seat<ListWatcher> seat_{this};
 };
 
 /// Judges every message between clients and one server, on one loop.
@@ -72,7 +68,7 @@ class Gate {
   void submit_unattended(Request request);
 
   /// Until the watcher is destroyed.
-  void watch_list(ListWatcher& watcher) { watchers_.add(watcher.seat_); }
+  void watch_list(ListWatcher& watcher) { watchers_.push_back(watcher); }
   /// Judges later calls by `policy`, and tells listening clients if their list of tools may have changed.
   void adopt(const Settings& settings, std::shared_ptr<const policy::Policy> policy);
   /// Ends every exchange of these callers.
@@ -86,7 +82,7 @@ class Gate {
   void abandon();
 
   /// Nothing refers to it any more.
-  [[nodiscard]] bool is_idle() const { return living_.empty(); }
+  [[nodiscard]] bool is_idle() const { return calls_.empty(); }
   [[nodiscard]] net::Loop& loop() const { return loop_context_.loop; }
   [[nodiscard]] Budget& budget() const { return loop_context_.process.budget; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
@@ -106,10 +102,8 @@ class Gate {
   std::optional<identity::SessionIds> session_ids_;
   unsigned key_generation_ = 0;
   bool keys_are_shared_ = false;
-  Roster<Call> calls_;
-  /// Also those that have finished, but have yet to hear from the store.
-  Roster<Call> living_;
-  Roster<ListWatcher> watchers_;
+  List<Call> calls_;
+  List<ListWatcher> watchers_;
   bool may_hold_ = true;
   bool draining_ = false;
   bool abandoned_ = false;

@@ -32,6 +32,10 @@ struct ProcessContext {
 
 class Call;
 
+struct HeldCall : Linked<HeldCall> {
+  Call* call;
+};
+
 /// What the gates on one loop share, so that a turn has one batch for the store and one write to the log.
 /// It also watches the store for pauses, and for decisions on held calls.
 class LoopContext {
@@ -41,7 +45,7 @@ class LoopContext {
   /// The one that covers this call, or null.
   [[nodiscard]] const approval::Pause* pause_for(std::string_view server, std::string_view caller) const;
   /// Until the seat is left.
-  void watch(Seat<Call>& held);
+  void watch(HeldCall& held);
 
   net::Loop& loop;
   ProcessContext& process;
@@ -60,7 +64,7 @@ class LoopContext {
   void on_look(const std::vector<std::string>& asked, const store::Outcome& outcome);
 
   std::vector<approval::Pause> pauses_;
-  Roster<Call> held_;
+  List<HeldCall> held_;
   net::Timer look_;
 };
 

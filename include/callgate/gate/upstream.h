@@ -75,8 +75,6 @@ struct Failure {
 class UpstreamSink : public ReplySink {
  public:
   virtual void on_failure(const Failure& failure) = 0;
-  /// Something follows in this turn. It may only prefetch.
-  virtual void expect_data() const {}
 
  protected:
   ~UpstreamSink() = default;

@@ -13,7 +13,7 @@ namespace callgate::json {
 void fingerprint(Value value, const std::function<void(std::string_view piece)>& take);
 
 inline void append_fingerprint(Buffer& out, Value value) {
-  fingerprint(value, [&out](std::string_view piece) { out.append(piece); });
+  fingerprint(value, [&out](std::string_view piece) { append(out, piece); });
 }
 
 }  // namespace callgate::json

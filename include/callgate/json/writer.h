@@ -17,11 +17,18 @@ namespace callgate::json {
 /// Writes an object's members in order. Keys are literals that need no escaping.
 class Members {
  public:
+  Members() = default;
+  Members(const Members& other) { add(other); }
+  Members(Members&&) noexcept = default;
+  Members& operator=(const Members& other) { return *this = Members(other); }
+  Members& operator=(Members&&) noexcept = default;
+  ~Members() = default;
+
   Members& text(std::string_view key, std::string_view value);
   /// For callgate's own words, which need no escaping.
   [[gnu::always_inline]] Members& word(std::string_view key, std::string_view value) {
     separate();
-    written_.append("\"", key, "\":\"", value, "\"");
+    append(written_, "\"", key, "\":\"", value, "\"");
     return *this;
   }
   /// Leaves the member out if `value` is empty.
@@ -33,7 +40,7 @@ class Members {
   }
   template <std::integral Integer>
   Members& number(std::string_view key, Integer value) {
-    return raw(key, Digits(value));
+    return raw(key, view(fmt::format_int(value)));
   }
   [[gnu::always_inline]] Members& flag(std::string_view key, bool value) {
     return raw(key, value ? "true" : "false");
@@ -41,7 +48,7 @@ class Members {
   Members& texts(std::string_view key, const std::vector<std::string>& values);
   [[gnu::always_inline]] Members& raw(std::string_view key, std::string_view json) {
     separate();
-    written_.append("\"", key, "\":", json);
+    append(written_, "\"", key, "\":", json);
     return *this;
   }
   /// Like raw(), for a key that is not callgate's own.
@@ -51,12 +58,12 @@ class Members {
   void clear() { written_.clear(); }
 
   /// Without braces.
-  [[nodiscard]] std::string_view written() const { return written_; }
+  [[nodiscard]] std::string_view written() const { return view(written_); }
   [[nodiscard]] std::string object() const;
 
  private:
   [[gnu::always_inline]] void separate() {
-    if (!written_.empty()) written_.append(",");
+    if (written_.size() > 0) append(written_, ",");
   }
 
   Buffer written_;

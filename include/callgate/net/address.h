@@ -1,24 +1,26 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include "callgate/os/files.h"
 
 namespace callgate::net {
 
-struct Address {
-  sockaddr_storage storage{};
-  socklen_t size = sizeof(storage);
+/// An IP address and a port.
+class Address {
+ public:
+  Address() = default;
+  Address(std::string host, std::uint16_t port) : host_(std::move(host)), port_(port) {}
 
-  sockaddr* raw() { return reinterpret_cast<sockaddr*>(&storage); }
-  [[nodiscard]] const sockaddr* raw() const { return reinterpret_cast<const sockaddr*>(&storage); }
-  /// Numeric. An IPv4 peer of an IPv6 listener is shown as IPv4.
-  [[nodiscard]] std::string host() const;
-  [[nodiscard]] std::uint16_t port() const;
+  /// It is numeric. An IPv4 peer of an IPv6 listener is shown as IPv4.
+  [[nodiscard]] const std::string& host() const { return host_; }
+  [[nodiscard]] std::uint16_t port() const { return port_; }
+  [[nodiscard]] bool is_ipv4() const { return host_.find(':') == std::string::npos; }
+
+ private:
+  std::string host_;
+  std::uint16_t port_ = 0;
 };
 
 struct Resolution {
@@ -28,11 +30,5 @@ struct Resolution {
 
 /// Blocks, unless `host` is numeric.
 Resolution resolve(const std::string& host, std::uint16_t port);
-
-/// A non-blocking TCP socket that no child inherits, with no send delay and with keep-alive probes.
-/// Sockets accepted from it have the same options. Empty on failure, with errno set.
-os::Descriptor make_socket(const Address& address);
-/// Gives those TCP options to one that was made elsewhere.
-void tune_socket(int socket);
 
 }  // namespace callgate::net

@@ -39,7 +39,7 @@ class Dialer {
   Destination destination_;
   Resolution known_;
   Clock::time_point known_until_;
-  Roster<Attempt> waiting_;
+  std::vector<std::weak_ptr<Attempt>> waiting_;
   /// Set while a look-up runs; its thread holds this weakly.
   std::shared_ptr<Dialer*> looking_up_;
 };

@@ -21,8 +21,6 @@ class HttpClient {
   /// Gets on_response(), then on_body() until `last`; or on_error() at any point. Never from within send().
   class Receiver {
    public:
-    /// Something follows in this turn. It may only prefetch.
-    virtual void expect_data() const {}
     virtual void on_response(HttpHead& head) = 0;
     virtual void on_body(std::string_view piece, bool last) = 0;
     /// `sent` is false only if no byte of the request can have left.

@@ -36,10 +36,7 @@ struct HttpFault {
   std::string message;
 };
 
-/// Reads HTTP/1.1 a line at a time, and refuses every framing that two readers could disagree on.
-///
-/// Beast's parser took a twentieth of a call and accepted more, so it now serves as this one's oracle in the
-/// tests.
+/// Reads HTTP/1.1 with Beast, under checks that refuse every framing that two readers could disagree on.
 class HttpParser {
  public:
   enum class Side : std::uint8_t { request, response };
@@ -50,15 +47,16 @@ class HttpParser {
   /// A chunk's size line, or all the trailers.
   static constexpr std::size_t kMaxChunkLine = 8 * kKiB;
 
-  explicit HttpParser(Side side, std::size_t max_head = kMaxHead) : max_head_(max_head), side_(side) {}
+  explicit HttpParser(Side side, std::size_t max_head = kMaxHead);
+  HttpParser(const HttpParser&) = delete;
+  HttpParser& operator=(const HttpParser&) = delete;
+  ~HttpParser();
 
   /// Consumes from the front of `input`. What is left must be offered again, with more after it.
   /// Check done() after `head` and `body`; the last `body` may be empty.
   Event next(std::string_view& input);
   /// Whether the end of the connection is the proper end of this message.
   [[nodiscard]] bool ends_at_close() const { return now_.stage == Stage::until_close; }
-  /// Prefetches what next() will use.
-  void expect_data() const;
   /// Prepares for the next message.
   void reset();
 
@@ -69,13 +67,17 @@ class HttpParser {
   [[nodiscard]] const HttpFault& fault() const { return fault_; }
 
  private:
+  template <bool IsRequest>
+  class Beast;
+  struct Engine;
+
+  /// `data` is a body of known length, or one chunk.
   enum class Stage : std::uint8_t {
     first_line,
     fields,
-    sized_body,
+    data,
     until_close,
     chunk_size,
-    chunk,
     chunk_end,
     trailers,
     done
@@ -84,31 +86,21 @@ class HttpParser {
   /// All that starts again with each message.
   struct Progress {
     Stage stage = Stage::first_line;
-    bool is_framed = false;
-    bool is_chunked = false;
-    bool wants_close = false;
-    bool wants_keep_alive = false;
-    std::uint32_t fields = 0;
-    /// Of the head, a chunk's size line or the trailers, in whole lines.
-    std::size_t taken = 0;
-    /// Of the line that is not yet whole.
+    std::size_t fields = 0;
+    /// Bytes of the head that Beast has had.
+    std::size_t given = 0;
+    /// Bytes of the input that are whole, checked lines.
+    std::size_t checked = 0;
+    /// Bytes of the input that were searched for a line's end.
     std::size_t scanned = 0;
-    /// Of the body or the chunk.
-    std::uint64_t left = 0;
   };
 
   /// Each returns need_more unless there is something to tell.
-  Event take_line(std::string_view& input, std::string_view& line);
-  Event read_line(std::string_view line);
-  Event read_request_line(std::string_view line);
-  Event read_status_line(std::string_view line);
-  Event read_field(std::string_view line);
-  Event note_framing(bool is_length, std::string_view value);
-  void note_connection(std::string_view value);
-  Event end_head();
-  Event read_chunk_size(std::string_view line);
-  Event take_body(std::string_view& input);
-  bool read_version(std::string_view word);
+  Event find_line(std::string_view input, std::string_view& line);
+  Event check_line(std::string_view& input, std::string_view line);
+  Event read_first_line(std::string_view& input, std::string_view line);
+  Event read_checked(std::string_view& input);
+  std::string_view take_checked(std::string_view& input);
   [[gnu::cold]] Event fail(int status, std::string message);
 
   std::size_t max_head_;
@@ -117,6 +109,7 @@ class HttpParser {
   HttpHead head_;
   std::string_view body_;
   HttpFault fault_;
+  std::unique_ptr<Engine> engine_;
 };
 
 }  // namespace callgate::net

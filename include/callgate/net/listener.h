@@ -27,18 +27,15 @@ class Listener {
 
   /// Throws std::runtime_error if it cannot listen there.
   Listener(Loop& loop, const std::vector<ListenPlace>& places, const Accept& accept);
-  /// On a socket that listens and does not block, of any family.
+  /// Takes over a Unix socket that listens.
   Listener(Loop& loop, os::Descriptor socket, const Accept& accept);
 
   /// Of the first place. With the port that was picked, if 0 was asked for.
   [[nodiscard]] const Address& address() const { return address_; }
 
  private:
-  class Acceptor;
   Address address_;
-  void add(Loop& loop, os::Descriptor socket, const Accept& accept);
-
-  std::vector<std::shared_ptr<Acceptor>> acceptors_;
+  std::vector<std::shared_ptr<void>> acceptors_;
 };
 
 }  // namespace callgate::net

@@ -1,29 +1,45 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <vector>
 
-#include "callgate/base/roster.h"
+#include "callgate/base/intrusive.h"
 #include "callgate/base/units.h"
 #include "callgate/os/files.h"
+
+namespace boost::asio {
+class io_context;
+}
 
 namespace callgate::net {
 
 using Clock = std::chrono::steady_clock;
 using Task = std::function<void()>;
 
-class Timer;
-class Deferred;
+class Loop;
 
-/// The parts of a turn, in order. All of a turn's reads are done together, then all of its deciding, and so
-/// on: each kind of work then finds its code in the processor's caches, and a batch is as large as it can be.
-enum class Phase : std::uint8_t { read, work, store, record, write, tidy };
+/// A turn of a loop handles all that is ready to be read, and then runs these phases in order. So a turn has
+/// one batch for the store and one write to the audit log, before the sends that they cover.
+enum class Phase : std::uint8_t { work, store, record, write, tidy };
+
+/// Work that runs in its phase of this turn, once however often it was scheduled.
+class Deferred : public Linked<Deferred> {
+ public:
+  Deferred(Loop& loop, Task task, Phase phase = Phase::work)
+      : loop_(loop), task_(std::move(task)), phase_(phase) {}
+
+  void schedule();
+  void cancel() { unlink(); }
+
+ private:
+  friend class Loop;
+  Loop& loop_;
+  Task task_;
+  Phase phase_;
+};
 
 /// Posts to a loop from any thread, even one that outlives it.
 class Mailbox {
@@ -36,24 +52,9 @@ class Mailbox {
   std::shared_ptr<Slot> slot_;
 };
 
-/// What a turn has read from all its streams, so that none needs a buffer of its own.
-struct Inbox {
-  static constexpr std::size_t kSize = 256 * kKiB;
-  using Bytes = std::array<char, kSize>;
-
-  /// Left uninitialised, so that a quiet process never touches most of it.
-  std::unique_ptr<Bytes> bytes = std::make_unique_for_overwrite<Bytes>();
-  std::size_t used = 0;
-  /// The streams whose bytes are still in it.
-  std::size_t holders = 0;
-};
-
-/// One thread's event loop. All that is made on a loop is used on that thread alone.
-///
-/// It is written on epoll, since Asio wants a buffer for each pending read and tries each read at once.
+/// One thread's Asio context. All that is made on a loop is used on that thread alone, and ends before it.
 class Loop {
  public:
-  /// Throws std::runtime_error.
   Loop();
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
@@ -63,93 +64,60 @@ class Loop {
   void run();
   /// Runs until `done`, which is asked every so often.
   void run_until(const std::function<bool()>& done);
-  /// From any thread.
+  /// Any thread may call it.
   void stop();
-  /// From any thread. The task runs after the events that are already waiting.
+  /// Any thread may call it. The task runs after the events that are already waiting.
   void post(Task task);
   [[nodiscard]] const Mailbox& mailbox() const { return mailbox_; }
+  [[nodiscard]] boost::asio::io_context& context() const { return *context_; }
 
   /// The time, read once a turn.
   Clock::time_point now() {
-    if (!now_) now_ = Clock::now();
+    if (!now_) read_clock();
     return *now_;
   }
 
-  Inbox& inbox() { return inbox_; }
-
  private:
-  friend class Timer;
   friend class Deferred;
-  friend class Watch;
 
-  static constexpr std::size_t kPhases = static_cast<std::size_t>(Phase::tidy) + 1;
+  void read_clock();
+  void request_end_of_turn();
+  void end_turn();
 
-  void turn();
-  /// Returns what was posted before it looked, or while it slept.
-  std::vector<Task> await_events();
-  void run_through(Phase last);
-  void wake_by(Clock::time_point deadline);
-  void sweep();
-
-  os::Descriptor poller_;
-  os::Descriptor bell_;
-  Inbox inbox_;
-  Roster<Timer> timers_;
-  std::array<Roster<Deferred>, kPhases> phases_;
-  Roster<Deferred> next_turn_;
+  std::array<List<Deferred>, static_cast<std::size_t>(Phase::tidy) + 1> phases_;
   std::optional<Clock::time_point> now_;
-  Clock::time_point next_sweep_ = Clock::time_point::max();
-  std::atomic<bool> stopping_{false};
+  bool end_is_requested_ = false;
   Mailbox mailbox_;
-  std::mutex mutex_;
-  bool sleeping_ = false;
-  std::vector<Task> posted_;
+  std::unique_ptr<boost::asio::io_context> context_;
 };
 
-/// A coarse deadline. Setting one costs no system call: the loop sweeps them all, at most every 20 ms.
+/// A coarse deadline. Putting it off or cancelling it touches no Asio timer, so both cost next to nothing.
 class Timer {
  public:
+  /// It expires no sooner than this after it was set, so a delay of zero polls at that pace.
+  static constexpr Duration kShortest{20};
+
   Timer(Loop& loop, Task on_expiry) : loop_(loop), on_expiry_(std::move(on_expiry)) {}
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+  ~Timer();
 
   void set(Duration delay) { set(loop_.now() + delay); }
-  void set(Clock::time_point deadline) {
-    deadline_ = deadline;
-    if (!seat_.taken()) loop_.timers_.add(seat_);
-    if (deadline < loop_.next_sweep_) loop_.wake_by(deadline);
-  }
-  void cancel() { seat_.leave(); }
-  [[nodiscard]] bool is_set() const { return seat_.taken(); }
+  void set(Clock::time_point deadline);
+  void cancel() { deadline_.reset(); }
+  [[nodiscard]] bool is_set() const { return deadline_.has_value(); }
 
  private:
-  friend class Loop;
+  struct Alarm;
+
+  void wait_until(Clock::time_point time);
+  void on_alarm();
+
   Loop& loop_;
   Task on_expiry_;
-  Clock::time_point deadline_;
-  Seat<Timer> seat_{this};
-};
-
-/// Work that runs in its phase of this turn, once however often it was scheduled.
-class Deferred {
- public:
-  Deferred(Loop& loop, Task task, Phase phase = Phase::work)
-      : loop_(loop), task_(std::move(task)), phase_(phase) {}
-
-  void schedule() {
-    if (!seat_.taken()) loop_.phases_[static_cast<std::size_t>(phase_)].add(seat_);
-  }
-  /// In the turn after this one, which follows at once.
-  void schedule_late() {
-    if (!seat_.taken()) loop_.next_turn_.add(seat_);
-  }
-  void cancel() { seat_.leave(); }
-
- private:
-  friend class Loop;
-
-  Loop& loop_;
-  Task task_;
-  Phase phase_;
-  Seat<Deferred> seat_{this};
+  std::optional<Clock::time_point> deadline_;
+  Clock::time_point alarm_time_ = Clock::time_point::max();
+  std::shared_ptr<Alarm> alarm_;
 };
 
 }  // namespace callgate::net

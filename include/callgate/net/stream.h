@@ -24,8 +24,6 @@ class Stream {
     virtual void on_data(std::string_view bytes) = 0;
     /// The last call. `error` is empty if the peer ended in good order.
     virtual void on_closed(std::string_view error) = 0;
-    /// on_data() follows in this turn. It may only prefetch.
-    virtual void expect_data() const {}
     /// All that had to be queued has gone out.
     virtual void on_drained() {}
 
@@ -49,9 +47,7 @@ class Stream {
   [[nodiscard]] virtual std::size_t queued() const = 0;
   [[nodiscard]] virtual std::uint64_t written() const = 0;
   /// Asks the kernel whether the peer has closed or spoken, though no event has told us yet.
-  [[nodiscard]] virtual bool has_news() const = 0;
-  /// Whether the peer is known to have closed, which takes no system call.
-  [[nodiscard]] virtual bool has_ended() const = 0;
+  [[nodiscard]] virtual bool has_news() = 0;
 
   [[nodiscard]] bool congested() const { return queued() > kHighWater; }
 };
@@ -79,10 +75,10 @@ class StreamPtr {
   std::shared_ptr<Stream> stream_;
 };
 
-/// Takes over a connected, non-blocking socket.
+/// Takes over a connected socket.
 StreamPtr open_socket(Loop& loop, os::Descriptor socket);
 
-/// Takes over one end of a pipe, or anything else that does not block. To write only, pause it before
+/// Takes over one end of a pipe, a terminal or a file. To write only, pause it before
 /// starting it. finish_writing() closes it.
 StreamPtr open_pipe(Loop& loop, os::Descriptor end);
 

@@ -46,4 +46,8 @@ class Borrowed {
 /// Opens /dev/null as any standard stream that is closed, so that no file or socket is taken for one.
 void fill_standard_streams();
 
+/// By default glibc gives memory back after each large message, and takes a page fault for every page of the
+/// next.
+void keep_some_freed_memory();
+
 }  // namespace callgate::os
