@@ -40,43 +40,36 @@ std::string without_arguments(const std::string& line) {
 
 }  // namespace
 
-std::string list_activity(Request& request) {
+json::Tree list_activity(Request& request) {
   const audit::Activity activity = request.context.index.ask(read_query(request));
-  std::vector<json::Members> decisions;
+  json::Tree decisions = json::Tree::array();
   for (const audit::Position& position : activity.page) {
     const std::string record =
         without_arguments(audit::read_decision(request.view.config->audit.folder, position));
     if (!record.empty())
-      decisions.push_back(json::Members().text("at", position.to_string()).raw("record", record));
+      decisions.push_back({{"at", position.to_string()}, {"record", json::verbatim(record)}});
   }
-  json::Members totals;
-  json::Members chart;
-  chart.text("start", format_instant(activity.start))
-      .number("step_seconds", std::chrono::duration_cast<std::chrono::seconds>(activity.step).count());
+  json::Tree totals;
+  json::Tree chart{{"start", format_instant(activity.start)},
+                   {"step_seconds", std::chrono::duration_cast<std::chrono::seconds>(activity.step).count()}};
   for (std::size_t i = 0; i < audit::kOutcomes.size(); ++i) {
-    totals.number(audit::kOutcomes.at(i), activity.totals.at(i));
-    chart.raw(audit::kOutcomes.at(i), json::list(activity.chart, [i](const audit::Outcomes& step) {
-                return std::to_string(step.at(i));
-              }));
+    totals[audit::kOutcomes.at(i)] = activity.totals.at(i);
+    chart[audit::kOutcomes.at(i)] =
+        json::array_of(activity.chart, [i](const audit::Outcomes& step) { return step.at(i); });
   }
   const auto refused_json = [](const audit::Activity::Refused& refused) {
-    return json::Members()
-        .text("server", refused.server)
-        .text("tool", refused.tool)
-        .number("count", refused.count);
+    return json::Tree{{"server", refused.server}, {"tool", refused.tool}, {"count", refused.count}};
   };
-  return json::Members()
-      .raw("decisions", json::list(decisions))
-      .text_or_null("next", activity.has_more ? activity.page.back().to_string() : "")
-      .raw("totals", totals.object())
-      .raw("chart", chart.object())
-      .raw("most_refused", json::list(activity.most_refused, refused_json))
-      .number("progress", activity.progress)
-      .flag("truncated", activity.truncated)
-      .object();
+  return {{"decisions", decisions},
+          {"next", json::text_or_null(activity.has_more ? activity.page.back().to_string() : "")},
+          {"totals", totals},
+          {"chart", chart},
+          {"most_refused", json::array_of(activity.most_refused, refused_json)},
+          {"progress", activity.progress},
+          {"truncated", activity.truncated}};
 }
 
-std::string explain_decision(Request& request) {
+json::Tree explain_decision(Request& request) {
   const auto found = audit::Case::find(request.view.config->audit.folder, request.parameters.front(),
                                        read_position(request, "at"), request.stop);
   const json::Owned document = json::parse(found.decision);
@@ -89,14 +82,12 @@ std::string explain_decision(Request& request) {
   const auto explanation =
       insight::Explanation::of(record, server != nullptr ? server->policy.get() : nullptr);
   const auto arguments = json::find_span(found.decision, {"arguments"});
-  return json::Members()
-      .raw("record", without_arguments(found.decision))
-      .text("why", explanation.why)
-      .raw("steps", json::list(explanation.steps, insight::step_json))
-      .text("steps_note", explanation.note)
-      .text_or_null("arguments", arguments.empty() ? "" : json::restyle(arguments, json::Layout::indented))
-      .raw("result", json::Reader().well_formed(found.result) ? found.result : "null")
-      .object();
+  return {{"record", json::verbatim(without_arguments(found.decision))},
+          {"why", explanation.why},
+          {"steps", json::array_of(explanation.steps, insight::step_json)},
+          {"steps_note", explanation.note},
+          {"arguments", json::text_or_null(json::restyle(arguments, json::Layout::indented))},
+          {"result", json::verbatim(json::Reader().well_formed(found.result) ? found.result : "null")}};
 }
 
 }  // namespace callgate::admin

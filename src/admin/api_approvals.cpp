@@ -27,15 +27,12 @@ std::string find_objection(const User& user, const store::Approval& held, State 
   return {};
 }
 
-std::string risk_json(Request& request, const store::Approval& held) {
+json::Tree risk_json(Request& request, const store::Approval& held) {
   constexpr std::size_t kLongestName = 256;
   const std::string name = approval::about(held, "tool");
   const auto write = [](const catalog::Tool& tool, std::string_view from) {
-    return json::Members()
-        .text("category", to_string(tool.category))
-        .text("severity", to_string(tool.severity))
-        .text("from", from)
-        .object();
+    return json::Tree{
+        {"category", to_string(tool.category)}, {"severity", to_string(tool.severity)}, {"from", from}};
   };
   if (const auto scan = request.context.inventory.latest(approval::about(held, "server"));
       scan && scan->record) {
@@ -47,38 +44,38 @@ std::string risk_json(Request& request, const store::Approval& held) {
 }
 
 /// Adds what only the console knows.
-json::Members with_standing(json::Members members, Request& request, const store::Approval& held) {
+json::Tree with_standing(json::Tree shown, Request& request, const store::Approval& held) {
   const std::string objection = find_objection(request.user, held, State::approved);
   const bool is_open = held.state == State::pending;
-  return members.raw("risk", risk_json(request, held))
-      .flag("may_approve", is_open && objection.empty())
-      .flag("may_deny",
-            is_open && (objection.empty() || find_objection(request.user, held, State::denied).empty()))
-      .text_if_any("why_not", objection);
+  shown["risk"] = risk_json(request, held);
+  shown["may_approve"] = is_open && objection.empty();
+  shown["may_deny"] =
+      is_open && (objection.empty() || find_objection(request.user, held, State::denied).empty());
+  if (!objection.empty()) shown["why_not"] = objection;
+  return shown;
 }
 
-std::string pending_json(Request& request, const std::vector<store::Approval>& pending) {
+json::Tree pending_json(Request& request, const std::vector<store::Approval>& pending) {
   constexpr std::size_t kMostListed = 500;
-  return json::list(std::span(pending).first(std::min(kMostListed, pending.size())),
-                    [&request](const store::Approval& held) {
-                      return with_standing(approval::summary_json(held), request, held);
-                    });
+  return json::array_of(std::span(pending).first(std::min(kMostListed, pending.size())),
+                        [&request](const store::Approval& held) {
+                          return with_standing(approval::summary_json(held), request, held);
+                        });
 }
 
-std::string fields_json(const store::Approval& held) {
-  std::vector<json::Members> fields;
+json::Tree fields_json(const store::Approval& held) {
+  json::Tree fields = json::Tree::array();
   const auto add = [&fields](const json::Span& member, bool is_argument) {
-    fields.push_back(json::Members()
-                         .text("name", member.key)
-                         .flag("is_argument", is_argument)
-                         .text("json", json::restyle(member.value, json::Layout::indented)));
+    fields.push_back({{"name", member.key},
+                      {"is_argument", is_argument},
+                      {"json", json::restyle(member.value, json::Layout::indented)}});
   };
   for (const json::Span& member : json::member_spans(json::find_span(held.params, {"arguments"})))
     add(member, true);
   for (const json::Span& member : json::member_spans(held.params)) {
     if (member.key != "name" && member.key != "arguments") add(member, false);
   }
-  return json::list(fields);
+  return fields;
 }
 
 store::Approval find_request(Request& request, bool with_params) {
@@ -105,40 +102,41 @@ std::vector<std::string> troubles_of(const Request& request, const store::Outcom
 
 }  // namespace
 
-std::string show_overview(Request& request) {
+json::Tree show_overview(Request& request) {
   const store::Outcome look = request.context.store.run(store::PollRequest{.all = true});
   const config::Config& config = *request.view.config;
   const std::vector<approval::Pause> pauses(look.pauses.begin(), look.pauses.end());
   const auto pending = approval::pending_among(look.approvals);
-  json::Members members;
-  members.text("version", CALLGATE_VERSION)
-      .raw("servers", json::list(config.servers,
-                                 [](const config::Server& server) { return json::quote(server.gate.name); }))
-      .flag("grants", config.auth.grants)
-      .raw("pauses", json::list(pauses, &approval::Pause::to_json))
-      .raw("approvals", pending_json(request, pending))
-      .number("pending", pending.size())
-      .texts("troubles", troubles_of(request, look));
-  const std::string tag = crypto::to_hex(crypto::sha256(members.written()).substr(0, 8));
+  const auto name_of = [](const config::Server& server) { return server.gate.name; };
+  json::Tree overview{{"version", CALLGATE_VERSION},
+                      {"servers", json::array_of(config.servers, name_of)},
+                      {"grants", config.auth.grants},
+                      {"pauses", json::array_of(pauses, &approval::Pause::to_json)},
+                      {"approvals", pending_json(request, pending)},
+                      {"pending", pending.size()},
+                      {"troubles", troubles_of(request, look)}};
+  const std::string tag = crypto::to_hex(crypto::sha256(json::dump(overview)).substr(0, 8));
   request.is_old_news = tag == request.text("after");
   const bool has_clock = look.status != store::Outcome::Status::unavailable;
-  return members.text("tag", tag).text("now", format_instant(has_clock ? look.now : wall_clock())).object();
+  overview["tag"] = tag;
+  overview["now"] = format_instant(has_clock ? look.now : wall_clock());
+  return overview;
 }
 
-std::string list_approvals(Request& request) {
+json::Tree list_approvals(Request& request) {
   return pending_json(
       request,
       approval::pending_among(request.context.store.run_or_throw(store::PollRequest{.all = true}).approvals));
 }
 
-std::string show_approval(Request& request) {
+json::Tree show_approval(Request& request) {
   const store::Approval held = find_request(request, true);
-  return with_standing(approval::to_json(held, approval::Detail::whole), request, held)
-      .raw("fields", fields_json(held))
-      .object();
+  json::Tree shown = with_standing(approval::to_json(held, approval::Detail::whole), request, held);
+  shown["fields"] = fields_json(held);
+  return shown;
 }
 
-std::string decide_approval(Request& request) {
+json::Tree decide_approval(Request& request) {
   constexpr std::array<std::string_view, 2> kDecisions{"approve", "deny"};
   const auto decision = request.choice("decision", kDecisions);
   if (!decision) request.refuse("decision", text::one_of(kDecisions));
@@ -156,7 +154,7 @@ std::string decide_approval(Request& request) {
     throw Problem(
         409, fmt::format("the request is already {}, as {} decided", store::to_string(now.state), now.by));
   request.record(approval::audit_record(now));
-  return with_standing(approval::summary_json(now), request, now).object();
+  return with_standing(approval::summary_json(now), request, now);
 }
 
 }  // namespace callgate::admin

@@ -17,11 +17,12 @@ std::vector<std::string> read_terms(const Request& request, std::string_view fie
 
 }  // namespace
 
-std::string list_grants(Request& request) {
-  return json::list(identity::Registry(request.context.store).list(), &identity::Registry::Entry::to_json);
+json::Tree list_grants(Request& request) {
+  return json::array_of(identity::Registry(request.context.store).list(),
+                        &identity::Registry::Entry::to_json);
 }
 
-std::string create_grant(Request& request) {
+json::Tree create_grant(Request& request) {
   identity::Grant grant{.name = request.required("name"),
                         .servers = read_terms(request, "servers"),
                         .roles = read_terms(request, "roles"),
@@ -47,13 +48,10 @@ std::string create_grant(Request& request) {
   request.check_recordable();
   const std::string token = identity::Registry(request.context.store).create(grant, files);
   request.record(grant.audit_record("grant", request.user.name));
-  return json::Members()
-      .raw("grant", identity::Registry::Entry{grant}.to_json().object())
-      .text("token", token)
-      .object();
+  return {{"grant", identity::Registry::Entry{grant}.to_json()}, {"token", token}};
 }
 
-std::string revoke_grant(Request& request) {
+json::Tree revoke_grant(Request& request) {
   identity::Registry registry(request.context.store);
   const std::string& name = request.parameters.front();
   if (request.context.store
@@ -61,7 +59,7 @@ std::string revoke_grant(Request& request) {
           .items.empty())
     throw Problem(404, "there is no such grant; it may have expired, or been revoked already");
   request.record(registry.revoke(name).audit_record("revoke", request.user.name));
-  return kDone;
+  return json::Tree::object();
 }
 
 }  // namespace callgate::admin

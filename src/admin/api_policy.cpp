@@ -18,7 +18,7 @@ std::string why_not_save(const Request& request, const PolicyFile& file) {
              : "callgate's user cannot write the file and its folder; the operator can let it";
 }
 
-std::string file_json(const Request& request, const PolicyFile& file) {
+json::Tree file_json(const Request& request, const PolicyFile& file) {
   const config::Server& server = request.server();
   std::vector<std::string> others;
   for (const config::Server& other : request.view.config->servers) {
@@ -29,10 +29,9 @@ std::string file_json(const Request& request, const PolicyFile& file) {
     if (&other != &server && std::any_of(files.begin(), files.end(), is_this))
       others.push_back(other.gate.name);
   }
-  json::Members members;
-  members.text("file", file.path()).text("text", file.text()).text("revision", file.revision());
-  members.flag("in_force", file.policy_hash() == server.policy->hash).texts("shared_with", others);
-  return members.text_or_null("why_not_save", why_not_save(request, file)).object();
+  return {{"file", file.path()},         {"text", file.text()},
+          {"revision", file.revision()}, {"in_force", file.policy_hash() == server.policy->hash},
+          {"shared_with", others},       {"why_not_save", json::text_or_null(why_not_save(request, file))}};
 }
 
 std::string draft_in(const Request& request, const PolicyFile& file) {
@@ -46,14 +45,13 @@ config::PolicyPtr load_draft(const Request& request, bool all_in_shadow) {
 
 }  // namespace
 
-std::string diagnostics_json(const std::vector<document::Diagnostic>& diagnostics) {
-  return json::list(diagnostics, [](const document::Diagnostic& each) {
-    json::Members members;
-    members.text("severity", each.severity == document::Severity::mistake ? "mistake" : "warning")
-        .text("file", each.file);
-    return members.number("line", each.place.line)
-        .number("column", each.place.column)
-        .text("message", each.message);
+json::Tree diagnostics_json(const std::vector<document::Diagnostic>& diagnostics) {
+  return json::array_of(diagnostics, [](const document::Diagnostic& each) {
+    return json::Tree{{"severity", each.severity == document::Severity::mistake ? "mistake" : "warning"},
+                      {"file", each.file},
+                      {"line", each.place.line},
+                      {"column", each.place.column},
+                      {"message", each.message}};
   });
 }
 
@@ -65,14 +63,14 @@ config::PolicyPtr policy_or_problem(const policy::Loaded& loaded) {
   throw Problem(
       422,
       fmt::format("the policy has mistakes; the first is on line {}: {}", first->place.line, first->message),
-      {}, diagnostics_json(loaded.diagnostics));
+      {}, loaded.diagnostics);
 }
 
-std::string show_policy(Request& request) {
+json::Tree show_policy(Request& request) {
   return file_json(request, PolicyFile(*request.server().policy));
 }
 
-std::string save_policy(Request& request) {
+json::Tree save_policy(Request& request) {
   const std::string draft = request.required("text");
   const std::lock_guard lock(request.context.saving);
   const PolicyFile before(*request.server().policy);
@@ -95,11 +93,11 @@ std::string save_policy(Request& request) {
   return file_json(request, after);
 }
 
-std::string validate_policy(Request& request) {
+json::Tree validate_policy(Request& request) {
   return diagnostics_json(PolicyFile(*request.server().policy).load(request.required("text")).diagnostics);
 }
 
-std::string check_call(Request& request) {
+json::Tree check_call(Request& request) {
   const auto policy = load_draft(request, false);
   const json::Value fields = request.document.value();
   std::string arguments(fields["arguments"].is(json::Type::string)
@@ -121,10 +119,10 @@ std::string check_call(Request& request) {
       request.text("at").empty() ? wall_clock() : policy->files.front().zone.parse(request.text("at"));
   if (!time) request.refuse("at", "a time such as 2026-01-05T09:30:00Z");
   call.time = *time;
-  return insight::Verdict::on(*policy, call).to_json().object();
+  return insight::Verdict::on(*policy, call).to_json();
 }
 
-std::string replay_policy(Request& request) {
+json::Tree replay_policy(Request& request) {
   const insight::Selection selection{
       .folder = request.view.config->audit.folder,
       .since = format_instant(request.moment("since", wall_clock() - std::chrono::days(1))),
@@ -132,13 +130,13 @@ std::string replay_policy(Request& request) {
       .server = request.server().gate.name,
       .stop = request.stop};
   try {
-    return insight::replay(*load_draft(request, true), selection).to_json().object();
+    return insight::replay(*load_draft(request, true), selection).to_json();
   } catch (const insight::NoCalls&) {
-    return insight::Replay{selection.server}.to_json().object();
+    return insight::Replay{selection.server}.to_json();
   }
 }
 
-std::string draft_change(Request& request) {
+json::Tree draft_change(Request& request) {
   using policy::Amendment;
   const auto kind = request.choice("change", Amendment::kKinds);
   if (!kind) request.refuse("change", text::one_of(Amendment::kKinds));
@@ -148,10 +146,8 @@ std::string draft_change(Request& request) {
   const std::string before = draft_in(request, file);
   const auto after =
       policy::amend({before, policy_or_problem(file.load(before))}, amendment, file.for_drafts());
-  return json::Members()
-      .text("text", after.text)
-      .raw("treatment", treatment_json(policy::Treatment::of(*after.policy, amendment.tool)).object())
-      .object();
+  return {{"text", after.text},
+          {"treatment", treatment_json(policy::Treatment::of(*after.policy, amendment.tool))}};
 }
 
 }  // namespace callgate::admin

@@ -4,40 +4,36 @@
 namespace callgate::admin {
 namespace {
 
-std::string user_json(const User& user) {
-  return json::Members()
-      .text("name", user.name)
-      .texts("roles", user.roles)
-      .text("level", to_string(user.level))
-      .object();
+json::Tree user_json(const User& user) {
+  return {{"name", user.name}, {"roles", user.roles}, {"level", to_string(user.level)}};
 }
 
 }  // namespace
 
-std::string describe_api(Request& /*request*/) {
+json::Tree describe_api(Request& /*request*/) {
   const Asset* description = find_asset("openapi.json");
   if (description == nullptr)
     throw Problem(404, "this binary was built without the console; see console/openapi.yaml");
-  return std::string(description->bytes);
+  return json::verbatim(description->bytes);
 }
 
-std::string sign_in(Request& request) {
+json::Tree sign_in(Request& request) {
   AdminAuthenticator& authenticator = request.context.authenticator;
   const User user = authenticator.admit_token(text::trim(request.required("token")), request.address);
   user.require(Level::viewer);
   const auto [cookie, csrf] = authenticator.open_session(user);
   request.fields = cookie;
   request.record(audit::record("admin").text("action", "sign_in").text("by", user.name));
-  return json::Members().raw("user", user_json(user)).text("csrf", csrf).object();
+  return {{"user", user_json(user)}, {"csrf", csrf}};
 }
 
-std::string show_user(Request& request) {
+json::Tree show_user(Request& request) {
   return user_json(request.user);
 }
 
-std::string sign_out(Request& request) {
+json::Tree sign_out(Request& request) {
   request.fields = request.context.authenticator.close_session(request.headers);
-  return kDone;
+  return json::Tree::object();
 }
 
 }  // namespace callgate::admin

@@ -24,7 +24,7 @@ double fullness_of(const gate::LiveCounter& counter) {
 
 }  // namespace
 
-std::string make_pause(Request& request) {
+json::Tree make_pause(Request& request) {
   const std::string target = request.required("target");
   const auto kind = target.substr(0, target.find(' '));
   const auto name = target.substr(std::min(kind.size() + 1, target.size()));
@@ -36,10 +36,10 @@ std::string make_pause(Request& request) {
   const approval::Pause pause(target, request.user.name, wall_clock(), request.note());
   request.context.store.run_or_throw(pause.stored());
   request.record(pause.audit_record(true));
-  return kDone;
+  return json::Tree::object();
 }
 
-std::string lift_pause(Request& request) {
+json::Tree lift_pause(Request& request) {
   const approval::Pause pause(request.required("target"), request.user.name, wall_clock(), "");
   const auto pauses = request.context.store.run_or_throw(store::PollRequest()).pauses;
   if (std::none_of(pauses.begin(), pauses.end(),
@@ -48,10 +48,10 @@ std::string lift_pause(Request& request) {
   request.check_recordable();
   request.context.store.run_or_throw(store::Pause{pause.key});
   request.record(pause.audit_record(false));
-  return kDone;
+  return json::Tree::object();
 }
 
-std::string list_limits(Request& request) {
+json::Tree list_limits(Request& request) {
   store::Store& store = request.context.store;
   const auto counters = gate::LiveCounter::list(store);
   std::vector<std::pair<double, const gate::LiveCounter*>> fullest;
@@ -61,18 +61,16 @@ std::string list_limits(Request& request) {
   fullest.resize(std::min(kMostShown, fullest.size()));
   auto marks = gate::StoredMark::list(store);
   marks.resize(std::min(kMostShown, marks.size()));
-  return json::Members()
-      .text("now", format_instant(store.run_or_throw(store::PollRequest()).now))
-      .number("open", counters.size())
-      .raw("counters", json::list(fullest,
-                                  [](const auto& entry) {
-                                    return entry.second->to_json().text("id", id_of(*entry.second));
-                                  }))
-      .raw("marks", json::list(marks, &gate::StoredMark::to_json))
-      .object();
+  json::Tree shown = json::Tree::array();
+  for (const auto& [fullness, counter] : fullest)
+    shown.emplace_back(counter->to_json())["id"] = id_of(*counter);
+  return {{"now", format_instant(store.run_or_throw(store::PollRequest()).now)},
+          {"open", counters.size()},
+          {"counters", std::move(shown)},
+          {"marks", json::array_of(marks, &gate::StoredMark::to_json)}};
 }
 
-std::string reset_limit(Request& request) {
+json::Tree reset_limit(Request& request) {
   for (const gate::LiveCounter& counter : gate::LiveCounter::list(request.context.store)) {
     if (id_of(counter) != request.parameters.front()) continue;
     request.check_recordable();
@@ -83,7 +81,7 @@ std::string reset_limit(Request& request) {
                       .text("by", request.user.name);
     request.record(record.text("server", counter.key.server)
                        .text_if_any("caller", counter.key.owner.empty() ? "" : counter.record.caller));
-    return kDone;
+    return json::Tree::object();
   }
   throw Problem(404, "there is no such counter; its window may have ended");
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api.h"
 #include "callgate/frontend/http.h"
 #include "callgate/frontend/request_policy.h"
 #include "pages.h"
@@ -19,9 +20,9 @@ void refuse_if(const std::optional<mcp::Error>& error) {
 
 Handler::Answer Handler::attempt(const std::function<std::string()>& work) {
   const auto refusal = [](const Problem& problem) {
-    auto members = json::Members().text("error", problem.what());
-    if (!problem.diagnostics.empty()) members.raw("diagnostics", problem.diagnostics);
-    return Answer{problem.status, problem.fields, members.object(), problem.failure};
+    json::Tree body{{"error", problem.what()}};
+    if (!problem.diagnostics.empty()) body["diagnostics"] = diagnostics_json(problem.diagnostics);
+    return Answer{problem.status, problem.fields, json::dump(body), problem.failure};
   };
   try {
     return {.body = work()};
@@ -119,7 +120,7 @@ void Handler::start() {
     admit(*head_);
     request_->read(head_->query());
     request_->view = context_.site.view();
-    if (chosen.runs == Route::Runs::at_once) return chosen.answer(*request_);
+    if (chosen.runs == Route::Runs::at_once) return json::dump(chosen.answer(*request_));
     if (chosen.runs == Route::Runs::with_server)
       request_->apart = context_.site.open_apart(request_->server());
     run_apart();
@@ -135,7 +136,7 @@ void Handler::run_apart() {
                     home = context_.site.loop_context.loop.mailbox(),
                     weak = std::weak_ptr(alive_)](const std::stop_token& ending) mutable {
     const std::stop_callback passes_on(ending, [&abandoned] { abandoned.request_stop(); });
-    Answer answer = attempt([&request] { return request->route.answer(*request); });
+    Answer answer = attempt([&request] { return json::dump(request->route.answer(*request)); });
     request.reset();
     --running;
     home.post([weak, answer = std::move(answer)]() mutable {
@@ -161,7 +162,7 @@ void Handler::on_done(Answer answer) {
 void Handler::on_fault(const net::HttpFault& fault) {
   alive_.reset();
   look_again_.cancel();
-  send({fault.status, {}, json::Members().text("error", fault.message).object()});
+  send({fault.status, {}, json::dump({{"error", fault.message}})});
 }
 
 void Handler::send(const Answer& answer) {

@@ -1,7 +1,9 @@
 #include "inventory.h"
 
+#include <nlohmann/json.hpp>
+
 #include "callgate/insight/survey.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::admin {
 namespace {
@@ -62,7 +64,7 @@ std::shared_ptr<const Inventory::Scan> Inventory::latest(const std::string& serv
 }
 
 catalog::Tool classify_name(std::string_view name) {
-  return catalog::classify(json::Members().text("name", name).object());
+  return catalog::classify(json::dump({{"name", name}}));
 }
 
 std::string describe_upstream(const upstream::Settings& settings) {

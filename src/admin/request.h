@@ -65,6 +65,4 @@ struct Request {
   void record(json::Members change) const;
 };
 
-inline constexpr const char* kDone = "{}";
-
 }  // namespace callgate::admin

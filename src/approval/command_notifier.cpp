@@ -1,5 +1,7 @@
 #include "callgate/approval/command_notifier.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 
 #include "callgate/approval/request.h"
@@ -12,7 +14,7 @@ class CommandNotifier::Run final : net::Child::Handler {
   Run(const CommandNotifier& notifier, const store::Approval& request)
       : child_(notifier.supervisor_.spawn({.command = {"/bin/sh", "-c", notifier.command_}}, *this)),
         expiry_(notifier.loop_, [this] { end(); }) {
-    child_->write(to_json(request, Detail::whole).object() + "\n");
+    child_->write(json::dump(to_json(request, Detail::whole)) + "\n");
     child_->close_input();
     expiry_.set(request.expires - request.created);
   }

@@ -1,6 +1,7 @@
 #include "callgate/approval/pause.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "callgate/json/spans.h"
 #include "callgate/json/writer.h"
@@ -18,11 +19,11 @@ Pause::Pause(std::string what, std::string who, Time now, std::string why)
     : key(std::move(what)), by(std::move(who)), since(TimeZone().format(now)), note(std::move(why)) {}
 
 store::Pause Pause::stored() const {
-  return {key, json::Members().text("by", by).text("since", since).text("note", note).object()};
+  return {key, json::dump({{"by", by}, {"since", since}, {"note", note}})};
 }
 
-json::Members Pause::to_json() const {
-  return json::Members().text("paused", key).text("by", by).text("since", since).text("note", note);
+json::Tree Pause::to_json() const {
+  return {{"paused", key}, {"by", by}, {"since", since}, {"note", note}};
 }
 
 json::Members Pause::audit_record(bool is_made) const {

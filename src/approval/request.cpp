@@ -1,6 +1,7 @@
 #include "callgate/approval/request.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "callgate/base/unicode.h"
 #include "callgate/json/reader.h"
@@ -20,11 +21,6 @@ std::string other_params(const store::Approval& request) {
 std::string_view written_arguments(const store::Approval& request) {
   const auto arguments = json::find_span(request.params, {"arguments"});
   return arguments.starts_with('{') ? arguments : "{}";
-}
-
-void add_decision(json::Members& members, const store::Approval& request) {
-  if (request.state == State::pending) return;
-  members.text("by", request.by).text("decided", format_instant(request.decided)).text("note", request.note);
 }
 
 }  // namespace
@@ -49,25 +45,26 @@ std::vector<store::Approval> pending_among(std::vector<store::Approval> requests
   return requests;
 }
 
-json::Members summary_json(const store::Approval& request) {
-  json::Members members;
-  members.text("id", request.id).text("state", store::to_string(request.state));
+json::Tree summary_json(const store::Approval& request) {
+  json::Tree shown{{"id", request.id}, {"state", store::to_string(request.state)}};
   for (const auto* field : {"server", "caller", "address", "tool", "rule"})
-    members.text(field, about(request, field));
+    shown[field] = about(request, field);
   const auto approvers = json::find_span(request.about, {"approvers"});
-  members.raw("approvers", approvers.empty() ? "[]" : approvers);
-  members.text("created", format_instant(request.created)).text("expires", format_instant(request.expires));
-  add_decision(members, request);
-  return members;
+  shown["approvers"] = json::verbatim(approvers.empty() ? "[]" : approvers);
+  shown["created"] = format_instant(request.created);
+  shown["expires"] = format_instant(request.expires);
+  if (request.state != State::pending)
+    shown.update({{"by", request.by}, {"decided", format_instant(request.decided)}, {"note", request.note}});
+  return shown;
 }
 
-json::Members to_json(const store::Approval& request, Detail detail) {
-  json::Members members = summary_json(request);
+json::Tree to_json(const store::Approval& request, Detail detail) {
+  json::Tree shown = summary_json(request);
   const std::string arguments = arguments_json(request, detail);
-  members.raw("arguments", arguments.empty() ? "null" : arguments);
+  shown["arguments"] = json::verbatim(arguments.empty() ? "null" : arguments);
   if (detail == Detail::whole)
-    members.raw("other_params", json::restyle(other_params(request), json::Layout::one_line));
-  return members;
+    shown["other_params"] = json::verbatim(json::restyle(other_params(request), json::Layout::one_line));
+  return shown;
 }
 
 std::string describe_call(const store::Approval& request) {

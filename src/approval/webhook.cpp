@@ -1,13 +1,14 @@
 #include "callgate/approval/webhook.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "callgate/approval/request.h"
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
-#include "callgate/json/spans.h"
+#include "callgate/json/tree.h"
 #include "callgate/os/log.h"
 #include "callgate/secrets/detector.h"
 
@@ -16,42 +17,40 @@ namespace {
 
 /// In `plain_text` nothing is markup. `<` is written as JSON escapes it even so, for services that only
 /// imitate Slack.
-std::string slack_section(std::string_view words) {
+json::Tree slack_section(std::string_view words) {
   constexpr std::size_t kLongest = 2900;
   std::string inert;
   for (const char c : words) inert += c == '<' ? "\\u003c" : std::string(1, c);
-  return fmt::format(R"({{"type":"section","text":{{"type":"plain_text","emoji":false,"text":{}}}}})",
-                     json::quote(text::excerpt(inert, kLongest)));
+  return {{"type", "section"},
+          {"text", {{"type", "plain_text"}, {"emoji", false}, {"text", text::excerpt(inert, kLongest)}}}};
 }
 
-std::string slack_body(const store::Approval& request, const std::string& link) {
+json::Tree slack_body(const store::Approval& request, const std::string& link) {
   const std::string arguments = arguments_json(request, Detail::masked);
   const std::string who = fmt::format("{} wants to call {} on {}.", about(request, "caller"),
                                       secrets::mask_name(about(request, "tool")), about(request, "server"));
   const std::string until = TimeZone().format(request.expires);
   // `text` and the link are read as markup, so they have nothing of the agent's.
-  const std::string next_step =
-      link.empty()
-          ? slack_section(
-                fmt::format("Before {}, read all of it with: callgate approvals show {}", until, request.id))
-          : fmt::format(R"({{"type":"section","text":{{"type":"mrkdwn","verbatim":true,"text":{}}}}})",
-                        json::quote(fmt::format("<{}|Read all of it and decide> before {}", link, until)));
-  return fmt::format(
-      R"({{"text":"callgate: request {} needs approval","unfurl_links":false,"blocks":[{},{},{}]}})",
-      request.id, slack_section(text::printable(who)),
-      slack_section(arguments.empty() ? "The arguments are too large to show here."
-                                      : json::restyle(arguments, json::Layout::indented)),
-      next_step);
+  json::Tree next_step = slack_section(
+      fmt::format("Before {}, read all of it with: callgate approvals show {}", until, request.id));
+  if (!link.empty())
+    next_step["text"] = {{"type", "mrkdwn"},
+                         {"verbatim", true},
+                         {"text", fmt::format("<{}|Read all of it and decide> before {}", link, until)}};
+  const std::string call = arguments.empty() ? "The arguments are too large to show here."
+                                             : json::restyle(arguments, json::Layout::indented);
+  return {
+      {"text", fmt::format("callgate: request {} needs approval", request.id)},
+      {"unfurl_links", false},
+      {"blocks", json::Tree::array({slack_section(text::printable(who)), slack_section(call), next_step})}};
 }
 
-std::string webhook_body(const store::Approval& request, const WebhookSettings& settings) {
+json::Tree webhook_body(const store::Approval& request, const WebhookSettings& settings) {
   const std::string link = settings.console.empty() ? "" : settings.console + "/#/approvals/" + request.id;
   if (settings.for_slack) return slack_body(request, link);
-  return json::Members()
-      .text("type", "approval.requested")
-      .text("timestamp", format_instant(request.created))
-      .raw("data", to_json(request, Detail::masked).text_if_any("url", link).object())
-      .object();
+  json::Tree data = to_json(request, Detail::masked);
+  if (!link.empty()) data["url"] = link;
+  return {{"type", "approval.requested"}, {"timestamp", format_instant(request.created)}, {"data", data}};
 }
 
 }  // namespace
@@ -66,7 +65,7 @@ class Webhook::Delivery final : net::HttpClient::Receiver {
   Delivery(Webhook& webhook, const store::Approval& request)
       : webhook_(webhook),
         request_(request.id),
-        body_(webhook_body(request, webhook.settings_)),
+        body_(json::dump(webhook_body(request, webhook.settings_))),
         useless_after_(webhook.loop_.now() + (request.expires - request.created)) {
     attempt();
   }

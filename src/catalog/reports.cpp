@@ -1,31 +1,33 @@
+#include <nlohmann/json.hpp>
+
 #include "callgate/base/text.h"
 #include "callgate/catalog/record.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::catalog {
 namespace {
 
-std::string finding_json(const Finding& finding) {
-  return json::Members()
-      .text("kind", finding.kind)
-      .text("severity", to_string(finding.severity))
-      .text_if_any("tool", finding.tool)
-      .text("evidence", finding.evidence)
-      .text("rule", finding.rule)
-      .object();
+json::Tree finding_json(const Finding& finding) {
+  json::Tree written{{"kind", finding.kind},
+                     {"severity", to_string(finding.severity)},
+                     {"tool", finding.tool},
+                     {"evidence", finding.evidence},
+                     {"rule", finding.rule}};
+  if (finding.tool.empty()) written.erase("tool");
+  return written;
 }
 
-std::string parameter_json(const Parameter& parameter) {
-  return json::Members()
-      .text("name", parameter.name)
-      .text("type", parameter.type)
-      .flag("required", parameter.is_required)
-      .text("description", parameter.description)
-      .object();
+json::Tree parameter_json(const Parameter& parameter) {
+  return {{"name", parameter.name},
+          {"type", parameter.type},
+          {"required", parameter.is_required},
+          {"description", parameter.description}};
 }
 
-std::string record_json(const Record& record) {
-  return summary_json(record).raw("tools", json::list(record.tools, tool_json)).object();
+json::Tree record_json(const Record& record) {
+  json::Tree written = summary_json(record);
+  written["tools"] = json::array_of(record.tools, tool_json);
+  return written;
 }
 
 /// No markup, link or image can come of it.
@@ -55,49 +57,40 @@ std::string findings_markdown(const std::vector<Finding>& findings) {
 
 }  // namespace
 
-json::Members tool_json(const Tool& tool) {
-  json::Members members;
-  members.text("name", tool.name)
-      .text("category", to_string(tool.category))
-      .text("severity", to_string(tool.severity))
-      .text("rule", rule_for(tool));
-  return members.texts("evidence", tool.evidence)
-      .text("description", tool.description)
-      .raw("parameters", json::list(tool.parameters, parameter_json));
+json::Tree tool_json(const Tool& tool) {
+  return {{"name", tool.name},
+          {"category", to_string(tool.category)},
+          {"severity", to_string(tool.severity)},
+          {"rule", rule_for(tool)},
+          {"evidence", tool.evidence},
+          {"description", tool.description},
+          {"parameters", json::array_of(tool.parameters, parameter_json)}};
 }
 
-json::Members summary_json(const Record& record) {
-  json::Members server;
-  server.text("label", record.label)
-      .text("name", record.name)
-      .text("version", record.version)
-      .text("revision", record.revision);
-  server.text("verified", record.verified())
-      .text("authentication", record.authentication())
-      .texts("capabilities", record.capabilities);
-  const auto tokens =
-      json::Members().number("before", record.tokens_before()).number("after", record.tokens_after);
-  return json::Members()
-      .raw("server", server.object())
-      .text("grade", std::string(1, record.grade()))
-      .number("score", record.score())
-      .raw("tokens", tokens.object())
-      .raw("findings", json::list(record.findings, finding_json));
+json::Tree summary_json(const Record& record) {
+  const json::Tree server{{"label", record.label},
+                          {"name", record.name},
+                          {"version", record.version},
+                          {"revision", record.revision},
+                          {"verified", record.verified()},
+                          {"authentication", record.authentication()},
+                          {"capabilities", record.capabilities}};
+  return {{"server", server},
+          {"grade", std::string(1, record.grade())},
+          {"score", record.score()},
+          {"tokens", {{"before", record.tokens_before()}, {"after", record.tokens_after}}},
+          {"findings", json::array_of(record.findings, finding_json)}};
 }
 
 std::string as_json(const std::vector<Record>& records, const std::vector<Finding>* together) {
-  if (together == nullptr) return record_json(records.front()) + "\n";
-  std::vector<std::string> tools;
+  if (together == nullptr) return json::dump(record_json(records.front())) + "\n";
+  json::Tree all{{"servers", json::array_of(records, record_json)},
+                 {"findings", json::array_of(*together, finding_json)},
+                 {"tools", json::Tree::array()}};
   for (const Record& record : records) {
-    for (const Tool& tool : record.tools)
-      tools.push_back(tool_json(tool).text("server", record.label).object());
+    for (const Tool& tool : record.tools) all["tools"].emplace_back(tool_json(tool))["server"] = record.label;
   }
-  return json::Members()
-             .raw("servers", json::list(records, record_json))
-             .raw("findings", json::list(*together, finding_json))
-             .raw("tools", json::list(tools))
-             .object() +
-         "\n";
+  return json::dump(all) + "\n";
 }
 
 std::string as_markdown(const std::vector<Record>& records, const std::vector<Finding>& together) {

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 #include <termios.h>
 #include <unistd.h>
 
@@ -95,19 +96,18 @@ class ApprovalQueue {
 
 void list(ApprovalQueue& queue, bool as_json) {
   constexpr std::size_t kGlimpse = 60;
-  std::string json;
+  json::Tree listed = json::Tree::array();
   std::vector<Row> rows{{"ID", "SERVER", "CALLER", "TOOL", "LEFT", "ARGUMENTS"}};
   for (const store::Approval& each : queue.pending()) {
     const auto request = queue.whole(each.id);
     if (!request || request->state != State::pending) continue;
-    if (as_json)
-      json += (json.empty() ? "" : ",") + approval::to_json(*request, approval::Detail::whole).object();
+    if (as_json) listed.push_back(approval::to_json(*request, approval::Detail::whole));
     rows.push_back({request->id, approval::about(*request, "server"), approval::about(*request, "caller"),
                     approval::about(*request, "tool"), format_duration(request->expires - queue.now),
                     text::excerpt(approval::arguments_json(*request, approval::Detail::whole), kGlimpse)});
   }
   if (as_json) {
-    fmt::print("[{}]\n", json);
+    fmt::print("{}\n", json::dump(listed));
   } else if (rows.size() == 1) {
     fmt::print("No request is waiting.\n");
   } else {
@@ -118,7 +118,7 @@ void list(ApprovalQueue& queue, bool as_json) {
 void show(ApprovalQueue& queue, bool as_json) {
   const auto request = queue.whole(queue.chosen());
   if (!request) throw std::runtime_error("the request has just expired; the agent must send the call again");
-  fmt::print("{}", as_json ? approval::to_json(*request, approval::Detail::whole).object() + "\n"
+  fmt::print("{}", as_json ? json::dump(approval::to_json(*request, approval::Detail::whole)) + "\n"
                            : approval::describe(*request, queue.now));
 }
 

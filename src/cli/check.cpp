@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "callgate/base/unicode.h"
 #include "callgate/insight/dry_run.h"
@@ -66,7 +67,7 @@ int check(const Arguments& arguments) {
 
   const auto verdict = insight::Verdict::on(*policy, call);
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", verdict.to_json().object());
+    fmt::print("{}\n", json::dump(verdict.to_json()));
   } else {
     print_verdict(verdict);
   }

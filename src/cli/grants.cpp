@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include <cstddef>
 #include <optional>
 #include <stdexcept>
@@ -84,7 +86,7 @@ void list_grants(const Arguments& arguments) {
                     shown(grant.expires), shown(last_used), or_dash(grant.policy)});
   }
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::list(entries, &Entry::to_json));
+    fmt::print("{}\n", json::dump(json::array_of(entries, &Entry::to_json)));
   } else if (entries.empty()) {
     fmt::print("There are no grants.\n");
   } else {

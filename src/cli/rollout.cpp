@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -78,7 +80,7 @@ int run_replay(const Arguments& arguments) {
   const auto policy = config::load_policy_or_throw(policy_path(arguments), files, true);
   const Replay replay = insight::replay(*policy, read_selection(arguments));
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", replay.to_json().object());
+    fmt::print("{}\n", json::dump(replay.to_json()));
   } else {
     print_replay(replay);
   }

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "callgate/approval/pause.h"
 #include "callgate/base/unicode.h"
-#include "callgate/json/spans.h"
+#include "callgate/json/tree.h"
 #include "callgate/os/log.h"
 #include "commands.h"
 #include "counters.h"
@@ -40,9 +41,10 @@ int status(const Arguments& arguments) {
   const std::vector<approval::Pause> pauses(seen.pauses.begin(), seen.pauses.end());
   const std::size_t pending = approval::pending_among(seen.approvals).size();
   if (arguments.toggle("json")) {
-    fmt::print("{{\"pauses\":{},\"pending_approvals\":{},\"counters\":{},\"marks\":{}}}\n",
-               json::list(pauses, &approval::Pause::to_json), pending,
-               json::list(counters, &LiveCounter::to_json), json::list(marks, &gate::StoredMark::to_json));
+    fmt::print("{}\n", json::dump({{"pauses", json::array_of(pauses, &approval::Pause::to_json)},
+                                   {"pending_approvals", pending},
+                                   {"counters", json::array_of(counters, &LiveCounter::to_json)},
+                                   {"marks", json::array_of(marks, &gate::StoredMark::to_json)}}));
     return kSuccess;
   }
   for (const approval::Pause& pause : pauses) {

@@ -1,12 +1,13 @@
 #include "endpoints.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <vector>
 
 #include "callgate/base/url.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::frontend {
 namespace {
@@ -34,13 +35,12 @@ std::string RequestTarget::resource() const {
 }
 
 std::string resource_metadata(const identity::Realm& realm, const RequestTarget& target) {
-  std::vector<std::string> issuers;
-  issuers.reserve(realm.auth.issuers.size());
-  for (const identity::Issuer& each : realm.auth.issuers) issuers.push_back(each.issuer);
-  json::Members metadata;
-  metadata.text("resource", realm.public_url + target.resource()).texts("authorization_servers", issuers);
-  if (const auto scopes = wanted_scopes(realm); !scopes.empty()) metadata.texts("scopes_supported", scopes);
-  return metadata.texts("bearer_methods_supported", {"header"}).object();
+  json::Tree metadata{
+      {"resource", realm.public_url + target.resource()},
+      {"authorization_servers", json::array_of(realm.auth.issuers, &identity::Issuer::issuer)}};
+  if (const auto scopes = wanted_scopes(realm); !scopes.empty()) metadata["scopes_supported"] = scopes;
+  metadata["bearer_methods_supported"] = json::Tree::array({"header"});
+  return json::dump(metadata);
 }
 
 std::string challenge_field(const identity::Realm& realm, const RequestTarget& target,

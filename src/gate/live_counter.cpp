@@ -1,5 +1,7 @@
 #include "callgate/gate/live_counter.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <optional>
 
@@ -26,14 +28,19 @@ std::vector<LiveCounter> LiveCounter::list(store::Store& store) {
   return counters;
 }
 
-json::Members LiveCounter::to_json() const {
-  json::Members members;
-  members.text("server", key.server).text("file", key.file).text("tool", key.tool).text("counter", name());
-  members.text("rule", record.rule).text("window", key.window).text("scope", key.scope);
-  members.text("caller", record.caller).text("holder", key.owner);
-  return members.raw("used", record.count.value.to_string())
-      .raw("max", is_bounded() ? record.most.to_string() : "null")
-      .text("resets", TimeZone().format(record.count.ends));
+json::Tree LiveCounter::to_json() const {
+  return {{"server", key.server},
+          {"file", key.file},
+          {"tool", key.tool},
+          {"counter", name()},
+          {"rule", record.rule},
+          {"window", key.window},
+          {"scope", key.scope},
+          {"caller", record.caller},
+          {"holder", key.owner},
+          {"used", json::verbatim(record.count.value.to_string())},
+          {"max", is_bounded() ? json::verbatim(record.most.to_string()) : nullptr},
+          {"resets", TimeZone().format(record.count.ends)}};
 }
 
 }  // namespace callgate::gate

@@ -1,5 +1,7 @@
 #include "callgate/gate/marks.h"
 
+#include <nlohmann/json.hpp>
+
 #include "callgate/json/writer.h"
 
 namespace callgate::gate {
@@ -48,10 +50,12 @@ store::Put StoredMark::to_clear() const {
   return {marks_collection(caller_id), mark};
 }
 
-json::Members StoredMark::to_json() const {
-  json::Members members;
-  members.text("caller", caller).text("mark", mark).text("server", server).text("by", by);
-  return members.text("expires", TimeZone().format(expires));
+json::Tree StoredMark::to_json() const {
+  return {{"caller", caller},
+          {"mark", mark},
+          {"server", server},
+          {"by", by},
+          {"expires", TimeZone().format(expires)}};
 }
 
 }  // namespace callgate::gate

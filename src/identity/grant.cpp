@@ -1,6 +1,7 @@
 #include "callgate/identity/grant.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -38,25 +39,18 @@ void check_grant_name(const std::string& name) {
         fmt::format("{} is the name of callers who have no grant; choose another", text::quote(name)));
 }
 
-json::Members with_terms(json::Members members, const Grant& grant) {
-  return members.texts("servers", grant.servers)
-      .texts("roles", grant.roles)
-      .text_or_null("policy", grant.policy)
-      .text_or_null("expires", grant.expires ? format_instant(*grant.expires) : "");
-}
-
 std::string pack(const PolicyFiles& files) {
-  json::Members packed;
+  json::Tree packed = json::Tree::object();
   std::size_t size = 0;
   for (const auto& [path, bytes] : files) {
-    packed.named(path, json::quote(crypto::to_base64(bytes)));
+    packed[path] = crypto::to_base64(bytes);
     size += bytes.size();
   }
   if (size > Grant::kLargestPolicy)
     throw std::runtime_error(
         fmt::format("a grant's policy may have {} with its includes; use patterns to shorten it",
                     format_size(Grant::kLargestPolicy)));
-  return packed.object();
+  return json::dump(packed);
 }
 
 }  // namespace
@@ -88,15 +82,11 @@ std::optional<Grant> Grant::parse(std::string_view stored) {
 }
 
 std::string Grant::stored() const {
-  json::Members members;
-  members.text("id", id)
-      .text("name", name)
-      .text("hash", hash)
-      .texts("servers", servers)
-      .texts("roles", roles);
-  members.text("policy", policy).text("by", by).number("created", created.time_since_epoch().count());
-  if (expires) members.number("expires", expires->time_since_epoch().count());
-  return members.object();
+  json::Tree kept{
+      {"id", id},       {"name", name},     {"hash", hash}, {"servers", servers},
+      {"roles", roles}, {"policy", policy}, {"by", by},     {"created", created.time_since_epoch().count()}};
+  if (expires) kept["expires"] = expires->time_since_epoch().count();
+  return json::dump(kept);
 }
 
 bool Grant::is_opened_by(std::string_view token) const {
@@ -106,14 +96,21 @@ bool Grant::is_opened_by(std::string_view token) const {
 json::Members Grant::audit_record(std::string_view action, std::string_view actor) const {
   json::Members record;
   record.text("type", "admin").text("action", action).text("target", "grant " + name);
-  return with_terms(record.text("grant", id).text("by", actor), *this);
+  record.text("grant", id).text("by", actor).texts("servers", servers).texts("roles", roles);
+  return record.text_or_null("policy", policy)
+      .text_or_null("expires", expires ? format_instant(*expires) : "");
 }
 
-json::Members Registry::Entry::to_json() const {
-  return with_terms(json::Members().text("name", grant.name).text("id", grant.id), grant)
-      .text("created", format_instant(grant.created))
-      .text("by", grant.by)
-      .text_or_null("last_used", last_used ? format_instant(*last_used) : "");
+json::Tree Registry::Entry::to_json() const {
+  return {{"name", grant.name},
+          {"id", grant.id},
+          {"servers", grant.servers},
+          {"roles", grant.roles},
+          {"policy", json::text_or_null(grant.policy)},
+          {"expires", json::text_or_null(grant.expires ? format_instant(*grant.expires) : "")},
+          {"created", format_instant(grant.created)},
+          {"by", grant.by},
+          {"last_used", json::text_or_null(last_used ? format_instant(*last_used) : "")}};
 }
 
 bool is_plain_term(std::string_view name) {

@@ -1,5 +1,6 @@
 #include <cjose/jwk.h>
 #include <cjose/jws.h>
+#include <nlohmann/json.hpp>
 #include <openssl/err.h>
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/identity/jwt.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::identity {
 namespace {
@@ -34,10 +35,11 @@ KeySet::KeySet(json::Value document) {
     for (const auto algorithm : kJwtAlgorithms) {
       if (suits(algorithm, given)) key.algorithms.push_back(algorithm);
     }
-    json::Members members;
-    for (const char* field : {"kty", "n", "e", "crv", "x", "y"})
-      members.text_if_any(field, given[field].string());
-    const std::string written = members.object();
+    json::Tree public_parts = json::Tree::object();
+    for (const char* field : {"kty", "n", "e", "crv", "x", "y"}) {
+      if (!given[field].string().empty()) public_parts[field] = given[field].string();
+    }
+    const std::string written = json::dump(public_parts);
     cjose_err error{};
     cjose_jwk_t* material =
         key.algorithms.empty() ? nullptr : cjose_jwk_import(written.data(), written.size(), &error);

@@ -1,5 +1,7 @@
 #include "callgate/insight/dry_run.h"
 
+#include <nlohmann/json.hpp>
+
 #include <stdexcept>
 
 #include "callgate/gate/marks.h"
@@ -31,18 +33,16 @@ std::string_view Verdict::outcome() const {
   return refusal ? refusal->outcome() : "allowed";
 }
 
-json::Members Verdict::to_json() const {
-  json::Members members;
-  members.text("outcome", outcome()).text_or_null("code", refusal ? to_string(refusal->code) : "");
-  members.text_or_null("rule", refusal ? refusal->rule : "")
-      .text_or_null("message", refusal ? refusal->message : "");
-  return members.raw("steps", json::list(steps, step_json));
+json::Tree Verdict::to_json() const {
+  return {{"outcome", outcome()},
+          {"code", json::text_or_null(refusal ? to_string(refusal->code) : "")},
+          {"rule", json::text_or_null(refusal ? refusal->rule : "")},
+          {"message", json::text_or_null(refusal ? refusal->message : "")},
+          {"steps", json::array_of(steps, step_json)}};
 }
 
-json::Members step_json(const policy::Step& step) {
-  json::Members members;
-  members.text("effect", step.effect_name()).text("place", step.where());
-  return members.text("rule", step.rule).text("why", step.why);
+json::Tree step_json(const policy::Step& step) {
+  return {{"effect", step.effect_name()}, {"place", step.where()}, {"rule", step.rule}, {"why", step.why}};
 }
 
 std::optional<policy::Refusal> DryRun::run(const DryCall& call, std::vector<policy::Step>* steps) {

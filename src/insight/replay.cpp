@@ -1,5 +1,7 @@
 #include "callgate/insight/replay.h"
 
+#include <nlohmann/json.hpp>
+
 #include <optional>
 #include <string_view>
 #include <unordered_set>
@@ -64,13 +66,12 @@ identity::Caller caller_in(json::Value record) {
 
 namespace {
 
-json::Members with_group(json::Members members, const Replay::Group& group) {
-  json::Members listed;
-  for (const auto& [name, calls] : group.subjects) listed.named(name, std::to_string(calls));
-  return members.number("calls", group.calls)
-      .raw("of", listed.object())
-      .text("first_id", group.example)
-      .text("first_time", format_instant(group.first));
+json::Tree with_group(json::Tree shown, const Replay::Group& group) {
+  shown.update({{"calls", group.calls},
+                {"of", group.subjects},
+                {"first_id", group.example},
+                {"first_time", format_instant(group.first)}});
+  return shown;
 }
 
 void count_in(Replay::Group& group, const PastCall& call) {
@@ -168,20 +169,21 @@ class Replayer {
 
 }  // namespace
 
-json::Members Replay::to_json() const {
+json::Tree Replay::to_json() const {
   const auto change_json = [](const auto& entry) {
     const auto& [change, group] = entry;
-    json::Members members;
-    members.text("rule", change.rule).text("was", change.was).text("would_be", change.would_be);
-    return with_group(members.text_if_any("code", change.code), group);
+    json::Tree shown{{"rule", change.rule}, {"was", change.was}, {"would_be", change.would_be}};
+    if (!change.code.empty()) shown["code"] = change.code;
+    return with_group(shown, group);
   };
   const auto unjudged_json = [](const auto& entry) {
-    return with_group(json::Members().text("path", entry.first), entry.second);
+    return with_group({{"path", entry.first}}, entry.second);
   };
-  json::Members members;
-  members.text("server", server).number("calls", calls).number("unchanged", unchanged);
-  return members.raw("changes", json::list(changes, change_json))
-      .raw("unjudged", json::list(unjudged, unjudged_json));
+  return {{"server", server},
+          {"calls", calls},
+          {"unchanged", unchanged},
+          {"changes", json::array_of(changes, change_json)},
+          {"unjudged", json::array_of(unjudged, unjudged_json)}};
 }
 
 Replay replay(const policy::Policy& policy, const Selection& selection) {

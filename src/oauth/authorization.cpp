@@ -1,6 +1,7 @@
 #include "callgate/oauth/authorization.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <stdexcept>
 #include <string_view>
@@ -9,7 +10,7 @@
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::oauth {
 
@@ -58,17 +59,16 @@ void Authorization::enrol(Web& web, const Provider& provider) {
   std::vector<std::string> grants{"authorization_code"};
   if (!provider["grant_types_supported"].given() || provider.lists("grant_types_supported", "refresh_token"))
     grants.emplace_back("refresh_token");
-  json::Members request;
-  request.text("client_name", "callgate")
-      .text("application_type", "native")
-      .texts("redirect_uris", {redirect_});
-  request.texts("grant_types", grants)
-      .texts("response_types", {"code"})
-      .text("token_endpoint_auth_method", takes_public ? "none" : with_secret);
+  const json::Tree request{{"client_name", "callgate"},
+                           {"application_type", "native"},
+                           {"redirect_uris", json::Tree::array({redirect_})},
+                           {"grant_types", grants},
+                           {"response_types", json::Tree::array({"code"})},
+                           {"token_endpoint_auth_method", takes_public ? "none" : with_secret}};
 
   const Answer answer =
       web.post(provider.endpoint("registration_endpoint"),
-               {{"Content-Type", "application/json"}, {"Accept", "application/json"}}, request.object());
+               {{"Content-Type", "application/json"}, {"Accept", "application/json"}}, json::dump(request));
   if (answer.status / 100 != 2 || answer["client_id"].string().empty()) {
     throw std::runtime_error(fmt::format("{} did not register callgate (HTTP {}: {}); {}", provider.issuer(),
                                          answer.status, text::quote(answer["error_description"].string()),

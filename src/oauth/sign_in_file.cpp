@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -7,7 +8,7 @@
 #include <thread>
 
 #include "callgate/base/crypto.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 #include "callgate/oauth/sign_in.h"
 
 namespace callgate::oauth {
@@ -60,19 +61,20 @@ os::Descriptor SignInFile::lock() const {
 }
 
 void SignInFile::write(const SignIn& sign_in) const {
-  json::Members members;
-  members.number("v", kFormat)
-      .text("resource", sign_in.resource.id)
-      .text("issuer", sign_in.resource.issuer)
-      .text("scope", sign_in.resource.scope);
-  members.text("token_endpoint", sign_in.token_endpoint)
-      .text("client_id", sign_in.client.id)
-      .text("client_secret", sign_in.client.secret);
-  members.flag("posts_secret", sign_in.client.posts_secret).flag("as_machine", sign_in.as_machine);
-  members.text("access_token", sign_in.access_token).text("refresh_token", sign_in.refresh_token);
-  members.number("obtained", sign_in.obtained.time_since_epoch().count())
-      .number("expires", sign_in.expires.time_since_epoch().count());
-  os::replace_file(path_, members.object() + "\n");
+  const json::Tree kept{{"v", kFormat},
+                        {"resource", sign_in.resource.id},
+                        {"issuer", sign_in.resource.issuer},
+                        {"scope", sign_in.resource.scope},
+                        {"token_endpoint", sign_in.token_endpoint},
+                        {"client_id", sign_in.client.id},
+                        {"client_secret", sign_in.client.secret},
+                        {"posts_secret", sign_in.client.posts_secret},
+                        {"as_machine", sign_in.as_machine},
+                        {"access_token", sign_in.access_token},
+                        {"refresh_token", sign_in.refresh_token},
+                        {"obtained", sign_in.obtained.time_since_epoch().count()},
+                        {"expires", sign_in.expires.time_since_epoch().count()}};
+  os::replace_file(path_, json::dump(kept) + "\n");
 }
 
 void SignInFile::remove() const {

@@ -1,5 +1,7 @@
 #include "known_pauses.h"
 
+#include <nlohmann/json.hpp>
+
 #include <filesystem>
 #include <stdexcept>
 #include <string>
@@ -7,6 +9,7 @@
 #include <vector>
 
 #include "callgate/base/crypto.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::service {
 namespace {
@@ -26,15 +29,14 @@ std::vector<store::Pause> read_pauses(const std::string& path) {
 }
 
 void write_pauses(const std::string& path, const std::vector<store::Pause>& pauses) {
-  json::Members members;
-  for (const store::Pause& pause : pauses) members.named(pause.key, json::quote(pause.about));
+  json::Tree file{{"v", kPausesFormat}};
+  for (const store::Pause& pause : pauses) file["pauses"][pause.key] = pause.about;
   std::error_code absent;
   try {
     if (pauses.empty())
       std::filesystem::remove(path, absent);
     else
-      os::replace_file(path,
-                       json::Members().number("v", kPausesFormat).raw("pauses", members.object()).object());
+      os::replace_file(path, json::dump(file));
   } catch (const std::runtime_error& error) {
     log::warn("a restart while Redis is down would lift the pauses: {}", error.what());
   }

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/json/tree.h"
+
 namespace callgate::admin {
 
 /// Each may do all that those before it may.
@@ -33,8 +35,8 @@ struct Route {
   Runs runs;
   /// Those of its query or its body, with spaces between. Any other is refused.
   std::string_view fields;
-  /// Returns JSON, or throws.
-  std::string (*answer)(Request& request);
+  /// Throws to refuse.
+  json::Tree (*answer)(Request& request);
 
   /// Fills in the decoded parameters if it matches.
   bool matches(std::string_view asked, std::vector<std::string>& parameters) const;

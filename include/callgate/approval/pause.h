@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "callgate/json/tree.h"
 #include "callgate/json/writer.h"
 #include "callgate/store/operations.h"
 
@@ -20,7 +21,7 @@ struct Pause {
   explicit Pause(const store::Pause& stored);
   Pause(std::string what, std::string who, Time now, std::string why);
   [[nodiscard]] store::Pause stored() const;
-  [[nodiscard]] json::Members to_json() const;
+  [[nodiscard]] json::Tree to_json() const;
   /// The audit record of its being made, or else lifted.
   [[nodiscard]] json::Members audit_record(bool is_made) const;
 

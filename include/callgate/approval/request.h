@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "callgate/json/tree.h"
 #include "callgate/json/writer.h"
 #include "callgate/store/operations.h"
 
@@ -23,8 +24,8 @@ inline constexpr std::size_t kLongestNote = 2000;
 std::vector<store::Approval> pending_among(std::vector<store::Approval> requests);
 
 /// All but its call.
-json::Members summary_json(const store::Approval& request);
-json::Members to_json(const store::Approval& request, Detail detail);
+json::Tree summary_json(const store::Approval& request);
+json::Tree to_json(const store::Approval& request, Detail detail);
 /// The request's arguments alone. Empty if they are left out.
 std::string arguments_json(const store::Approval& request, Detail detail);
 

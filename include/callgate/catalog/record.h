@@ -11,7 +11,7 @@
 #include "callgate/base/url.h"
 #include "callgate/catalog/profile.h"
 #include "callgate/catalog/tool.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::catalog {
 
@@ -72,9 +72,9 @@ std::string_view rule_for(const Tool& tool);
 std::string draft_entry(const Tool& tool);
 std::string draft_policy(const Record& record);
 
-json::Members tool_json(const Tool& tool);
+json::Tree tool_json(const Tool& tool);
 /// All but its tools.
-json::Members summary_json(const Record& record);
+json::Tree summary_json(const Record& record);
 /// `together` is for several servers, and null for one.
 std::string as_json(const std::vector<Record>& records, const std::vector<Finding>* together);
 std::string as_markdown(const std::vector<Record>& records, const std::vector<Finding>& together);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "callgate/gate/counter_key.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 #include "callgate/store/store.h"
 
 namespace callgate::gate {
@@ -21,7 +21,7 @@ struct LiveCounter {
   /// Its own name, or else that of the rule that last charged it.
   [[nodiscard]] const std::string& name() const { return key.name.empty() ? record.rule : key.name; }
   [[nodiscard]] bool is_bounded() const { return record.most != Amount::ceiling(); }
-  [[nodiscard]] json::Members to_json() const;
+  [[nodiscard]] json::Tree to_json() const;
 };
 
 }  // namespace callgate::gate

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "callgate/identity/caller.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 #include "callgate/policy/decide.h"
 #include "callgate/store/store.h"
 
@@ -31,7 +31,7 @@ struct StoredMark {
   /// Blocks, and throws std::runtime_error.
   static std::vector<StoredMark> list(store::Store& store);
   [[nodiscard]] store::Put to_clear() const;
-  [[nodiscard]] json::Members to_json() const;
+  [[nodiscard]] json::Tree to_json() const;
 };
 
 }  // namespace callgate::gate

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "callgate/identity/caller.h"
+#include "callgate/json/tree.h"
 #include "callgate/json/writer.h"
 #include "callgate/policy/load.h"
 #include "callgate/store/store.h"
@@ -65,7 +66,7 @@ class Registry {
     Grant grant;
     std::optional<Time> last_used;
 
-    [[nodiscard]] json::Members to_json() const;
+    [[nodiscard]] json::Tree to_json() const;
   };
 
   explicit Registry(store::Store& store) : store_(store) {}

@@ -6,7 +6,7 @@
 
 #include "callgate/gate/trial.h"
 #include "callgate/json/reader.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 #include "callgate/store/store.h"
 
 namespace callgate::insight {
@@ -44,10 +44,10 @@ struct Verdict {
 
   /// As the audit log has it.
   [[nodiscard]] std::string_view outcome() const;
-  [[nodiscard]] json::Members to_json() const;
+  [[nodiscard]] json::Tree to_json() const;
 };
 
-json::Members step_json(const policy::Step& step);
+json::Tree step_json(const policy::Step& step);
 
 /// Decides calls exactly as the proxy would, with counters of its own that start from zero.
 class DryRun {

@@ -8,7 +8,7 @@
 
 #include "callgate/identity/caller.h"
 #include "callgate/insight/history.h"
-#include "callgate/json/writer.h"
+#include "callgate/json/tree.h"
 #include "callgate/policy/policy.h"
 
 namespace callgate::insight {
@@ -43,7 +43,7 @@ struct Replay {
   /// By the path whose value was not recorded.
   std::map<std::string, Group> unjudged;
 
-  [[nodiscard]] json::Members to_json() const;
+  [[nodiscard]] json::Tree to_json() const;
 };
 
 /// Whether a decision's record has all that `path` leads to.
