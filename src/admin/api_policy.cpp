@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "api.h"
+#include "callgate/identity/grant.h"
 #include "callgate/insight/dry_run.h"
 #include "callgate/insight/replay.h"
 #include "callgate/policy/amend.h"
@@ -38,9 +39,9 @@ std::string draft_in(const Request& request, const PolicyFile& file) {
   return request.has("text") ? request.text("text") : file.text();
 }
 
-config::PolicyPtr load_draft(const Request& request, bool all_in_shadow) {
+config::PolicyPtr load_draft(const Request& request) {
   const PolicyFile file(*request.server().policy);
-  return policy_or_problem(file.load(draft_in(request, file), all_in_shadow));
+  return policy_or_problem(file.load(draft_in(request, file)));
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ json::Tree validate_policy(Request& request) {
 }
 
 json::Tree check_call(Request& request) {
-  const auto policy = load_draft(request, false);
+  const auto policy = load_draft(request);
   const json::Value fields = request.document.value();
   std::string arguments(fields["arguments"].is(json::Type::string)
                             ? fields["arguments"].string()
@@ -130,7 +131,8 @@ json::Tree replay_policy(Request& request) {
       .server = request.server().gate.name,
       .stop = request.stop};
   try {
-    return insight::replay(*load_draft(request, true), selection).to_json();
+    const auto grant_policies = [&request] { return identity::Registry(request.context.store).policies(); };
+    return insight::replay(*load_draft(request), selection, grant_policies).to_json();
   } catch (const insight::NoCalls&) {
     return insight::Replay{selection.server}.to_json();
   }

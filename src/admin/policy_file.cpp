@@ -45,7 +45,7 @@ std::string PolicyFile::revision() const {
   return crypto::to_hex(crypto::sha256(bytes_).substr(0, 16));
 }
 
-policy::Loading PolicyFile::for_drafts(bool all_in_shadow) const {
+policy::Loading PolicyFile::for_drafts() const {
   const auto read = [this](const std::string& wanted) {
     const auto found = included_.find(wanted);
     if (found == included_.end())
@@ -53,11 +53,11 @@ policy::Loading PolicyFile::for_drafts(bool all_in_shadow) const {
           "the console reads only the files that the saved policy names, so add this one in the file itself");
     return found->second;
   };
-  return {read, {}, all_in_shadow, policy::kLargestDraftRegexes};
+  return {read, {}, false, policy::kLargestDraftRegexes};
 }
 
-policy::Loaded PolicyFile::load(std::string_view draft, bool all_in_shadow) const {
-  return policy::load(path_, draft, for_drafts(all_in_shadow));
+policy::Loaded PolicyFile::load(std::string_view draft) const {
+  return policy::load(path_, draft, for_drafts());
 }
 
 bool PolicyFile::replace_with(std::string_view draft) const {

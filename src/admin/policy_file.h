@@ -21,8 +21,8 @@ class PolicyFile {
 
   /// Reads only what the file on the disk, or the policy in force, includes or pins. Diagnostics quote what
   /// they read, so a draft that could name any file could be used to read any.
-  [[nodiscard]] policy::Loading for_drafts(bool all_in_shadow = false) const;
-  [[nodiscard]] policy::Loaded load(std::string_view draft, bool all_in_shadow = false) const;
+  [[nodiscard]] policy::Loading for_drafts() const;
+  [[nodiscard]] policy::Loaded load(std::string_view draft) const;
   /// Of the file as it is, with all that it includes. Empty if it has mistakes.
   [[nodiscard]] const std::string& policy_hash() const { return policy_hash_; }
 

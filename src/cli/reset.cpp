@@ -12,13 +12,6 @@
 namespace callgate::cli {
 namespace {
 
-bool is_called(const LiveCounter& counter, const std::string& name) {
-  const std::string qualified =
-      (counter.key.tool == "*" ? "_global" : counter.key.tool) + "." + counter.name();
-  return name == counter.name() || name == counter.record.rule || name == qualified ||
-         name == "state." + qualified;
-}
-
 void record_reset(const Arguments& arguments, std::string_view key, std::string_view what) {
   auto record =
       audit::record("admin").text("action", "reset").text(key, what).text("by", os::who_runs_this());
@@ -60,7 +53,7 @@ int reset(const Arguments& arguments) {
   std::vector<std::string_view> others;
   for (const LiveCounter& counter : counters) {
     others.emplace_back(counter.name());
-    if (!is_called(counter, name)) continue;
+    if (!counter.is_called(name)) continue;
     reset.keys.push_back(counter.record.key);
     rows.push_back({"cleared", counter.key.server, counter.key.tool, counter.name(), counter.record.caller,
                     "was " + counter.record.count.value.to_string()});

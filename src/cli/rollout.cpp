@@ -10,12 +10,14 @@
 #include <vector>
 
 #include "callgate/base/unicode.h"
+#include "callgate/identity/grant.h"
 #include "callgate/insight/learn.h"
 #include "callgate/insight/replay.h"
 #include "commands.h"
 #include "counters.h"
 #include "options.h"
 #include "period.h"
+#include "state.h"
 #include "table.h"
 
 /// The commands that hold a policy against the audit log.
@@ -77,8 +79,11 @@ void print_replay(const Replay& replay) {
 
 int run_replay(const Arguments& arguments) {
   config::Files files;
-  const auto policy = config::load_policy_or_throw(policy_path(arguments), files, true);
-  const Replay replay = insight::replay(*policy, read_selection(arguments));
+  const auto policy = config::load_policy_or_throw(policy_path(arguments), files);
+  const Replay replay = insight::replay(*policy, read_selection(arguments), [&arguments] {
+    const auto store = open_store(arguments, StoreUse::inspect);
+    return store ? identity::Registry(*store).policies() : std::invoke_result_t<insight::LoadGrantPolicies>();
+  });
   if (arguments.toggle("json")) {
     fmt::print("{}\n", json::dump(replay.to_json()));
   } else {

@@ -113,7 +113,7 @@ void read_server_settings(const Values& own, const Values& common, const Config&
   gate.timeout = own.duration("timeout", gate.timeout);
   gate.max_message = upstream.max_message;
   gate.terms = read_terms(common);
-  gate.hold = common.duration("approval-hold", gate.hold, true);
+  gate.approval_wait = common.duration("approval-hold", gate.approval_wait, true);
   gate.tells_callers_apart = config.auth.tell_callers_apart();
   gate.sessions_per_caller = common.number("caller-sessions", gate.sessions_per_caller, 1, 100'000);
   gate.idle_timeout = upstream.idle_timeout;

@@ -151,7 +151,8 @@ bool Conversation::prepare_for(const mcp::Message& message, std::string_view bod
         hello_, {{json::find_span(hello_, {"id"}), fmt::format(R"("callgate-{}")", ++own_ids_)}}));
     return true;
   }
-  if (!message.is(Method::tools_call) || !gate_.server_reads_mirror() || std::exchange(knows_tools_, true))
+  if (!message.is(Method::tools_call) || !gate_.upstream().reads_mirror() ||
+      std::exchange(knows_tools_, true))
     return false;
   list_meta_ = protocol_meta(body);
   list_pages_ = 0;

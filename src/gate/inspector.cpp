@@ -14,8 +14,6 @@ constexpr std::size_t kPreview = 4 * kKiB;
 constexpr std::string_view kUnfilterable =
     "the server's list is malformed, so it cannot be filtered; fix the server";
 
-const mcp::EventFields kOwnEvent{.name = "message"};
-
 /// Once a message is known to be a tool's result, reading on would cost more than relaying it.
 void outline_unless_content(mcp::Outline& outline, std::string_view bytes, const ReplyHead& head) {
   for (std::size_t at = 0; at < bytes.size() && (!outline.has_content || head.may_end_at_close);
@@ -32,7 +30,7 @@ bool is_harmless(std::string_view message, const mcp::Outline& outline) {
 
 }  // namespace
 
-Inspector::Inspector(net::Loop& loop, Owner& owner, ClientSink& out, Budget& budget, std::size_t max_message)
+Inspector::Inspector(net::Loop& loop, Owner& owner, ReplyWriter& out, Budget& budget, std::size_t max_message)
     : owner_(owner), out_(out), max_message_(max_message), lease_(budget), buffer_timer_(loop, [this] {
         begin_passing();
       }) {}
@@ -43,23 +41,19 @@ void Inspector::on_head(ReplyHead head) {
     if (expected_.is_endless && !head_.length && may_pass()) buffer_timer_.set(kBufferTime);
     return;
   }
-  if (!std::exchange(head_sent_, true)) out_.on_head(std::move(head_));
+  out_.send_head(std::move(head_));
   head_ = {.body = Body::events};
-}
-
-void Inspector::begin_stream() {
-  if (!head_sent_) on_head({.body = Body::events});
 }
 
 /// Some servers put a result on the wrong stream when a client reuses an id, so a list is known by its shape
 /// too.
 bool Inspector::may_be_list(const mcp::Outline& outline) const {
-  return ((outline.lists & expected_.filtered).any() && !outline.has_content) || outline.is_batch;
+  return ((outline.lists & expected_.needs.lists).any() && !outline.has_content) || outline.is_batch;
 }
 
 bool Inspector::may_pass() const {
-  if (expected_.list.any() || expected_.buffers_result || must_buffer_ ||
-      (expected_.screens && expected_.is_endless))
+  if (expected_.list.any() || expected_.needs.screens_answer || must_buffer_ ||
+      (expected_.needs.screens && expected_.is_endless))
     return false;
   if (expected_.is_endless) return head_.body == Body::json && head_.status < 300;
   const bool is_result = head_.body == Body::events || (head_.body == Body::json && head_.status < 300);
@@ -108,17 +102,17 @@ void Inspector::begin_passing() {
   outline_unless_content(*outline, buffered_, head_);
   const bool may_be_answer =
       head_.body == Body::json || (outline->has_result && (!outline->id() || outline->has_id(expected_.id)));
-  must_buffer_ = may_be_list(*outline) || (expected_.screens && !may_be_answer);
+  must_buffer_ = may_be_list(*outline) || (expected_.needs.screens && !may_be_answer);
   if (must_buffer_) return;
   passing_ = std::move(outline);
-  if (!std::exchange(head_sent_, true)) out_.on_head(head_);
-  out_.on_piece(buffered_);
+  out_.send_head(ReplyHead(head_));
+  out_.send_piece(buffered_);
   discard(buffered_);
   lease_.release();
 }
 
 void Inspector::pass(std::string_view piece) {
-  if (outline_passing(piece)) out_.on_piece(piece);
+  if (outline_passing(piece)) out_.send_piece(piece);
 }
 
 /// False if the message turns out to be a list, of which no tool has then been let go.
@@ -157,10 +151,10 @@ void Inspector::finish_passing(std::string_view rest, const mcp::EventFields& fi
   const auto outline = std::move(passing_);
   if (outline->is_response() || head_.body == Body::json) {
     // The id may lie beyond what was read; on its own stream, a result is then taken for the answer.
-    const bool ours =
+    const bool is_answer =
         owes_answer() && (head_.body == Body::json || outline->has_id(expected_.id) || !outline->id());
-    answered_ = answered_ || ours;
-    owner_.before_response(*outline, ours);
+    answered_ = answered_ || is_answer;
+    owner_.before_response(*outline, is_answer);
   } else {
     owner_.on_server_message(*outline);
   }
@@ -169,7 +163,7 @@ void Inspector::finish_passing(std::string_view rest, const mcp::EventFields& fi
 
 mcp::Lists Inspector::lists_to_filter(const mcp::Outline& outline) const {
   if (!outline.has_result) return {};
-  const mcp::Lists found = outline.lists & expected_.filtered;
+  const mcp::Lists found = outline.lists & expected_.needs.lists;
   if (!owes_answer() || !outline.has_id(expected_.id)) return found;
   return outline.has_content ? expected_.list : expected_.list | found;
 }
@@ -191,14 +185,15 @@ void Inspector::inspect(std::string_view message, const mcp::EventFields& fields
     inspect_batch(message, fields);
     return;
   }
-  if ((!expected_.screens && !expected_.observes && !expected_.is_endless) || text::trim(message).empty()) {
+  if ((!expected_.needs.screens && !expected_.needs.observes && !expected_.is_endless) ||
+      text::trim(message).empty()) {
     inspect_screened(message, outline, fields);
     return;
   }
   const Screened screened = owner_.screen(
       message, outline, owes_answer() && (single || (outline.is_response() && outline.has_id(expected_.id))));
   if (stopped_) return;
-  if (!screened.is_unreadable && !screened.is_dropped) {
+  if (!screened.is_unreadable && !screened.dropped_for) {
     inspect_screened(screened.rewritten ? *screened.rewritten : message,
                      screened.rewritten ? mcp::Outline::of(*screened.rewritten) : outline, fields);
   } else if (screened.is_unreadable && owes_answer() && head_.status < 400 &&
@@ -215,16 +210,16 @@ void Inspector::inspect(std::string_view message, const mcp::EventFields& fields
 void Inspector::inspect_screened(std::string_view message, const mcp::Outline& outline,
                                  const mcp::EventFields& fields) {
   const bool single = head_.body != Body::events;
-  const bool ours =
+  const bool is_answer =
       owes_answer() && outline.is_response() && outline.complete() && outline.has_id(expected_.id);
-  if (single && owes_answer() && !ours) {
+  if (single && owes_answer() && !is_answer) {
     inspect_non_answer(message, outline);
     return;
   }
   std::optional<std::string> rewritten;
   if (const mcp::Lists lists = lists_to_filter(outline); lists.any()) {
     rewritten = filter(message, lists);
-    if (!rewritten && (ours || single || expected_.list.any())) {
+    if (!rewritten && (is_answer || single || expected_.list.any())) {
       owner_.on_bad_reply({.message = std::string(kUnfilterable)});
       return;
     }
@@ -241,15 +236,15 @@ void Inspector::inspect_screened(std::string_view message, const mcp::Outline& o
   if (expected_.is_private && outline.has_cache_scope) {
     rewritten = mcp::with_private_scope(rewritten ? *rewritten : message);
   }
-  accept(rewritten ? *rewritten : message, outline, ours, fields);
+  accept(rewritten ? *rewritten : message, outline, is_answer, fields);
 }
 
-void Inspector::accept(std::string_view message, const mcp::Outline& outline, bool ours,
+void Inspector::accept(std::string_view message, const mcp::Outline& outline, bool is_answer,
                        const mcp::EventFields& fields) {
-  answered_ = answered_ || ours;
+  answered_ = answered_ || is_answer;
   if (outline.is_response() && outline.complete()) {
-    if (head_.body == Body::other && (ours || outline.error_code())) head_.body = Body::json;
-    owner_.before_response(outline, ours);
+    if (head_.body == Body::other && (is_answer || outline.error_code())) head_.body = Body::json;
+    owner_.before_response(outline, is_answer);
   } else {
     owner_.on_server_message(outline);
   }
@@ -310,23 +305,15 @@ void Inspector::inspect_non_answer(std::string_view body, const mcp::Outline& ou
 }
 
 void Inspector::deliver(std::string_view message, const mcp::EventFields& fields) {
-  if (!std::exchange(head_sent_, true)) {
+  if (!out_.has_head()) {
     head_.length = message.size();
-    out_.on_head(std::move(head_));
-    head_ = {};
+    out_.send_head(std::exchange(head_, {}));
   }
-  if (fields.id) last_event_ = *fields.id;
-  out_.on_message(message, fields);
-}
-
-void Inspector::say(int status, std::string_view message, std::string_view challenge) {
-  if (!head_sent_) head_ = {.status = status};
-  if (!head_sent_ && !challenge.empty()) head_.headers.add("WWW-Authenticate", challenge);
-  deliver(message, kOwnEvent);
+  out_.send_message(message, fields);
 }
 
 void Inspector::cut() {
-  if (std::exchange(passing_, nullptr)) out_.on_cut();
+  if (std::exchange(passing_, nullptr)) out_.cut();
 }
 
 void Inspector::stop() {

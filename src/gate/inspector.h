@@ -10,6 +10,8 @@
 #include "callgate/gate/upstream.h"
 #include "callgate/mcp/outline.h"
 #include "callgate/net/loop.h"
+#include "reply_writer.h"
+#include "response_filter.h"
 
 namespace callgate::gate {
 
@@ -18,22 +20,17 @@ struct Expectation {
   mcp::Id id;  ///< absent unless a request was sent
   /// The one that was asked for, if it is among those that are filtered.
   mcp::Lists list;
-  mcp::Lists filtered;
+  FilterNeeds needs;
   /// The reply has no end. Any event may be a list, or have one of ours put before it, so each is buffered
   /// whole.
   bool is_endless = false;
   /// Callers are told apart, so a result that may be cached is buffered and marked private.
   bool is_private = false;
   bool is_call = false;
-  /// Messages that are not the answer must be read whole, by the owner's screen(); or the answer too.
-  bool screens = false;
-  bool buffers_result = false;
-  /// screen() is shown the messages that are buffered anyway.
-  bool observes = false;
 };
 
-/// The reply's half of the gate. It buffers what must be rewritten, streams the rest, and sees to it
-/// that a request gets an answer with its own id.
+/// Reads a server's reply message by message. It buffers what must be rewritten, streams the rest, and sees
+/// to it that a request gets an answer with its own id.
 class Inspector {
  public:
   /// A message that need not be rewritten is buffered up to this size, so that a break can still become a
@@ -42,19 +39,13 @@ class Inspector {
   /// A JSON body of unknown length is buffered this long, as it may never end.
   static constexpr Duration kBufferTime{100};
 
-  struct Screened {
-    std::optional<std::string> rewritten;
-    bool is_dropped = false;
-    /// It had to be read, and is no message.
-    bool is_unreadable = false;
-  };
-
   class Owner {
    public:
-    /// `ours` says that it is the reply to this exchange's request.
-    virtual Screened screen(std::string_view message, const mcp::Outline& outline, bool ours) = 0;
-    /// Called before the client has all of a response. `ours` says that it answers this exchange's request.
-    virtual void before_response(const mcp::Outline& outline, bool ours) = 0;
+    /// `is_answer` says that it is the reply to this exchange's request.
+    virtual Screened screen(std::string_view message, const mcp::Outline& outline, bool is_answer) = 0;
+    /// Called before the client has all of a response. `is_answer` says that it answers this exchange's
+    /// request.
+    virtual void before_response(const mcp::Outline& outline, bool is_answer) = 0;
     virtual void on_server_message(const mcp::Outline& outline) = 0;
     virtual std::optional<std::string> filter_list(std::string_view response, const mcp::ListKind& kind) = 0;
     /// The reply cannot go on. The owner answers for it.
@@ -64,7 +55,7 @@ class Inspector {
     ~Owner() = default;
   };
 
-  Inspector(net::Loop& loop, Owner& owner, ClientSink& out, Budget& budget, std::size_t max_message);
+  Inspector(net::Loop& loop, Owner& owner, ReplyWriter& out, Budget& budget, std::size_t max_message);
 
   void expect(Expectation expectation) { expected_ = std::move(expectation); }
 
@@ -72,19 +63,11 @@ class Inspector {
   void on_piece(std::string_view piece);
   void on_message(std::string_view rest, const mcp::EventFields& fields);
 
-  /// Sends a message of our own: as the whole reply with `status` if none has begun, else on the stream.
-  void say(int status, std::string_view message, std::string_view challenge = {});
-  /// Makes the reply a stream before the server has said anything, whatever form its answer then takes.
-  void begin_stream();
   /// Withdraws a message that is partly sent.
   void cut();
   void stop();
 
-  [[nodiscard]] bool streaming() const { return head_sent_ && head_.body == Body::events; }
-  [[nodiscard]] bool head_sent() const { return head_sent_; }
   [[nodiscard]] bool owes_answer() const { return expected_.id && !answered_; }
-  /// The id that the client could resume this stream from, or empty.
-  [[nodiscard]] const std::string& last_event() const { return last_event_; }
 
  private:
   [[nodiscard]] bool may_pass() const;
@@ -99,7 +82,7 @@ class Inspector {
   void inspect(std::string_view message, const mcp::EventFields& fields);
   void inspect_screened(std::string_view message, const mcp::Outline& outline,
                         const mcp::EventFields& fields);
-  void accept(std::string_view message, const mcp::Outline& outline, bool ours,
+  void accept(std::string_view message, const mcp::Outline& outline, bool is_answer,
               const mcp::EventFields& fields);
   void inspect_batch(std::string_view batch, const mcp::EventFields& fields);
   void skip(const mcp::EventFields& fields);
@@ -107,7 +90,7 @@ class Inspector {
   void deliver(std::string_view message, const mcp::EventFields& fields);
 
   Owner& owner_;
-  ClientSink& out_;
+  ReplyWriter& out_;
   std::size_t max_message_;
   Expectation expected_;
   ReplyHead head_;
@@ -115,9 +98,9 @@ class Inspector {
   Lease lease_;
   /// Set while a message is passing in pieces.
   std::unique_ptr<mcp::Outline> passing_;
-  std::string last_event_;
+
   net::Timer buffer_timer_;
-  bool head_sent_ = false;
+
   bool must_buffer_ = false;
   bool answered_ = false;
   bool stopped_ = false;

@@ -28,6 +28,11 @@ std::vector<LiveCounter> LiveCounter::list(store::Store& store) {
   return counters;
 }
 
+bool LiveCounter::is_called(std::string_view wanted) const {
+  const std::string qualified = (key.tool == "*" ? "_global" : key.tool) + "." + name();
+  return wanted == name() || wanted == record.rule || wanted == qualified || wanted == "state." + qualified;
+}
+
 json::Tree LiveCounter::to_json() const {
   return {{"server", key.server},
           {"file", key.file},

@@ -1,6 +1,6 @@
 #include "callgate/gate/own_messages.h"
 
-#include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "callgate/json/spans.h"
 #include "callgate/mcp/lists.h"
@@ -9,13 +9,13 @@
 namespace callgate::gate {
 namespace {
 
-/// Some servers list more tools to a client that has these.
-constexpr std::string_view kCapabilities = R"({"sampling":{},"elicitation":{"form":{},"url":{}}})";
-constexpr std::string_view kClient = R"({"name":"callgate","version":"1"})";
+json::Tree client_info() {
+  return {{"name", "callgate"}, {"version", "1"}};
+}
 
 }  // namespace
 
-Judged OwnMessages::post(std::string_view method, const mcp::Id& id, std::string params) const {
+Judged OwnMessages::post(std::string_view method, const mcp::Id& id, json::Tree params) const {
   Judged judged;
   judged.id_ = id;
   judged.kind_ = id ? mcp::Kind::request : mcp::Kind::notification;
@@ -38,37 +38,61 @@ Judged OwnMessages::post(std::string_view method, const mcp::Id& id, std::string
   if (!session_.empty()) request.session = session_;
   if (judged.stateless_) {
     request.headers.add(mcp::kMethodHeader, method);
-    params +=
-        fmt::format(R"({}"_meta":{{"{}":{},"{}":{{}},"{}":{}}})", params.empty() ? "" : ",", mcp::kVersionKey,
-                    json::quote(version_), mcp::kCapabilitiesKey, mcp::kClientInfoKey, kClient);
+    params["_meta"] = {{mcp::kVersionKey, version_},
+                       {mcp::kCapabilitiesKey, json::Tree::object()},
+                       {mcp::kClientInfoKey, client_info()}};
   }
-  request.body = fmt::format(R"({{"jsonrpc":"2.0",{}"method":"{}","params":{{{}}}}})",
-                             id ? fmt::format(R"("id":{},)", id.text()) : "", method, params);
+  json::Tree message{{"jsonrpc", "2.0"}};
+  if (id) message["id"] = json::verbatim(id.text());
+  message["method"] = method;
+  message["params"] = params.is_null() ? json::Tree::object() : std::move(params);
+  request.body = json::dump(message);
   return judged;
 }
 
 Judged OwnMessages::hello() const {
   const auto id = mcp::Id::from_integer(0);
-  if (mcp::is_stateless_revision(version_)) return post("server/discover", id, "");
+  if (mcp::is_stateless_revision(version_)) return post("server/discover", id, {});
+  // Some servers list more tools to a client that has these.
+  const auto capabilities = json::Tree::parse(R"({"sampling":{},"elicitation":{"form":{},"url":{}}})");
   return post("initialize", id,
-              fmt::format(R"("protocolVersion":{},"capabilities":{},"clientInfo":{})", json::quote(version_),
-                          kCapabilities, kClient));
+              {{"protocolVersion", version_}, {"capabilities", capabilities}, {"clientInfo", client_info()}});
 }
 
 Judged OwnMessages::initialized() const {
-  return post("notifications/initialized", {}, "");
+  return post("notifications/initialized", {}, {});
 }
 
 Judged OwnMessages::list(std::string_view method, const mcp::Id& id,
                          const std::optional<std::string>& cursor) const {
-  if (mcp::list_asked_by(method).none()) throw std::logic_error("an inquiry can only list");
-  return post(method, id, cursor ? R"("cursor":)" + json::quote(*cursor) : "");
+  if (mcp::list_asked_by(method).none()) throw std::logic_error("that method does not ask for a list");
+  return post(method, id, cursor ? json::Tree{{"cursor", *cursor}} : json::Tree());
 }
 
 Judged OwnMessages::end_session() const {
   Judged judged;
   judged.request_ = {.verb = Verb::end_session, .session = session_};
   judged.request_.headers.add(mcp::kVersionHeader, version_);
+  return judged;
+}
+
+Judged OwnMessages::open_stream() {
+  Judged judged;
+  judged.request_.verb = Verb::listen;
+  return judged;
+}
+
+Judged OwnMessages::error_reply(const mcp::Id& question, const mcp::Error& error) {
+  Judged judged;
+  judged.request_.body = mcp::error_reply(question, error);
+  judged.kind_ = mcp::Kind::response;
+  return judged;
+}
+
+Judged OwnMessages::cancellation(const mcp::Id& request, std::string_view reason) {
+  Judged judged;
+  judged.request_.body = mcp::cancellation(request, reason);
+  judged.method_ = mcp::Method::cancelled;
   return judged;
 }
 

@@ -4,7 +4,7 @@ namespace callgate::gate {
 
 std::shared_ptr<PendingRequest> RequestTable::Shard::remove(std::map<Key, Entry>::iterator entry) {
   if (entry->second.expiry) --detached;
-  return std::move(requests.extract(entry).mapped().request_entry);
+  return std::move(requests.extract(entry).mapped().request);
 }
 
 auto RequestTable::Shard::find_by_event(const std::string& session, std::string_view last_event)
@@ -16,29 +16,28 @@ auto RequestTable::Shard::find_by_event(const std::string& session, std::string_
   return requests.end();
 }
 
-bool RequestTable::begin(const std::string& session, const std::shared_ptr<PendingRequest>& request_entry,
+bool RequestTable::begin(const std::string& session, const std::shared_ptr<PendingRequest>& request,
                          Time now) {
   Shard& shard = shard_of(session);
   const std::lock_guard lock(shard.mutex);
-  const auto [entry, is_new] = shard.requests.try_emplace({session, request_entry->id.key()});
+  const auto [entry, is_new] = shard.requests.try_emplace({session, request->id.key()});
   if (!is_new) {
     if (entry->second.expiry.value_or(Time::max()) > now) return false;
     --shard.detached;
   }
-  entry->second = {request_entry};
+  entry->second = {request};
   return true;
 }
 
-void RequestTable::end(const std::string& session, const PendingRequest& request_entry) {
+void RequestTable::end(const std::string& session, const PendingRequest& request) {
   Shard& shard = shard_of(session);
   const std::lock_guard lock(shard.mutex);
-  const auto entry = shard.requests.find({session, request_entry.id.key()});
-  if (entry != shard.requests.end() && entry->second.request_entry.get() == &request_entry)
-    shard.remove(entry);
+  const auto entry = shard.requests.find({session, request.id.key()});
+  if (entry != shard.requests.end() && entry->second.request.get() == &request) shard.remove(entry);
 }
 
-void RequestTable::detach(const std::string& session, const PendingRequest& request_entry,
-                          std::string last_event, Time now, Time expiry) {
+void RequestTable::detach(const std::string& session, const PendingRequest& request, std::string last_event,
+                          Time now, Time expiry) {
   Shard& shard = shard_of(session);
   const std::lock_guard lock(shard.mutex);
   if (shard.detached == kMostUnattended) {
@@ -46,8 +45,8 @@ void RequestTable::detach(const std::string& session, const PendingRequest& requ
       return entry.second.expiry.value_or(Time::max()) <= now;
     });
   }
-  const auto entry = shard.requests.find({session, request_entry.id.key()});
-  if (entry == shard.requests.end() || entry->second.request_entry.get() != &request_entry) return;
+  const auto entry = shard.requests.find({session, request.id.key()});
+  if (entry == shard.requests.end() || entry->second.request.get() != &request) return;
   if (shard.detached == kMostUnattended) {
     shard.remove(entry);
     return;
@@ -86,62 +85,80 @@ void RequestTable::cancel(const std::string& session, const mcp::Id& id) {
   const std::lock_guard lock(shard.mutex);
   const auto entry = shard.requests.find({session, id.key()});
   if (entry == shard.requests.end()) return;
-  entry->second.request_entry->cancelled = true;
+  entry->second.request->cancelled = true;
   if (entry->second.expiry) shard.remove(entry);
 }
 
-void RequestTable::hold(const std::string& key, std::shared_ptr<PendingRequest> request_entry) {
-  Shard& shard = shard_of(key);
+void RequestTable::add_waiting(const std::string& client, std::shared_ptr<PendingRequest> request) {
+  Shard& shard = shard_of(client);
   const std::lock_guard lock(shard.mutex);
-  auto& place = shard.held[key][request_entry.get()];
-  place = std::move(request_entry);
+  auto& place = shard.waiting[client][request.get()];
+  place = std::move(request);
 }
 
-void RequestTable::release(const std::string& key, const PendingRequest& request_entry) {
-  Shard& shard = shard_of(key);
+void RequestTable::remove_waiting(const std::string& client, const PendingRequest& request) {
+  Shard& shard = shard_of(client);
   const std::lock_guard lock(shard.mutex);
-  shard.held[key].erase(&request_entry);
-  if (shard.held[key].empty()) shard.held.erase(key);
+  shard.waiting[client].erase(&request);
+  if (shard.waiting[client].empty()) shard.waiting.erase(client);
 }
 
-void RequestTable::cancel_held(const std::string& key, const mcp::Id& id) {
-  Shard& shard = shard_of(key);
+void RequestTable::cancel_waiting(const std::string& client, const mcp::Id& id) {
+  Shard& shard = shard_of(client);
   const std::lock_guard lock(shard.mutex);
-  const auto found = shard.held.find(key);
-  if (found == shard.held.end()) return;
-  for (const auto& [address, request_entry] : found->second) {
-    if (!id || request_entry->id == id) request_entry->cancelled = true;
+  const auto found = shard.waiting.find(client);
+  if (found == shard.waiting.end()) return;
+  for (const auto& [address, request] : found->second) {
+    if (!id || request->id == id) request->cancelled = true;
   }
 }
 
-void RequestTable::note_question(const std::string& session, const mcp::Id& id, Time now) {
-  Shard& shard = shard_of(session);
+bool RequestTable::note_question(const std::string& client, const mcp::Id& id, Time now) {
+  Shard& shard = shard_of(client);
   const std::lock_guard lock(shard.mutex);
   if (shard.questions.size() == kMostUnattended) {
     std::erase_if(shard.questions, [now](const auto& entry) {
-      return entry.second.answered || entry.second.asked + kQuestionLife <= now;
+      return !entry.second.is_open() || entry.second.asked + kQuestionLife <= now;
     });
   }
-  if (shard.questions.size() < kMostUnattended) shard.questions[{session, id.key()}] = {now};
+  if (shard.questions.size() == kMostUnattended) return false;
+  Question& question = shard.questions[{client, id.key()}];
+  question.asked = now;
+  ++question.askings;
+  return true;
 }
 
-void RequestTable::note_reply(const std::string& session, const mcp::Id& id, Time now) {
-  Shard& shard = shard_of(session);
+void RequestTable::note_answer(const std::string& client, const mcp::Id& id, Time now) {
+  Shard& shard = shard_of(client);
   const std::lock_guard lock(shard.mutex);
-  const auto entry = shard.questions.find({session, id.key()});
-  if (entry != shard.questions.end() && !entry->second.answered) entry->second.answered = now;
+  const auto entry = shard.questions.find({client, id.key()});
+  if (entry == shard.questions.end() || !entry->second.is_open()) return;
+  entry->second.answered = now;
+  ++entry->second.answers;
 }
 
-std::optional<RequestTable::Time> RequestTable::last_awaited_client(const std::string& session, Time since,
+/// The answers so far are taken to be that exchange's, which leaves the others waiting.
+void RequestTable::forget_question(const std::string& client, const std::string& id_key, std::size_t times) {
+  Shard& shard = shard_of(client);
+  const std::lock_guard lock(shard.mutex);
+  const auto entry = shard.questions.find({client, id_key});
+  if (entry == shard.questions.end()) return;
+  Question& question = entry->second;
+  question.answers -= std::min(times, question.answers);
+  question.askings -= std::min(times, question.askings);
+  if (question.askings == 0) shard.questions.erase(entry);
+}
+
+std::optional<RequestTable::Time> RequestTable::last_awaited_client(const std::string& client, Time since,
                                                                     Time now) {
-  Shard& shard = shard_of(session);
+  Shard& shard = shard_of(client);
   const std::lock_guard lock(shard.mutex);
   std::optional<Time> latest;
-  for (auto entry = shard.questions.lower_bound({session, ""});
-       entry != shard.questions.end() && entry->first.first == session; ++entry) {
+  for (auto entry = shard.questions.lower_bound({client, ""});
+       entry != shard.questions.end() && entry->first.first == client; ++entry) {
     const Question& question = entry->second;
     if (question.asked < since) continue;
-    const Time until = question.answered.value_or(std::min(now, question.asked + kQuestionLife));
+    const Time until = question.is_open() ? std::min(now, question.asked + kQuestionLife) : question.answered;
     latest = std::max(latest.value_or(until), until);
   }
   return latest;

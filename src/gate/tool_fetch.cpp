@@ -12,18 +12,17 @@
 
 namespace callgate::gate {
 
-ToolFetch::ToolFetch(net::Loop& loop, Upstream& upstream, const Request& call, std::string version,
-                     std::string id, Duration timeout, std::size_t largest, Lease lease, Done done)
-    : upstream_(upstream),
+ToolFetch::ToolFetch(Gate& gate, const Request& call, std::string version, Done done)
+    : upstream_(gate.upstream()),
       own_messages_(std::move(version), call.session.value_or("")),
-      id_prefix_(std::move(id)),
-      largest_(largest),
-      lease_(std::move(lease)),
+      id_prefix_("callgate-" + gate.context().recorder.new_id()),
+      largest_(gate.settings().max_message),
+      lease_(gate.budget()),
       done_(std::move(done)),
-      deadline_(loop, [this] { fail(504, "it did not come in time"); }),
-      step_(loop, [this] { step(); }) {
+      deadline_(gate.loop(), [this] { fail(504, "it did not come in time"); }),
+      step_(gate.loop(), [this] { step(); }) {
   own_messages_.act_for(call);
-  deadline_.set(timeout);
+  deadline_.set(gate.settings().timeout);
   step_.schedule();
 }
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/gate/gate.h"
 #include "callgate/gate/own_messages.h"
-#include "callgate/net/loop.h"
 
 namespace callgate::gate {
 
@@ -25,10 +25,8 @@ class ToolFetch final : UpstreamSink {
   /// It is called later, and may destroy the fetch.
   using Done = std::function<void(const Result& result)>;
 
-  /// `call` lasts as long as this, and `id` begins ids that no client would choose. `largest` bounds all
-  /// pages together.
-  ToolFetch(net::Loop& loop, Upstream& upstream, const Request& call, std::string version, std::string id,
-            Duration timeout, std::size_t largest, Lease lease, Done done);
+  /// `call` must outlive it. The gate's limits on one message bound all the pages together.
+  ToolFetch(Gate& gate, const Request& call, std::string version, Done done);
 
  private:
   void step();

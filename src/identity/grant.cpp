@@ -166,6 +166,17 @@ std::vector<Registry::Entry> Registry::list() {
   return entries;
 }
 
+std::map<std::string, std::shared_ptr<const policy::Policy>> Registry::policies() {
+  std::map<std::string, std::shared_ptr<const policy::Policy>> policies;
+  for (const auto& [grant, last_used] : list()) {
+    if (grant.policy.empty()) continue;
+    for (const store::Item& item :
+         store_.run_or_throw(store::Get{Grant::kPolicyCollection, {grant.id}}).items)
+      policies[grant.caller_id()] = load_grant_policy(grant, item.value);
+  }
+  return policies;
+}
+
 Grant Registry::revoke(const std::string& name) {
   const std::string slot = Grant::slot_for(name);
   const auto found = store_.run_or_throw(store::Get{Grant::kCollection, {slot}}).items;

@@ -76,7 +76,7 @@ void GrantWatch::on_found(const std::string& token, const store::Item& item, net
   const auto admit = [this, grant = *grant, item, asked, done](std::string_view files) {
     auto known = known_.find(item.key);
     if (known == known_.end()) {
-      Caller caller{"grant:" + grant.id, grant.name, grant.roles, Caller::Kind::grant, grant.servers};
+      Caller caller{grant.caller_id(), grant.name, grant.roles, Caller::Kind::grant, grant.servers};
       if (!grant.policy.empty()) caller.narrowing = load_grant_policy(grant, files);
       if (!grant.policy.empty() && !caller.narrowing) {
         done({nullptr, 503,

@@ -4,10 +4,87 @@
 
 #include <stdexcept>
 
+#include "callgate/approval/request.h"
 #include "callgate/gate/marks.h"
 #include "callgate/mcp/message.h"
 
 namespace callgate::insight {
+
+namespace {
+
+namespace action = gate::action;
+namespace event = gate::event;
+
+/// Performs one admission's actions at once, each of which leads to the next until there is a result.
+class Driver final : gate::Admission::Context {
+ public:
+  Driver(const policy::Policy& policy, store::MemoryStore& store, const gate::Subject& subject,
+         const gate::Party& party, const DryRun::Circumstances& circumstances,
+         std::vector<policy::Step>* steps)
+      : policy_(policy),
+        store_(store),
+        subject_(subject),
+        circumstances_(circumstances),
+        admission_(*this, party, terms_, steps) {}
+
+  DryRun::Result run() && {
+    resume(event::Start());
+    return std::move(result_);
+  }
+
+ private:
+  gate::Subject subject() override { return subject_; }
+  std::shared_ptr<const policy::Policy> policy_in_force() override {
+    return {std::shared_ptr<void>(), &policy_};
+  }
+  Time now() override { return circumstances_.time; }
+
+  void resume(gate::Event next) {
+    gate::Action wanted = admission_.resume(std::move(next));
+    std::visit([this](auto& each) { this->perform(each); }, wanted);
+  }
+
+  void perform(action::AskStore& wanted) {
+    if (const auto* admit = std::get_if<store::Admit>(&wanted.operation);
+        admit != nullptr && !admit->ticket.empty())
+      store_.run(store::IssueTicket{admit->ticket, 1, Duration(1)}, now());
+    resume(event::StoreAnswered{store_.run(wanted.operation, now())});
+  }
+
+  void perform(action::FetchTools& /*wanted*/) { resume(event::ToolsFetched{circumstances_.definition}); }
+
+  void perform(action::AwaitApproval& wanted) {
+    using State = store::Approval::State;
+    store_.run(store::Decide{wanted.request->id, circumstances_.approves ? State::approved : State::expired},
+               now());
+    resume(circumstances_.approves ? gate::Event(event::Polled{event::Polled::Request::decided})
+                                   : event::Deadline());
+  }
+
+  void perform(action::Record& wanted) {
+    if (wanted.verdict->approval) result_.approved_under = approval::about(*wanted.verdict->approval, "rule");
+    resume(event::Recorded{true});
+  }
+
+  void perform(action::Forward& wanted) { result_.reservation = std::move(wanted.reservation); }
+
+  /// Nothing here stops an admission or fails it, so it can end only in a refusal, with nothing taken.
+  void perform(action::End& wanted) { result_.refusal = std::get<policy::Refusal>(wanted.ending); }
+  template <typename Other>
+  void perform(Other& /*wanted*/) {
+    throw std::logic_error("a dry run was left waiting");
+  }
+
+  const policy::Policy& policy_;
+  store::MemoryStore& store_;
+  const gate::Subject& subject_;
+  const DryRun::Circumstances& circumstances_;
+  const gate::Terms terms_{.enforces_shadow = true};
+  gate::Admission admission_;
+  DryRun::Result result_;
+};
+
+}  // namespace
 
 json::Value read_arguments(std::string_view text, json::Reader& reader) {
   if (!reader.well_formed(text))
@@ -46,27 +123,23 @@ json::Tree step_json(const policy::Step& step) {
 }
 
 std::optional<policy::Refusal> DryRun::run(const DryCall& call, std::vector<policy::Step>* steps) {
-  const std::string session = call.caller.id + " " + call.session;
-  gate::Trial trial(policy_, {.caller = &call.caller, .session = session},
-                    {.most_pending = store::Store::kMostWaiting});
   for (const std::string& mark : call.marks) {
     for (const store::Put& put :
          gate::StoredMark::to_leave({{mark, policy_.files.front().marks_ttl}}, call.caller, "", ""))
-      counters_.run(put, call.time);
+      store_.run(put, call.time);
   }
-  while (const auto admit = trial.decide({call.tool, call.args}, call.time, steps)) {
-    store::Outcome outcome = counters_.run(*admit, call.time);
-    if (call.approved && !outcome.approvals.empty() &&
-        outcome.approvals.front().state == store::Approval::State::pending) {
-      counters_.run(store::Decide{outcome.approvals.front().id, store::Approval::State::approved}, call.time);
-      outcome = counters_.run(*admit, call.time);
-    }
-    if (trial.hear(outcome)) break;
-  }
-  const auto& in_shadow = trial.shadow_refusal();
-  if (trial.refusal() || (call.approved && in_shadow && in_shadow->code == policy::Code::approval_pending))
-    return trial.refusal();
-  return in_shadow;
+  const std::string session = call.caller.id + " " + call.session;
+  return admit({.kind = gate::Subject::Kind::call,
+                .method = "tools/call",
+                .tool = call.tool,
+                .args = call.args},
+               {.caller = &call.caller, .session = session}, {call.time, call.approved}, steps)
+      .refusal;
+}
+
+DryRun::Result DryRun::admit(const gate::Subject& subject, const gate::Party& party,
+                             const Circumstances& circumstances, std::vector<policy::Step>* steps) {
+  return Driver(policy_, store_, subject, party, circumstances, steps).run();
 }
 
 }  // namespace callgate::insight

@@ -12,12 +12,23 @@
 namespace callgate::insight {
 namespace {
 
-/// No policy had a say in these.
+/// Records without `by_gate` may be of the first release, where only callgate's own words tell its refusals
+/// from a rule's.
+bool is_by_gate(json::Value record) {
+  const auto rule = record["rule"].string();
+  const auto reason = record["reason"].string();
+  return record["by_gate"].is_true() ||
+         (rule == "credentials" && reason.starts_with("This server has no credential for you.")) ||
+         (rule == "auth" && text::contains(reason, " while this call waited.") &&
+          reason.starts_with("Your ")) ||
+         reason.starts_with(text::quote(record["tool"].string()) + " needs a person's approval, and ");
+}
+
+/// Whether no policy had a say in it.
 bool is_unjudged(json::Value record) {
   const auto code = record["code"].string();
-  const auto rule = record["rule"].string();
-  return !record["shadow"].is_true() &&
-         (code == "paused" || code == "state_unavailable" || rule == "auth" || rule == "credentials");
+  return !code.empty() && !record["shadow"].is_true() &&
+         (code == "paused" || code == "state_unavailable" || is_by_gate(record));
 }
 
 void note_outcome(PastCall& call) {
@@ -29,7 +40,7 @@ void note_outcome(PastCall& call) {
 }  // namespace
 
 std::string read_history(const Selection& selection, const std::function<void(const PastCall&)>& on_call,
-                         const std::function<void(json::Value record)>& on_result) {
+                         const std::function<void(json::Value record, Time time)>& on_other) {
   json::Reader reader;
   audit::InstantReader instants;
   std::string chosen = selection.server;
@@ -39,17 +50,18 @@ std::string read_history(const Selection& selection, const std::function<void(co
       .read_on([&](const audit::Frame& frame, std::string_view line) {
         if (selection.stop.stop_requested()) throw std::runtime_error("the reading was called off");
         if (frame.time < selection.since || frame.time >= selection.until) return;
-        if (frame.type == "result" && on_result) on_result(reader.read(line).root);
+        if (frame.type == "result" || frame.type == "admin")
+          on_other(reader.read(line).root, instants.read(frame.time));
         if (frame.type != "decision") return;
         PastCall call{reader.read(line).root};
         if (!call.record.exists() || is_unjudged(call.record)) return;
         if (!servers.contains(call["server"])) servers.emplace(call["server"]);
         if (chosen.empty()) chosen = call["server"];
-        if (call["server"] != chosen || (!selection.caller.empty() && call["caller"] != selection.caller))
-          return;
+        if (call["server"] != chosen) return;
+        call.is_selected = selection.caller.empty() || call["caller"] == selection.caller;
         call.time = instants.read(frame.time);
         note_outcome(call);
-        has_calls = true;
+        has_calls |= call.is_selected;
         on_call(call);
       });
   const std::string names = text::join(std::vector(servers.begin(), servers.end()), ", ");

@@ -204,8 +204,13 @@ class Learner {
 std::string learn(const Selection& selection) {
   Learner learner;
   return learner.policy(read_history(
-      selection, [&learner](const PastCall& call) { learner.take(call); },
-      [&learner](json::Value record) { learner.take_result(record); }));
+      selection,
+      [&learner](const PastCall& call) {
+        if (call.is_selected) learner.take(call);
+      },
+      [&learner](json::Value record, Time /*time*/) {
+        if (record["type"].string() == "result") learner.take_result(record);
+      }));
 }
 
 }  // namespace callgate::insight

@@ -4,14 +4,15 @@
 
 #include <optional>
 #include <string_view>
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "callgate/audit/recorder.h"
 #include "callgate/base/unicode.h"
+#include "callgate/gate/live_counter.h"
 #include "callgate/gate/marks.h"
-#include "callgate/gate/trial.h"
+#include "callgate/insight/dry_run.h"
 #include "callgate/policy/sections.h"
 #include "callgate/secrets/detector.h"
 
@@ -85,86 +86,179 @@ void count_in(Replay::Group& group, const PastCall& call) {
     ++group.subjects[subject];
 }
 
+gate::Subject subject_of(const PastCall& call) {
+  gate::Subject subject{.method = call["method"], .tool = call["tool"], .args = call.record["arguments"]};
+  subject.kind = call["from"].empty() ? gate::Subject::kind_of(subject.method) : gate::Subject::Kind::other;
+  if (call["section"] == "resources") subject.uris = {call["target"]};
+  if (call["section"] == "prompts") subject.prompts = {call["target"]};
+  // The log keeps no input, so any value stands in for it.
+  subject.input_responses = call.record["later_round"];
+  subject.has_rounds = subject.input_responses.given();
+  return subject;
+}
+
+/// The first path that the files' rules for this call read, and that its record lacks; or null.
+const policy::Path* find_unrecorded(policy::Files files, const PastCall& call, const gate::Party& party) {
+  if (call["method"] != "tools/call" || policy::judge_method(files, "tools/call")) return nullptr;
+  // Every rule counts, since marks and counts decide which are reached.
+  std::vector<const policy::Path*> paths;
+  for (const policy::File* file : files) {
+    if (!policy::is_listed(*file, call["tool"], party.as_seen_by_policy())) return nullptr;
+    policy::add_paths_read(*file, call["tool"], paths);
+  }
+  // If the files leave no marks, all that they read come from other servers.
+  const bool knows_marks = call.record["marks"].exists() ||
+                           std::any_of(files.begin(), files.end(), std::mem_fn(&policy::File::leaves_marks));
+  const auto missing = std::find_if(paths.begin(), paths.end(), [&](const policy::Path* path) {
+    return path->root == policy::Path::Root::caller_marks ? !knows_marks : !is_recorded(*path, call.record);
+  });
+  return missing == paths.end() ? nullptr : *missing;
+}
+
+/// Whether the rule that refused the call checks it against the tool's schema, which the log lacks.
+bool was_refused_by_schema_rule(const policy::Policy& policy, const PastCall& call) {
+  const auto is_it = [&call](const policy::Rule& rule) {
+    return rule.checks_schema && rule.name == call["rule"];
+  };
+  for (const policy::File& file : policy.files) {
+    for (const auto* entries : {&file.entries, &file.for_all_tools}) {
+      for (const policy::ToolEntry& entry : *entries) {
+        if (std::any_of(entry.rules.begin(), entry.rules.end(), is_it))
+          return call["code"] == "condition_failed";
+      }
+    }
+  }
+  return false;
+}
+
 class Replayer {
  public:
-  Replayer(const policy::Policy& policy, Replay& result)
-      : policy_(policy), files_(policy::files_for(policy, {}, policy::Mode::shadow)), result_(result) {}
+  /// Beyond this many calls with no result, such as after crashes, their charges are final.
+  static constexpr std::size_t kMostUnsettled = 100'000;
 
-  void take(const PastCall& call) {
-    // A call that waits has a record for each time that it is sent.
-    if (call.outcome == "pending" && !asked_.emplace(call["approval_id"]).second) return;
-    ++result_.calls;
-    const identity::Caller caller = caller_in(call.record);
-    gate::Trial trial(policy_, {.caller = &caller, .session = call["session"], .address = call["address"]},
-                      {});
-    auto refusal = judge_unless_call(call);
-    if (refusal || call["method"] != "tools/call") {
-      trial.settle_otherwise(std::move(refusal),
-                             call["method"] == "resources/read" ? files_ : decltype(files_)());
-    } else if (const policy::Path* missing = find_unrecorded(call, caller)) {
-      count_in(result_.unjudged[missing->text], call);
+  Replayer(const policy::Policy& policy, const LoadGrantPolicies& load_grant_policies, Replay& result)
+      : policy_(policy), load_grant_policies_(load_grant_policies), result_(result), dry_run_(policy) {}
+
+  void take_call(const PastCall& call) {
+    // A call that waits has a record for each time that it is sent. It is counted once, and runs at most
+    // once.
+    bool has_passed = false;
+    bool* passed = &has_passed;
+    bool is_counted = call.is_selected;
+    if (call.outcome == "pending") {
+      const auto [entry, is_first] = asked_.try_emplace(std::string(call["approval_id"]), false);
+      passed = &entry->second;
+      is_counted &= is_first;
+      if (!is_first && (*passed || !call.has_run)) return;
+    }
+    identity::Caller caller = caller_in(call.record);
+    const gate::Party party{call["server"], &caller, call["session"], call["address"]};
+    if (is_counted) ++result_.calls;
+    if (const auto* missing = find_unrecorded(party.files(policy_, policy::Mode::either), call, party)) {
+      if (is_counted) count_in(result_.unjudged[missing->text], call);
       return;
     }
-    // Those that it had then may have come from other servers.
-    for (const std::string& mark : json::strings_of(call.record["marks"])) {
-      store::Put put = gate::StoredMark::to_leave({{mark, Duration(1)}}, caller, "", "").back();
-      put.replaces = false;
-      counters_.run(put, call.time);
+    caller.narrowing = grant_policy(caller.id);
+    const bool has_grant_policy = caller.narrowing || call.record["grant_policy"].given();
+    if (find_unrecorded(party.files(policy_, policy::Mode::either), call, party) != nullptr)
+      caller.narrowing.reset();
+
+    DryRun::Result outcome = decide(call, party);
+    *passed = !outcome.refusal && !outcome.approved_under;
+    if (is_counted) compare(call, outcome, has_grant_policy && !caller.narrowing);
+    if (call.record["uncounted"].is_true()) apply(std::move(outcome.reservation).refund(), call.time);
+    if (!call.has_run || outcome.reservation.empty()) return;
+    if (unsettled_.size() == kMostUnsettled) unsettled_.clear();
+    unsettled_.emplace(call["id"], std::move(outcome.reservation));
+  }
+
+  void take_other(json::Value record, Time time) {
+    if (record["action"].string() == "reset") reset(record, time);
+    auto entry = unsettled_.extract(std::string(record["id"].string()));
+    if (entry.empty()) return;
+    if (record["ended"].string() == "unsent") {
+      apply(std::move(entry.mapped()).refund(), time);
+    } else if (record["error_code"].given()) {
+      apply(std::move(entry.mapped()).commit(std::stoi(json::canonical(record["error_code"]))), time);
     }
-    while (const auto operation = trial.decide({call["tool"], call.record["arguments"]}, call.time)) {
-      // What would be refused would leave no mark.
-      const bool is_refused =
-          trial.shadow_refusal() && trial.shadow_refusal()->code != policy::Code::approval_pending;
-      if (is_refused || trial.hear(counters_.run(*operation, call.time))) break;
-    }
-    compare(call, trial.shadow_refusal());
   }
 
  private:
-  [[nodiscard]] std::optional<policy::Refusal> judge_unless_call(const PastCall& call) const {
-    const auto method = call["method"];
-    if (auto refusal = policy::judge_method(files_, method)) return refusal;
-    if (call["section"] == "resources") return policy::judge_resource(files_, call["target"]);
-    if (call["section"] == "prompts") return policy::judge_prompt(files_, call["target"]);
-    return call["from"].empty() && mcp::look_up_method(method).method == mcp::Method::unknown
-               ? policy::judge_unknown_method(files_, method)
-               : std::nullopt;
+  std::shared_ptr<const policy::Policy> grant_policy(const std::string& caller_id) {
+    if (!caller_id.starts_with("grant:")) return nullptr;
+    if (!grant_policies_) grant_policies_ = load_grant_policies_();
+    const auto found = grant_policies_->find(caller_id);
+    return found != grant_policies_->end() ? found->second : nullptr;
   }
 
-  const policy::Path* find_unrecorded(const PastCall& call, const identity::Caller& caller) {
-    // Of every rule, since marks and counts decide which are reached.
-    reads_.clear();
-    for (const policy::File* file : files_) {
-      if (!policy::is_listed(*file, call["tool"], gate::as_seen_by_policy(caller))) return nullptr;
-      policy::add_paths_read(*file, call["tool"], reads_);
+  DryRun::Result decide(const PastCall& call, const gate::Party& party) {
+    // The marks that it had then may have come from other servers.
+    for (const std::string& mark : json::strings_of(call.record["marks"])) {
+      store::Put put = gate::StoredMark::to_leave({{mark, Duration(1)}}, *party.caller, "", "").back();
+      put.replaces = false;
+      apply(std::move(put), call.time);
     }
-    const auto missing = std::find_if(reads_.begin(), reads_.end(), [&](const policy::Path* path) {
-      return path->root == policy::Path::Root::caller_marks ? !leaves_marks_ && !call.record["marks"].exists()
-                                                            : !is_recorded(*path, call.record);
-    });
-    return missing == reads_.end() ? nullptr : *missing;
+    // Where nobody was asked, a person is taken to agree.
+    DryRun::Circumstances circumstances{call.time, call.has_run || call.outcome != "pending"};
+    if (call["code"] == "definition_changed") circumstances.definition = {"not as it was pinned"};
+    return dry_run_.admit(subject_of(call), party, circumstances);
   }
 
-  void compare(const PastCall& call, const std::optional<policy::Refusal>& refusal) {
+  void compare(const PastCall& call, const DryRun::Result& outcome, bool lacks_grant_policy) {
+    auto refusal = outcome.refusal;
+    if (outcome.approved_under) refusal = {policy::Code::approval_pending, *outcome.approved_under};
     const std::string_view would_be = refusal ? refusal->outcome() : "allowed";
-    if (would_be == call.outcome) {
+    // What this very policy did is known, even where the log lacks a cause, such as another machine's calls.
+    const bool is_own_record =
+        call["policy"] == policy_.hash && !policy_.has_shadow && !call.record["shadow"].is_true();
+    const bool is_laxer = would_be != "denied" && call.outcome != "allowed";
+    if (would_be == call.outcome || is_own_record) {
       ++result_.unchanged;
+    } else if (is_laxer && lacks_grant_policy) {
+      count_in(result_.unjudged["the grant's policy"], call);
+    } else if (is_laxer && was_refused_by_schema_rule(policy_, call)) {
+      count_in(result_.unjudged["the tool's schema"], call);
+    } else {
+      count_in(
+          result_.changes[{refusal ? refusal->rule : std::string(call["rule"]), std::string(call.outcome),
+                           std::string(would_be), refusal ? std::string(to_string(refusal->code)) : ""}],
+          call);
+    }
+  }
+
+  void reset(json::Value record, Time time) {
+    const auto is_meant = [record](std::string_view server, std::string_view caller) {
+      return (!record["server"].given() || record["server"].string() == server) &&
+             (!record["caller"].given() || record["caller"].string() == caller);
+    };
+    store::MemoryStore& store = dry_run_.store();
+    store.set_clock(time);
+    if (record["target"].string() == "marks") {
+      for (const gate::StoredMark& mark : gate::StoredMark::list(store)) {
+        if (is_meant(mark.server, mark.caller)) store.run(mark.to_clear());
+      }
       return;
     }
-    count_in(result_.changes[{refusal ? refusal->rule : std::string(call["rule"]), std::string(call.outcome),
-                              std::string(would_be), refusal ? std::string(to_string(refusal->code)) : ""}],
-             call);
+    for (const gate::LiveCounter& counter : gate::LiveCounter::list(store)) {
+      if (counter.is_called(record["counter"].string()) &&
+          is_meant(counter.key.server, counter.record.caller))
+        store.run(store::Reset{{counter.record.key}});
+    }
+  }
+
+  void apply(const std::optional<store::Operation>& operation, Time time) {
+    if (operation) dry_run_.store().run(*operation, time);
   }
 
   const policy::Policy& policy_;
-  std::vector<const policy::File*> files_;
-  /// If it leaves none, all that it reads come from other servers.
-  bool leaves_marks_ =
-      std::any_of(files_.begin(), files_.end(), [](const policy::File* file) { return file->leaves_marks; });
+  const LoadGrantPolicies& load_grant_policies_;
   Replay& result_;
-  store::MemoryStore counters_;
-  std::unordered_set<std::string> asked_;
-  std::vector<const policy::Path*> reads_;
+  DryRun dry_run_;
+  std::optional<std::invoke_result_t<LoadGrantPolicies>> grant_policies_;
+  /// By request for approval: whether its call has passed here without one.
+  std::unordered_map<std::string, bool> asked_;
+  /// By decision id.
+  std::unordered_map<std::string, gate::Reservation> unsettled_;
 };
 
 }  // namespace
@@ -186,10 +280,12 @@ json::Tree Replay::to_json() const {
           {"unjudged", json::array_of(unjudged, unjudged_json)}};
 }
 
-Replay replay(const policy::Policy& policy, const Selection& selection) {
+Replay replay(const policy::Policy& policy, const Selection& selection,
+              const LoadGrantPolicies& load_grant_policies) {
   Replay result;
-  Replayer replayer(policy, result);
-  result.server = read_history(selection, [&replayer](const PastCall& call) { replayer.take(call); }, {});
+  Replayer replayer(policy, load_grant_policies, result);
+  result.server = read_history(selection, std::bind_front(&Replayer::take_call, &replayer),
+                               std::bind_front(&Replayer::take_other, &replayer));
   return result;
 }
 

@@ -75,6 +75,14 @@ Headers without_mirror(const Headers& headers) {
   return kept;
 }
 
+Headers headers_for_post(const Headers& headers) {
+  Headers all{{"Content-Type", "application/json"}, {"Accept", kJsonOrEvents}};
+  for (const auto [name, value] : without_mirror(headers)) {
+    if (!text::iequals(name, "Content-Type") && !text::iequals(name, "Accept")) all.add(name, value);
+  }
+  return all;
+}
+
 std::optional<Error> check_mirror(const Headers& headers, const Message& message) {
   const bool is_request = message.kind == Kind::request;
   const bool required = is_request && is_stateless_revision(message.version);

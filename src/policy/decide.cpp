@@ -6,6 +6,7 @@
 
 #include "call_facts.h"
 #include "callgate/base/unicode.h"
+#include "callgate/policy/sections.h"
 #include "listing.h"
 
 namespace callgate::policy {
@@ -61,7 +62,15 @@ class Evaluation {
  public:
   Evaluation(const Call& call, std::vector<Step>* steps) : call_(call), facts_(call), steps_(steps) {}
 
-  /// False if there is no need to go on.
+  /// Each of these two is false if there is no need to go on.
+  bool allow_calls(const File* file) {
+    if (!file->methods.deny.empty()) decision_.refusal = judge_method({&file, 1}, "tools/call");
+    if (decision_.refusal && steps_ != nullptr)
+      steps_->push_back(
+          {file, file->methods.place, decision_.refusal->rule, Effect::refuses, "denies tools/call"});
+    return !decision_.refusal;
+  }
+
   bool list(const File& file, std::span<const ToolEntry* const> entries) {
     Listing listing = check_listing(file, entries, call_.tool, call_.caller);
     if (!listing.refused && file.pins && call_.definition != nullptr &&
@@ -250,6 +259,9 @@ Decision decide(const Policy& policy, const Call& call, std::vector<Step>* steps
   Evaluation evaluation(call, steps);
   std::vector<std::vector<const ToolEntry*>> entries;
   const auto files = files_for(policy, call.caller, call.mode);
+  for (const File* file : files) {
+    if (!evaluation.allow_calls(file)) return evaluation.finish();
+  }
   for (const File* file : files) {
     if (!evaluation.list(*file, entries.emplace_back(entries_for(*file, call.tool))))
       return evaluation.finish();

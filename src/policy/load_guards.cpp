@@ -52,7 +52,7 @@ Section read_section(const Fields& outer, std::string_view key, Loader& loader) 
   const bool of_uris = key == "resources";
   const Keys keys = of_uris ? Keys{"allow", "deny", "redact", "marks"} : Keys{"allow", "deny"};
   const Fields fields(*node, fmt::format("`{}`", key), keys, loader.report);
-  Section section{.is_present = true};
+  Section section{.is_present = true, .place = node->place};
   if (const Node* allow = fields.find("allow")) section.allow = read_patterns(*allow, of_uris, loader.report);
   if (const Node* deny = fields.find("deny")) {
     for (const std::string& pattern : read_patterns(*deny, of_uris, loader.report))

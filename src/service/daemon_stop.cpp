@@ -33,12 +33,11 @@ void Daemon::enter(Stage stage) {
     for (Backend& backend : backends_.all()) backend.old_streams.drain();
     on_each_worker([this](Worker& worker) {
       worker.drain_connections([this] { ++drained_; });
-      worker.for_each_gate(&gate::Gate::stop_holding);
-      if (!stdio_) worker.for_each_gate(&gate::Gate::drain);
+      worker.wind_down(stdio_ ? gate::Gate::Stage::ending_waits : gate::Gate::Stage::ending_streams);
     });
   } else if (stage == Stage::abandoning) {
     allowed = 300ms;
-    on_each_worker([](Worker& worker) { worker.for_each_gate(&gate::Gate::abandon); });
+    on_each_worker([](Worker& worker) { worker.wind_down(gate::Gate::Stage::ending_all); });
   } else if (stage == Stage::leaving) {
     allowed = 1s;
     if (stdio_) stdio_->close();

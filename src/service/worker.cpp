@@ -74,8 +74,7 @@ void Worker::adopt(const Plan& plan) {
     });
     if (route == &entry.route || entry.ends) continue;
     entry.ends = loop_context_.loop.now() + std::max(config.drain_timeout, entry.gate.settings().timeout);
-    entry.gate.stop_holding();
-    entry.gate.drain();
+    entry.gate.wind_down(gate::Gate::Stage::ending_streams);
     sweep_.set(kSweepInterval);
   }
 }
@@ -92,13 +91,13 @@ void Worker::sweep() {
       [](const ServerGate& entry) { return entry.ends && entry.route.users == 0 && entry.gate.is_idle(); });
   for (ServerGate& entry : gates_) {
     if (!entry.ends) continue;
-    if (loop_context_.loop.now() >= *entry.ends) entry.gate.abandon();
+    if (loop_context_.loop.now() >= *entry.ends) entry.gate.wind_down(gate::Gate::Stage::ending_all);
     sweep_.set(kSweepInterval);
   }
 }
 
-void Worker::for_each_gate(const std::function<void(gate::Gate&)>& task) {
-  for (ServerGate& entry : gates_) task(entry.gate);
+void Worker::wind_down(gate::Gate::Stage stage) {
+  for (ServerGate& entry : gates_) entry.gate.wind_down(stage);
 }
 
 }  // namespace callgate::service

@@ -33,7 +33,7 @@ class Worker {
     http_.adopt(std::move(socket), std::move(peer), tls_.get());
   }
   void drain_connections(net::Task done) { http_.drain(std::move(done)); }
-  void for_each_gate(const std::function<void(gate::Gate&)>& task);
+  void wind_down(gate::Gate::Stage stage);
 
   [[nodiscard]] gate::LoopContext& loop_context() { return loop_context_; }
   [[nodiscard]] gate::Gate& only_gate() { return gates_.front().gate; }

@@ -23,4 +23,11 @@ Outcome MemoryStore::run(const Operation& operation, Time now) {
   return outcome;
 }
 
+void MemoryStore::enqueue(std::vector<Operation> batch, Done done) {
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(batch.size());
+  for (const Operation& operation : batch) outcomes.push_back(run(operation, clock_));
+  done(std::move(outcomes));
+}
+
 }  // namespace callgate::store

@@ -26,7 +26,7 @@ class Channel : public net::Flow {
   /// Gets null if the message was taken. It may be called at once, and is not after the channel has closed.
   using Sent = std::function<void(const gate::Failure* failure)>;
 
-  virtual void send(gate::Request request, Sent sent) = 0;
+  virtual void send(gate::Judged judged, Sent sent) = 0;
   /// For the log.
   [[nodiscard]] virtual std::string label() const = 0;
 };

@@ -25,14 +25,14 @@ class ChildChannel final : public Channel,
   ChildChannel& operator=(const ChildChannel&) = delete;
   ~ChildChannel() override { child_->cancel(); }
 
-  void send(gate::Request request, Sent sent) override {
+  void send(gate::Judged judged, Sent sent) override {
     if (child_->queued() > kMostUnread) {
       const gate::Failure failure{503, "the server is not reading its input; retry later", false};
       sent(&failure);
       return;
     }
-    mcp::put_on_one_line(request.body);
-    child_->write(request.body);
+    judged.put_on_one_line();
+    child_->write(judged.request().body);
     child_->write("\n");
     account();
     sent(nullptr);

@@ -23,6 +23,11 @@ Body body_of(const net::HttpHead& head) {
   return text::iequals(type, "text/event-stream") ? Body::events : Body::other;
 }
 
+bool has_no_effect(const gate::Judged& judged) {
+  return judged.method() == mcp::Method::initialize || judged.method() == mcp::Method::tools_list ||
+         judged.request().verb == Verb::listen;
+}
+
 /// Cookies, CORS grants and the like are about the server's origin, not ours.
 bool is_for_client(std::string_view name) {
   return text::iequals(name, "Retry-After") || text::iequals(name, "Allow") ||
@@ -37,13 +42,10 @@ class HttpUpstream::Exchange final : public net::Flow,
                                      net::HttpClient::Receiver,
                                      mcp::SseParser::Listener {
  public:
-  Exchange(HttpUpstream& upstream, const Url& url, gate::Request&& request, gate::UpstreamSink& sink)
-      : upstream_(upstream), request_(std::move(request)), sink_(&sink) {
+  Exchange(HttpUpstream& upstream, const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink)
+      : upstream_(upstream), sink_(&sink), repeatable_(has_no_effect(judged)), judged_(std::move(judged)) {
     if (&url != &upstream.target_.url) redirected_ = std::make_unique<Url>(url);
   }
-
-  /// It has no effect on the server, so it may be sent again with a new token.
-  bool repeatable = false;
 
   void start() {
     oauth::Bearer* bearer = this->bearer();
@@ -73,7 +75,7 @@ class HttpUpstream::Exchange final : public net::Flow,
 
   /// A client that brings its own credential does not get callgate's.
   [[nodiscard]] oauth::Bearer* bearer() const {
-    return request_->headers.find("Authorization") ? nullptr : upstream_.target_.bearer.get();
+    return judged_->request().headers.find("Authorization") ? nullptr : upstream_.target_.bearer.get();
   }
   [[nodiscard]] bool stops_challenges() const {
     return upstream_.target_.stops_challenges || !token_.empty();
@@ -89,8 +91,8 @@ class HttpUpstream::Exchange final : public net::Flow,
   }
 
   void send() {
-    if (!request_) return;
-    const gate::Request& request = *request_;
+    if (!judged_) return;
+    const gate::Request& request = judged_->request();
     static const Headers kNone;
     const Headers& per_caller = request.credentials ? request.credentials->headers : kNone;
     head_.clear();
@@ -111,7 +113,7 @@ class HttpUpstream::Exchange final : public net::Flow,
   bool meet_challenge(int status) {
     oauth::Bearer* bearer = this->bearer();
     const bool has_another = status == 401 && bearer != nullptr && bearer->note_refusal(token_);
-    if (has_another && std::exchange(repeatable, false)) {
+    if (has_another && std::exchange(repeatable_, false)) {
       flow_.reset();
       start();
       return true;
@@ -142,7 +144,7 @@ class HttpUpstream::Exchange final : public net::Flow,
       return;
     }
     // The request can no longer be redirected, and a stream may last for days.
-    request_.reset();
+    judged_.reset();
     clear(head_, 0);
     gate::ReplyHead reply{.status = head.status,
                           .body = body_of(head),
@@ -224,8 +226,10 @@ class HttpUpstream::Exchange final : public net::Flow,
   }
 
   HttpUpstream& upstream_;
-  std::optional<gate::Request> request_;
   gate::UpstreamSink* sink_;
+  /// It may be sent again with a new token.
+  bool repeatable_;
+  std::optional<gate::Judged> judged_;
   std::string token_;
   Buffer head_;
   net::FlowPtr flow_;
@@ -243,22 +247,12 @@ HttpUpstream::HttpUpstream(net::Loop& loop, Target target)
 }
 
 net::FlowPtr HttpUpstream::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
-  const bool repeatable =
-      judged.method() == mcp::Method::initialize || judged.method() == mcp::Method::tools_list;
   const auto credentials = judged.request().credentials;
-  return begin(credentials && credentials->url ? *credentials->url : target_.url,
-               std::move(judged).take_request(), sink, repeatable);
+  return send_to(credentials && credentials->url ? *credentials->url : target_.url, std::move(judged), sink);
 }
 
-net::FlowPtr HttpUpstream::send_to(const Url& url, gate::Request request, gate::UpstreamSink& sink) {
-  return begin(url, std::move(request), sink, false);
-}
-
-net::FlowPtr HttpUpstream::begin(const Url& url, gate::Request&& request, gate::UpstreamSink& sink,
-                                 bool repeatable) {
-  repeatable = repeatable || request.verb == Verb::listen;
-  auto exchange = std::make_shared<Exchange>(*this, url, std::move(request), sink);
-  exchange->repeatable = repeatable;
+net::FlowPtr HttpUpstream::send_to(const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink) {
+  auto exchange = std::make_shared<Exchange>(*this, url, std::move(judged), sink);
   exchange->start();
   return net::FlowPtr(std::move(exchange));
 }

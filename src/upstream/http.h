@@ -17,12 +17,10 @@ class HttpUpstream final : public gate::Upstream {
 
   [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override;
   /// For the old transport, which uses other paths of the target's origin.
-  [[nodiscard]] net::FlowPtr send_to(const Url& url, gate::Request request, gate::UpstreamSink& sink);
+  [[nodiscard]] net::FlowPtr send_to(const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink);
 
  private:
   class Exchange;
-
-  net::FlowPtr begin(const Url& url, gate::Request&& request, gate::UpstreamSink& sink, bool repeatable);
 
   net::Loop& loop_;
   Target target_;

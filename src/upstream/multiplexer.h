@@ -13,6 +13,7 @@
 #include <string_view>
 #include <utility>
 
+#include "callgate/gate/own_messages.h"
 #include "callgate/json/reader.h"
 #include "callgate/mcp/param_headers.h"
 #include "callgate/net/loop.h"
@@ -104,10 +105,10 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
   using ExchangePtr = std::shared_ptr<Exchange>;
 
   void listen(const ExchangePtr& exchange);
-  void send_request(gate::Request request, const ExchangePtr& exchange);
-  void send_notice(gate::Request request, const ExchangePtr& exchange);
-  void send_cancellation(gate::Request request, const ExchangePtr& exchange);
-  void send_own(std::string message);
+  void send_request(gate::Judged judged, const ExchangePtr& exchange);
+  void send_notice(gate::Judged judged, const ExchangePtr& exchange);
+  void send_cancellation(gate::Judged judged, const ExchangePtr& exchange);
+  void send_own(gate::Judged message);
   void on_left(Exchange& exchange);
   void apply_pressure();
   void keep_alive();

@@ -60,7 +60,7 @@ void Multiplexer::skip(std::string_view text) {
 void Multiplexer::discard_unreadable(const mcp::Outline& outline, const std::string& why) {
   log::warn("dropped a message from {}: {}", channel_->label(), why);
   if (const auto question = outline.request_id()) {
-    send_own(mcp::error_reply(question, {502, mcp::kInternalError, why}));
+    send_own(gate::OwnMessages::error_reply(question, {502, mcp::kInternalError, why}));
   } else if (const auto exchange = find(outline.id().key())) {
     forget(*exchange);
     exchange->fail({.message = why});
@@ -109,8 +109,8 @@ void Multiplexer::route_response(std::string_view message, const mcp::Outline& o
 
 void Multiplexer::route_question(std::string_view message, const mcp::Id& id) {
   if (use_ == Use::shared || questions_.size() == kMostPending) {
-    send_own(
-        mcp::error_reply(id, {200, mcp::kMethodNotFound, "no client can take a request from the server"}));
+    send_own(gate::OwnMessages::error_reply(
+        id, {200, mcp::kMethodNotFound, "no client can take a request from the server"}));
     return;
   }
   questions_.insert(id.key());

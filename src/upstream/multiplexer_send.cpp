@@ -30,21 +30,21 @@ net::FlowPtr Multiplexer::send(gate::Judged&& judged, gate::UpstreamSink& sink) 
   exchange->method = judged.method();
   exchange->stateless = judged.stateless();
   const mcp::Kind kind = judged.kind();
-  gate::Request request = std::move(judged).take_request();
+  const gate::Request& request = judged.request();
   last_used_ = loop_.now();
   if (!channel_) {
     exchange->fail({502, "the server has exited; nothing was sent", false});
   } else if (request.verb == gate::Verb::listen) {
     listen(exchange);
   } else if (kind == mcp::Kind::request) {
-    send_request(std::move(request), exchange);
+    send_request(std::move(judged), exchange);
   } else if (exchange->method == Method::cancelled) {
-    send_cancellation(std::move(request), exchange);
+    send_cancellation(std::move(judged), exchange);
   } else if (kind == mcp::Kind::response &&
              questions_.erase(mcp::Id::from_text(json::find_span(request.body, {"id"})).key()) == 0) {
     exchange->answer(202, "");
   } else {
-    send_notice(std::move(request), exchange);
+    send_notice(std::move(judged), exchange);
   }
   return net::FlowPtr(exchange);
 }
@@ -57,7 +57,8 @@ void Multiplexer::listen(const ExchangePtr& exchange) {
   if (!keep_alive_.is_set()) keep_alive_.set(kKeepAlive);
 }
 
-void Multiplexer::send_request(gate::Request request, const ExchangePtr& exchange) {
+void Multiplexer::send_request(gate::Judged judged, const ExchangePtr& exchange) {
+  const gate::Request& request = judged.request();
   if (pending_.size() == kMostPending)
     std::erase_if(pending_, [](const auto& entry) { return entry.second->sink == nullptr; });
   if (pending_.size() == kMostPending) {
@@ -77,23 +78,18 @@ void Multiplexer::send_request(gate::Request request, const ExchangePtr& exchang
   }
   const auto accepted = request.headers.find("Accept").value_or("*/*");
   const auto meta = json::find_span(request.body, {"params", "_meta"});
-  const auto token = json::find_span(meta, {"progressToken"});
+
   exchange->number = next_number_++;
   exchange->takes_stream = text::contains(accepted, "text/event-stream") || text::contains(accepted, "/*");
   exchange->lacks_meta =
       exchange->stateless && !json::find_span(meta, {mcp::kCapabilitiesKey}).starts_with('{');
   if (exchange->method == Method::initialize) exchange->session = session_;
-  std::vector<json::Edit> edits{{json::find_span(request.body, {"id"}), std::to_string(exchange->number)}};
-  // The token carries the client's own, since a task's progress goes on after its request is answered.
-  if (mcp::Id::from_text(token))
-    edits.push_back({token, json::quote(fmt::format("{}:{}", exchange->number, token))});
-  request.body = json::splice(request.body, std::move(edits));
-
+  judged.renumber(exchange->number);
   pending_.emplace(exchange->number, exchange);
   if (exchange->method == Method::subscriptions_listen && !keep_alive_.is_set()) keep_alive_.set(kKeepAlive);
   if (exchange->takes_stream && !exchange->stateless && initialized_) flush_unheard(exchange);
   if (!channel_) return;
-  channel_->send(std::move(request), [this, exchange](const gate::Failure* failure) {
+  channel_->send(std::move(judged), [this, exchange](const gate::Failure* failure) {
     if (failure == nullptr) return;
     const auto self = shared_from_this();
     forget(*exchange);
@@ -104,9 +100,9 @@ void Multiplexer::send_request(gate::Request request, const ExchangePtr& exchang
 }
 
 /// The client is answered once the channel has it, so that its next message cannot overtake it.
-void Multiplexer::send_notice(gate::Request request, const ExchangePtr& exchange) {
+void Multiplexer::send_notice(gate::Judged judged, const ExchangePtr& exchange) {
   notices_.insert(exchange);
-  channel_->send(std::move(request), [this, exchange](const gate::Failure* failure) {
+  channel_->send(std::move(judged), [this, exchange](const gate::Failure* failure) {
     const auto self = shared_from_this();
     notices_.erase(exchange);
     if (failure != nullptr) exchange->fail(*failure);
@@ -114,9 +110,8 @@ void Multiplexer::send_notice(gate::Request request, const ExchangePtr& exchange
   });
 }
 
-void Multiplexer::send_cancellation(gate::Request request, const ExchangePtr& exchange) {
-  const auto span = json::find_span(request.body, {"params", "requestId"});
-  const auto id = mcp::Id::from_text(span);
+void Multiplexer::send_cancellation(gate::Judged judged, const ExchangePtr& exchange) {
+  const auto id = mcp::Id::from_text(json::find_span(judged.request().body, {"params", "requestId"}));
   ExchangePtr meant;
   for (const auto& [number, each] : pending_) {
     // Without a session an id is nobody's in particular. Of equal ones, one that was given up is meant first.
@@ -127,16 +122,15 @@ void Multiplexer::send_cancellation(gate::Request request, const ExchangePtr& ex
     exchange->answer(202, "");
     return;
   }
-  request.body = json::splice(request.body, {{span, std::to_string(meant->number)}});
+  judged.renumber(meant->number);
   forget(*meant);
-  send_notice(std::move(request), exchange);
+  send_notice(std::move(judged), exchange);
   meant->begin_stream();
   meant->end();
 }
 
-void Multiplexer::send_own(std::string message) {
-  if (channel_)
-    channel_->send({.body = std::move(message)}, [](const gate::Failure* /*nobody waits for it*/) {});
+void Multiplexer::send_own(gate::Judged message) {
+  if (channel_) channel_->send(std::move(message), [](const gate::Failure* /*nobody waits for it*/) {});
 }
 
 /// In a session a request goes on without its stream, and may yet be cancelled by its id.
@@ -147,8 +141,8 @@ void Multiplexer::on_left(Exchange& exchange) {
   if (!pending_.contains(exchange.number)) return;
   if (exchange.stateless) {
     uncertain_until_ = loop_.now() + std::chrono::minutes(1);
-    send_own(mcp::cancellation(mcp::Id::from_integer(static_cast<std::int64_t>(exchange.number)),
-                               "the client left"));
+    send_own(gate::OwnMessages::cancellation(
+        mcp::Id::from_integer(static_cast<std::int64_t>(exchange.number)), "the client left"));
     forget(exchange);
   } else if (use_ == Use::session && !initialized_) {
     close({404, "the session was never opened; send a new initialize request"});

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "callgate/base/unicode.h"
+#include "callgate/gate/own_messages.h"
 #include "callgate/mcp/mirror.h"
 #include "channels.h"
 
@@ -12,8 +13,8 @@ namespace {
 using gate::Failure;
 
 /// The client's headers, less those that the old transport sets itself or does not know.
-Headers with_own(const Headers& theirs, Header own) {
-  Headers headers{own};
+Headers headers_for_stream(const Headers& theirs) {
+  Headers headers{{"Accept", "text/event-stream"}};
   for (const auto [name, value] : mcp::without_mirror(theirs)) {
     if (!text::iequals(name, "Accept") && !text::iequals(name, "Content-Type")) headers.add(name, value);
   }
@@ -78,28 +79,23 @@ class OldSseChannel final : public Channel,
           refuse_transport({.message = "the server's stream named no endpoint in time"});
         }) {
     patience_.set(settings.target.connect_timeout);
-    stream_ = http_.send_to(url_,
-                            {.verb = gate::Verb::listen,
-                             .headers = with_own(first.headers, {"Accept", "text/event-stream"}),
-                             .credentials = credentials_},
-                            *this);
+    auto opening = gate::OwnMessages::open_stream();
+    opening.readdress(headers_for_stream(first.headers), credentials_);
+    stream_ = http_.send_to(url_, std::move(opening), *this);
   }
 
-  void send(gate::Request request, Sent sent) override {
+  void send(gate::Judged judged, Sent sent) override {
     posts_.remove_if([](const Post& post) { return post.ended(); });
     if (posts_.size() + early_.size() >= kMostPosts) {
       const Failure failure{503, "the server is not taking its messages; retry later", false};
       sent(&failure);
     } else if (!endpoint_) {
-      early_.emplace_back(std::move(request), std::move(sent));
+      early_.emplace_back(std::move(judged), std::move(sent));
     } else {
-      request.session.reset();
-      if (request.credentials) credentials_ = request.credentials;
-      request.credentials = credentials_;
-      request.headers = with_own(request.headers, {"Content-Type", "application/json"});
-      request.headers.add("Accept", mcp::kJsonOrEvents);
+      if (judged.request().credentials) credentials_ = judged.request().credentials;
+      judged.readdress(mcp::headers_for_post(judged.request().headers), credentials_);
       Post& post = posts_.emplace_back(std::move(sent));
-      post.flow = http_.send_to(*endpoint_, std::move(request), post);
+      post.flow = http_.send_to(*endpoint_, std::move(judged), post);
     }
   }
 
@@ -145,7 +141,7 @@ class OldSseChannel final : public Channel,
              .sent = !posts_.empty()});
       return;
     }
-    for (auto& [request, sent] : std::exchange(early_, {})) send(std::move(request), std::move(sent));
+    for (auto& [judged, sent] : std::exchange(early_, {})) send(std::move(judged), std::move(sent));
   }
 
   void on_end() override {
@@ -181,7 +177,7 @@ class OldSseChannel final : public Channel,
   std::optional<Url> endpoint_;
   net::Timer patience_;
   net::FlowPtr stream_;
-  std::vector<std::pair<gate::Request, Sent>> early_;
+  std::vector<std::pair<gate::Judged, Sent>> early_;
   std::list<Post> posts_;
 };
 

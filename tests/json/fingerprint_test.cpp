@@ -35,7 +35,7 @@ TEST(Fingerprint, HasAllOfAValueThatFillsManyBlocks) {
     EXPECT_TRUE(one.ends_with(word));
     std::string expected = "\7\100";
     for (int i = 0; i < 64; ++i) expected += one;
-    EXPECT_EQ(fingerprint_of(list(std::vector(64, quote(word)))), expected);
+    EXPECT_EQ(fingerprint_of(list(std::vector(64, quote(word)), std::identity())), expected);
   }
 }
 
@@ -70,7 +70,7 @@ std::string some_value(testing::Dice& dice, int depth) {
     members.named(*key, values.emplace_back(some_value(dice, depth - 1)));
     keys.erase(key);
   }
-  return dice.one_in(2) ? members.object() : list(values);
+  return dice.one_in(2) ? members.object() : list(values, std::identity());
 }
 
 TEST(Fingerprint, IsEqualExactlyWhenTheCanonicalTextIs) {

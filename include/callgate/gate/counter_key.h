@@ -3,18 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "callgate/identity/caller.h"
+#include "callgate/gate/party.h"
 #include "callgate/policy/counter.h"
 
 namespace callgate::gate {
-
-/// Whose call it is, and to which server.
-struct Party {
-  std::string_view server;
-  const identity::Caller* caller = &identity::kAnonymous;
-  std::string_view session;  ///< callgate's own nonce, or empty
-  std::string_view address;
-};
 
 /// A counter's key in the store is a JSON array of these fields, in this order.
 struct CounterKey {

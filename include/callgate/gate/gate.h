@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
+#include "callgate/gate/charge_attempt.h"
 #include "callgate/gate/loop_context.h"
 #include "callgate/gate/request_table.h"
 #include "callgate/gate/session_table.h"
 #include "callgate/gate/tool_catalog.h"
-#include "callgate/gate/trial.h"
 #include "callgate/gate/upstream.h"
 #include "callgate/identity/session_ids.h"
 #include "callgate/metrics/server_metrics.h"
@@ -22,11 +22,11 @@ struct Settings {
   std::string name;
   /// The longest that a server may stay silent on a call.
   Duration timeout = std::chrono::minutes(5);
-  /// The largest message that can be held to be inspected.
+  /// The largest message that can be buffered to be inspected.
   std::size_t max_message = 64 * kMiB;
   Terms terms;
   /// How long a call waits for its approver.
-  Duration hold = std::chrono::seconds(45);
+  Duration approval_wait = std::chrono::seconds(45);
   /// There may be several callers, so each task's owner is kept.
   bool tells_callers_apart = false;
   std::size_t sessions_per_caller = 256;
@@ -52,48 +52,58 @@ class ListWatcher : public Linked<ListWatcher> {
   ~ListWatcher() = default;
 };
 
+class Exchange;
+
 /// Judges every message between clients and one server, on one loop.
 class Gate {
  public:
-  Gate(LoopContext& loop_context, Shared& shared, Settings settings,
-       std::shared_ptr<const policy::Policy> policy, Upstream& upstream);
+  /// A gate only moves on through these. Each ends what it names, both under way and to come.
+  enum class Stage : std::uint8_t {
+    serving,
+    ending_waits,    ///< calls that await approval are told to retry
+    ending_streams,  ///< streams that would never end by themselves
+    ending_all,      ///< every request is answered with an error
+  };
+
+  Gate(LoopContext& context, Shared& shared, Settings settings, std::shared_ptr<const policy::Policy> policy,
+       Upstream& upstream);
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
   ~Gate();
 
   /// Starts an exchange. Dropping the flow says that the client has left.
   [[nodiscard]] net::FlowPtr submit(Request&& request, ClientSink& sink);
-
   /// Starts an exchange whose reply nobody wants.
   void submit_unattended(Request request);
 
-  /// Until the watcher is destroyed.
+  /// Tells the watcher until it is destroyed.
   void watch_list(ListWatcher& watcher) { watchers_.push_back(watcher); }
   /// Judges later calls by `policy`, and tells listening clients if their list of tools may have changed.
   void adopt(const Settings& settings, std::shared_ptr<const policy::Policy> policy);
   /// Ends every exchange of these callers.
   void disconnect(const identity::CallerTest& is_meant);
+  void wind_down(Stage stage);
 
-  /// Ends the streams that would never end by themselves, and those that open later.
-  void drain();
-  /// Tells the calls that wait for approval to retry, and holds no more.
-  void stop_holding();
-  /// Answers everything still in flight with an error, and all that comes later.
-  void abandon();
-
-  /// Nothing refers to it any more.
-  [[nodiscard]] bool is_idle() const { return calls_.empty(); }
-  [[nodiscard]] net::Loop& loop() const { return loop_context_.loop; }
-  [[nodiscard]] Budget& budget() const { return loop_context_.process.budget; }
+  /// Whether nothing refers to it any more.
+  [[nodiscard]] bool is_idle() const { return exchanges_.empty(); }
+  [[nodiscard]] Stage stage() const { return stage_; }
+  [[nodiscard]] LoopContext& context() const { return context_; }
+  [[nodiscard]] net::Loop& loop() const { return context_.loop; }
+  [[nodiscard]] Budget& budget() const { return context_.process.budget; }
+  [[nodiscard]] Shared& shared() const { return shared_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] bool server_reads_mirror() const { return upstream_.reads_mirror(); }
-
- private:
-  friend class Call;
+  [[nodiscard]] const std::shared_ptr<const policy::Policy>& policy() const { return policy_; }
+  [[nodiscard]] Upstream& upstream() const { return upstream_; }
 
   const identity::SessionIds& session_ids();
-  [[nodiscard]] std::optional<policy::Refusal> pause_for(const identity::Caller& caller) const;
-  LoopContext& loop_context_;
+  /// False while the store has yet to say which key signs the ids of all processes.
+  [[nodiscard]] bool knows_all_sessions() const { return keys_are_shared_; }
+
+ private:
+  template <typename Visit>
+  void for_each_exchange(const Visit& visit);
+
+  LoopContext& context_;
   Shared& shared_;
   Settings settings_;
   std::shared_ptr<const policy::Policy> policy_;
@@ -102,11 +112,10 @@ class Gate {
   std::optional<identity::SessionIds> session_ids_;
   unsigned key_generation_ = 0;
   bool keys_are_shared_ = false;
-  List<Call> calls_;
+  /// It includes those that have finished, but have yet to hear from the store.
+  List<Exchange> exchanges_;
   List<ListWatcher> watchers_;
-  bool may_hold_ = true;
-  bool draining_ = false;
-  bool abandoned_ = false;
+  Stage stage_ = Stage::serving;
 };
 
 }  // namespace callgate::gate

@@ -20,6 +20,8 @@ struct LiveCounter {
 
   /// Its own name, or else that of the rule that last charged it.
   [[nodiscard]] const std::string& name() const { return key.name.empty() ? record.rule : key.name; }
+  /// Whether `callgate reset --counter` means it by this name.
+  [[nodiscard]] bool is_called(std::string_view wanted) const;
   [[nodiscard]] bool is_bounded() const { return record.most != Amount::ceiling(); }
   [[nodiscard]] json::Tree to_json() const;
 };

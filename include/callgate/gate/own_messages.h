@@ -6,10 +6,11 @@
 #include <utility>
 
 #include "callgate/gate/upstream.h"
+#include "callgate/json/tree.h"
 
 namespace callgate::gate {
 
-/// callgate's own requests to a server. They need no judging, since none of them can express a call.
+/// callgate's own messages to a server. They need no judging, since none of them can express a call.
 class OwnMessages {
  public:
   /// `version` is the revision to speak, and `session` the server's id for the session or empty.
@@ -27,8 +28,13 @@ class OwnMessages {
                             const std::optional<std::string>& cursor) const;
   [[nodiscard]] Judged end_session() const;
 
+  // These are for a channel, which gives each its headers.
+  [[nodiscard]] static Judged open_stream();
+  [[nodiscard]] static Judged error_reply(const mcp::Id& question, const mcp::Error& error);
+  [[nodiscard]] static Judged cancellation(const mcp::Id& request, std::string_view reason);
+
  private:
-  [[nodiscard]] Judged post(std::string_view method, const mcp::Id& id, std::string params) const;
+  [[nodiscard]] Judged post(std::string_view method, const mcp::Id& id, json::Tree params) const;
 
   std::string version_;
   std::string session_;

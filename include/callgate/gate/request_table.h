@@ -9,21 +9,27 @@
 #include <string>
 #include <unordered_map>
 
-#include "callgate/gate/bill.h"
+#include "callgate/gate/reservation.h"
 #include "callgate/mcp/id.h"
 #include "callgate/net/loop.h"
 
 namespace callgate::gate {
 
-/// A client's request that the server has yet to answer.
-struct PendingRequest {
-  mcp::Id id;
-
-  std::atomic<bool> cancelled{false};
-  /// Set when it is detached, for whoever then sees its answer.
-  std::shared_ptr<const Bill> bill;
+/// A decision whose `result` record has yet to be written.
+struct OwedResult {
   std::string decision;
   net::Clock::time_point began;
+};
+
+/// A client's request that the server has yet to answer.
+struct PendingRequest {
+  explicit PendingRequest(mcp::Id its_id) : id(std::move(its_id)) {}
+
+  mcp::Id id;
+  std::atomic<bool> cancelled{false};
+  /// These two are set when it is detached, for whoever then sees its answer.
+  Reservation reservation;
+  std::optional<OwedResult> result;
 };
 
 /// The unanswered requests of each session, in both directions. A session's exchanges may be on any thread.
@@ -37,47 +43,55 @@ class RequestTable {
   static constexpr std::chrono::hours kQuestionLife{1};
 
   /// False if the session has a request with this id in flight.
-  bool begin(const std::string& session, const std::shared_ptr<PendingRequest>& request_entry, Time now);
-  void end(const std::string& session, const PendingRequest& request_entry);
-  /// Keeps a flight whose stream has closed, as its answer may come on another until `expiry`.
-  void detach(const std::string& session, const PendingRequest& request_entry, std::string last_event,
-              Time now, Time expiry);
-  /// Ends and returns the detached flight that has this id, if there is one.
+  bool begin(const std::string& session, const std::shared_ptr<PendingRequest>& request, Time now);
+  void end(const std::string& session, const PendingRequest& request);
+  /// Keeps a request whose stream has closed, as its answer may come on another until `expiry`.
+  void detach(const std::string& session, const PendingRequest& request, std::string last_event, Time now,
+              Time expiry);
+  /// Ends and returns the detached request that has this id, if there is one.
   std::shared_ptr<PendingRequest> claim(const std::string& session, const mcp::Id& id);
-  /// Likewise, for the flight whose stream closed after this event.
+  /// Does the same for the request whose stream closed after this event.
   std::shared_ptr<PendingRequest> claim_by_event(const std::string& session, std::string_view last_event);
   /// Notes that a resumed stream went on from one event to another before it closed again.
   void advance(const std::string& session, std::string_view from, std::string to, Time expiry);
   void cancel(const std::string& session, const mcp::Id& id);
 
-  /// Calls that wait for approval, which may have no session or equal ids. `key` says whose they are.
-  void hold(const std::string& key, std::shared_ptr<PendingRequest> request_entry);
-  void release(const std::string& key, const PendingRequest& request_entry);
-  /// Without an id, all of them.
-  void cancel_held(const std::string& key, const mcp::Id& id);
+  /// Calls that wait for approval may have no session, or equal ids. `client` says whose they are.
+  void add_waiting(const std::string& client, std::shared_ptr<PendingRequest> request);
+  void remove_waiting(const std::string& client, const PendingRequest& request);
+  /// Without an id, it cancels all of them.
+  void cancel_waiting(const std::string& client, const mcp::Id& id);
 
-  void note_question(const std::string& session, const mcp::Id& id, Time now);
-  void note_reply(const std::string& session, const mcp::Id& id, Time now);
+  /// A server without sessions may ask several clients under one id, and an answer does not say whose it is.
+  /// So a question is open until it has had as many answers as it was asked. False if there is no room.
+  bool note_question(const std::string& client, const mcp::Id& id, Time now);
+  void note_answer(const std::string& client, const mcp::Id& id, Time now);
+  /// An exchange on which it was asked this many `times` has ended.
+  void forget_question(const std::string& client, const std::string& id_key, std::size_t times);
   /// The latest time at which the server was waiting for the client, over questions asked from `since` on.
-  std::optional<Time> last_awaited_client(const std::string& session, Time since, Time now);
+  std::optional<Time> last_awaited_client(const std::string& client, Time since, Time now);
 
  private:
   using Key = std::pair<std::string, std::string>;
 
   struct Entry {
-    std::shared_ptr<PendingRequest> request_entry;
+    std::shared_ptr<PendingRequest> request;
     std::optional<Time> expiry;  ///< set once detached
     std::string last_event;
   };
   struct Question {
     Time asked;
-    std::optional<Time> answered;
+    Time answered;
+    std::size_t askings = 0;
+    std::size_t answers = 0;
+
+    [[nodiscard]] bool is_open() const { return answers < askings; }
   };
   struct Shard {
     std::mutex mutex;
     std::map<Key, Entry> requests;
     std::size_t detached = 0;
-    std::map<std::string, std::map<const PendingRequest*, std::shared_ptr<PendingRequest>>> held;
+    std::map<std::string, std::map<const PendingRequest*, std::shared_ptr<PendingRequest>>> waiting;
     std::map<Key, Question> questions;
 
     std::shared_ptr<PendingRequest> remove(std::map<Key, Entry>::iterator entry);

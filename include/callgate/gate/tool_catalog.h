@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -9,8 +10,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "callgate/gate/party.h"
 #include "callgate/net/loop.h"
-#include "callgate/policy/guards.h"
+#include "callgate/policy/sections.h"
 
 namespace callgate::gate {
 
@@ -20,12 +22,11 @@ class ToolCatalog {
  public:
   using Time = net::Clock::time_point;
   static constexpr std::chrono::minutes kFreshFor{1};
-  /// Of all holders together. Beyond it, all is forgotten and fetched again.
+  /// Beyond this many for all sessions together, all is forgotten and fetched again.
   static constexpr std::size_t kMostTools = 200'000;
 
-  void note(const std::string& owner, std::string_view tool, const policy::Definition& definition, Time now);
-  [[nodiscard]] std::optional<policy::Definition> find(const std::string& owner, std::string_view tool,
-                                                       Time now);
+  void note(const Party& party, std::string_view tool, const policy::Definition& definition, Time now);
+  [[nodiscard]] std::optional<policy::Definition> find(const Party& party, std::string_view tool, Time now);
   void forget();
   /// True once for each, so that a change is logged once.
   bool is_news(const std::string& change);
@@ -39,6 +40,24 @@ class ToolCatalog {
   std::mutex mutex_;
   std::unordered_map<std::string, Noted> noted_;
   std::unordered_set<std::string> reported_;
+};
+
+/// Notes the tools of one list in the catalog, and warns of those that are not as they were pinned.
+class ToolListing {
+ public:
+  ToolListing(ToolCatalog& catalog, const Party& party, ToolCatalog::Time now)
+      : catalog_(catalog), party_(party), now_(now) {}
+
+  /// `entry` is the tool's JSON text.
+  policy::Definition note(std::string_view name, std::string_view entry, policy::Files files);
+  /// It has no hash unless the list had the tool, and in one way only.
+  [[nodiscard]] policy::Definition find(std::string_view name) const;
+
+ private:
+  ToolCatalog& catalog_;
+  const Party& party_;
+  ToolCatalog::Time now_;
+  std::map<std::string, policy::Definition, std::less<>> listed_;
 };
 
 }  // namespace callgate::gate

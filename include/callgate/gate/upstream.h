@@ -5,56 +5,10 @@
 #include <string>
 #include <utility>
 
-#include "callgate/gate/transport.h"
-#include "callgate/mcp/id.h"
-#include "callgate/mcp/message.h"
+#include "callgate/gate/judged.h"
 #include "callgate/net/flow.h"
 
 namespace callgate::gate {
-
-/// A request that the gate has let through. Only the gate can make one and upstreams accept nothing else,
-/// so the compiler sees to it that nothing unjudged is sent.
-class Judged {
- public:
-  Judged(Judged&&) noexcept = default;
-  Judged& operator=(Judged&&) noexcept = default;
-  ~Judged() = default;
-
-  /// Its session is the server's own id.
-  [[nodiscard]] const Request& request() const { return request_; }
-  [[nodiscard]] mcp::Kind kind() const { return kind_; }
-  [[nodiscard]] mcp::Method method() const { return method_; }
-  [[nodiscard]] const mcp::Id& id() const { return id_; }
-  /// Whether it is of a revision without sessions.
-  [[nodiscard]] bool stateless() const { return stateless_; }
-
-  [[nodiscard]] Request&& take_request() && { return std::move(request_); }
-  /// A copy, if this opens a session: the one request that may be tried twice.
-  [[nodiscard]] std::optional<Judged> again() const {
-    if (method_ != mcp::Method::initialize || !id_ || stateless_ || request_.session) return std::nullopt;
-    Judged copy;
-    copy.request_ = {.body = request_.body,
-                     .headers = request_.headers,
-                     .caller = request_.caller,
-                     .credentials = request_.credentials};
-    copy.id_ = id_;
-    copy.kind_ = kind_;
-    copy.method_ = method_;
-    return copy;
-  }
-
- private:
-  friend class Call;
-  friend class OwnMessages;
-  explicit Judged(Request&& request) : request_(std::move(request)) {}
-  Judged() = default;
-
-  Request request_;
-  mcp::Id id_;
-  mcp::Kind kind_ = mcp::Kind::notification;
-  mcp::Method method_ = mcp::Method::other;
-  bool stateless_ = false;
-};
 
 struct Failure {
   int status = 502;

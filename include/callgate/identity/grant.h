@@ -45,6 +45,7 @@ struct Grant {
   static std::optional<Grant> parse(std::string_view stored);
 
   [[nodiscard]] std::string stored() const;
+  [[nodiscard]] std::string caller_id() const { return "grant:" + id; }
   [[nodiscard]] bool is_opened_by(std::string_view token) const;
   /// `action` is `grant` or `revoke`.
   [[nodiscard]] json::Members audit_record(std::string_view action, std::string_view actor) const;
@@ -76,6 +77,8 @@ class Registry {
   /// By name.
   std::vector<Entry> list();
   Grant revoke(const std::string& name);
+  /// The policy of each grant that has one, by its caller's id.
+  std::map<std::string, std::shared_ptr<const policy::Policy>> policies();
 
  private:
   store::Store& store_;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "callgate/gate/trial.h"
+#include "callgate/gate/admission.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/tree.h"
 #include "callgate/store/store.h"
@@ -49,17 +49,38 @@ struct Verdict {
 
 json::Tree step_json(const policy::Step& step);
 
-/// Decides calls exactly as the proxy would, with counters of its own that start from zero.
+/// Drives the proxy's own Admission, with a store in memory that starts empty. Files in shadow mode count as
+/// enforced.
 class DryRun {
  public:
+  /// How the world answers an admission.
+  struct Circumstances {
+    Time time;
+    /// A person approves the call, if it needs that.
+    bool approves = false;
+    /// Without one, the tool is taken to be as it was pinned, and to require nothing.
+    std::optional<policy::Definition> definition;
+  };
+
+  struct Result {
+    std::optional<policy::Refusal> refusal;
+    /// The rule that asked for the approval that it has used.
+    std::optional<std::string> approved_under;
+    gate::Reservation reservation;
+  };
+
   explicit DryRun(const policy::Policy& policy) : policy_(policy) {}
 
-  /// Files in shadow mode count as if they were enforced.
+  /// A call that passes stays charged.
   std::optional<policy::Refusal> run(const DryCall& call, std::vector<policy::Step>* steps = nullptr);
+  /// A call that claims to be a later round is believed.
+  Result admit(const gate::Subject& subject, const gate::Party& party, const Circumstances& circumstances,
+               std::vector<policy::Step>* steps = nullptr);
+  [[nodiscard]] store::MemoryStore& store() { return store_; }
 
  private:
   const policy::Policy& policy_;
-  store::MemoryStore counters_;
+  store::MemoryStore store_;
 };
 
 }  // namespace callgate::insight

@@ -37,13 +37,15 @@ struct PastCall {
   /// or `denied`.
   std::string_view outcome;
   bool has_run = false;
+  /// False for a call of another caller than the selected one.
+  bool is_selected = true;
 
   [[nodiscard]] std::string_view operator[](std::string_view field) const { return record[field].string(); }
 };
 
-/// In order of time. `on_result` may be empty. Returns the server's name. Throws NoCalls, or
-/// std::runtime_error if there is no one server.
+/// Gives each caller's calls to `on_call`, and `result` and `admin` records to `on_other`, in order of time.
+/// Returns the server's name. Throws NoCalls, or std::runtime_error if there is no one server.
 std::string read_history(const Selection& selection, const std::function<void(const PastCall&)>& on_call,
-                         const std::function<void(json::Value record)>& on_result);
+                         const std::function<void(json::Value record, Time time)>& on_other);
 
 }  // namespace callgate::insight

@@ -40,7 +40,7 @@ struct Replay {
   std::uint64_t calls = 0;
   std::uint64_t unchanged = 0;
   std::map<Change, Group> changes;
-  /// By the path whose value was not recorded.
+  /// By what the log lacks, such as the path of a value.
   std::map<std::string, Group> unjudged;
 
   [[nodiscard]] json::Tree to_json() const;
@@ -52,7 +52,11 @@ bool is_recorded(const policy::Path& path, json::Value record);
 /// Who made the call that `record` decided, as far as it says.
 identity::Caller caller_in(json::Value record);
 
-/// `policy` was loaded with every file in shadow mode, where nobody is asked. Throws std::runtime_error.
-Replay replay(const policy::Policy& policy, const Selection& selection);
+/// Gives the policy of each grant that has one, by its caller's id. It is called only if a grant has called.
+using LoadGrantPolicies = std::function<std::map<std::string, std::shared_ptr<const policy::Policy>>()>;
+
+/// Throws std::runtime_error.
+Replay replay(const policy::Policy& policy, const Selection& selection,
+              const LoadGrantPolicies& load_grant_policies);
 
 }  // namespace callgate::insight

@@ -69,18 +69,11 @@ class Members {
   Buffer written_;
 };
 
-/// An array of what `write` makes of each item: JSON text, or an object's Members.
-template <typename Items, typename Write = std::identity>
-std::string list(const Items& items, const Write& write = {}) {
+/// An array of the JSON text that `write` makes of each item.
+template <typename Items, typename Write>
+std::string list(const Items& items, const Write& write) {
   std::string all = "[";
-  for (const auto& item : items) {
-    if (all.size() > 1) all += ',';
-    if constexpr (std::is_same_v<std::remove_cvref_t<std::invoke_result_t<Write, decltype(item)>>, Members>) {
-      all += std::invoke(write, item).object();
-    } else {
-      all += std::invoke(write, item);
-    }
-  }
+  for (const auto& item : items) all.append(all.size() > 1 ? "," : "").append(write(item));
   return all + "]";
 }
 

@@ -32,5 +32,7 @@ std::optional<std::string> decode_header_value(std::string_view value);
 
 /// The headers that would be true of the same client's next message too.
 Headers without_mirror(const Headers& headers);
+/// Those that the same client would send with a POST, even if these came with a GET.
+Headers headers_for_post(const Headers& headers);
 
 }  // namespace callgate::mcp

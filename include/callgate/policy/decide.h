@@ -39,6 +39,8 @@ struct Refusal {
   std::string message;
   std::optional<Duration> retry_after;
   std::string approval_id;
+  /// No rule has refused it, though the code is one that rules give too.
+  bool by_gate = false;
 
   /// As the audit log has it.
   [[nodiscard]] std::string_view outcome() const {

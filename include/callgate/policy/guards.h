@@ -38,6 +38,7 @@ struct Section {
   Redaction redact;
   std::vector<std::string> marks;
   bool is_present = false;
+  document::Place place;
 
   [[nodiscard]] bool restricts() const { return allow || !deny.empty(); }
 };

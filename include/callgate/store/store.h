@@ -101,16 +101,22 @@ struct RedisAddress {
 std::unique_ptr<Store> open_redis(RedisAddress address, const Settings& settings);
 
 /// The SQLite tables in memory, with the caller's clock and on the caller's thread.
-class MemoryStore {
+class MemoryStore final : public Store {
  public:
   MemoryStore();
   MemoryStore(const MemoryStore&) = delete;
   MemoryStore& operator=(const MemoryStore&) = delete;
-  ~MemoryStore();
+  ~MemoryStore() override;
 
+  using Store::run;
   Outcome run(const Operation& operation, Time now);
+  /// Sets the time of the operations that are not given one.
+  void set_clock(Time now) { clock_ = now; }
 
  private:
+  void enqueue(std::vector<Operation> batch, Done done) override;
+
+  Time clock_;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -1,0 +1,272 @@
+#include "callgate/gate/admission.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "callgate/base/unicode.h"
+#include "callgate/gate/marks.h"
+
+namespace callgate::gate {
+namespace {
+
+using policy::Code;
+using policy::Mode;
+using Status = store::Outcome::Status;
+
+/// No mode of failure waives a mark, since one that is lost lets data out.
+policy::Refusal marks_unavailable() {
+  return {Code::state_unavailable, "marks",
+          "The caller's marks cannot be reached just now. Retry shortly, or tell the operator."};
+}
+
+}  // namespace
+
+/// Only a charge has to be waited for. Any other answer of the store's may come too late to no harm.
+template <typename AnyState>
+Action Admission::on(AnyState& state, event::Stop& event) {
+  if constexpr (std::is_same_v<AnyState, Abandoned> || std::is_same_v<AnyState, Ended>) {
+    state_ = std::move(state);
+    return action::Wait();
+  } else {
+    if constexpr (std::is_same_v<AnyState, Charging>) state_ = Abandoned{std::move(state.attempt)};
+    return end(std::move(event.ending));
+  }
+}
+
+template <typename AnyState, typename AnyEvent>
+Action Admission::on(AnyState& state, AnyEvent& /*event*/) {
+  state_ = std::move(state);
+  return action::Wait();
+}
+
+/// The state is Ended unless a handler enters another, so no way out can leave it ready to forward.
+Action Admission::resume(Event event) {
+  State left = std::exchange(state_, Ended());
+  return std::visit([this](auto& state, auto& each) { return this->on(state, each); }, left, event);
+}
+
+Action Admission::on(Idle& /*state*/, event::Start& event) {
+  if (!event.tasks) return judge();
+  state_ = ReadingTasks{std::move(event.tasks->named)};
+  return action::AskStore{std::move(event.tasks->get)};
+}
+
+Action Admission::on(ReadingTasks& state, event::StoreAnswered& event) {
+  if (event.outcome.status != Status::done) {
+    return end(policy::Refusal{Code::state_unavailable, "tasks",
+                               "Tasks cannot be looked up just now. Retry shortly, or tell the operator."});
+  }
+  for (const store::Item& item : event.outcome.items) own_tasks_.insert(item.key);
+  if (std::includes(own_tasks_.begin(), own_tasks_.end(), state.named.begin(), state.named.end()))
+    return judge();
+  return end(mcp::Error{200, mcp::kInvalidParams, "the task is unknown"});
+}
+
+Action Admission::judge() {
+  judgement_ = {.policy = context_.policy_in_force(), .mode = enforced()};
+  judgement_.verdict.has_shadow = !terms_.enforces_shadow && party_.has_shadow(*judgement_.policy);
+  const Subject subject = context_.subject();
+  auto obstacle = context_.check_credentials();
+  if (!obstacle && subject.reaches_data()) obstacle = context_.check_pause();
+  if (obstacle) return end(std::move(*obstacle));
+  if (party_.has_guards(*judgement_.policy)) judgement_.redaction = subject.redaction_by(files(enforced()));
+  return subject.kind == Subject::Kind::call ? judge_call(subject) : judge_other(subject);
+}
+
+Action Admission::judge_other(const Subject& subject) {
+  const bool is_judged = subject.kind == Subject::Kind::unknown || party_.has_guards(*judgement_.policy);
+  if (subject.kind == Subject::Kind::none || !is_judged) return forward(nullptr);
+  if (auto refusal = subject.refusal_by(files(enforced()))) return end(std::move(*refusal));
+  auto& in_shadow = judgement_.verdict.in_shadow;
+  in_shadow = subject.refusal_by(files(Mode::shadow));
+  if (!subject.reaches_data()) return forward(in_shadow ? &*in_shadow : nullptr);
+
+  bool has_section = false;
+  for (const policy::File* file : files(Mode::either)) {
+    const policy::Section& section = subject.uris.empty() ? file->prompts : file->resources;
+    has_section |= section.is_present;
+    policy::add_marks(*file, section.marks, judgement_.marks_to_leave);
+  }
+  judgement_.marked_by = "resources";
+  return has_section || in_shadow ? leave_marks() : forward(nullptr);
+}
+
+Action Admission::judge_call(const Subject& call) {
+  const policy::Policy& policy = *judgement_.policy;
+  const policy::Caller caller = party_.as_seen_by_policy();
+  // A call that is refused anyway costs the server nothing.
+  if (!tools_ && party_.has_guards(policy) && policy::needs_definition(files(Mode::either), call.tool) &&
+      policy::is_visible(policy, call.tool, caller)) {
+    state_ = FetchingTools();
+    return action::FetchTools{std::string(call.tool)};
+  }
+  if (tools_ && !tools_->failure.empty() && policy::needs_definition(files(enforced()), call.tool)) {
+    return end(policy::Refusal{
+        Code::state_unavailable, "tools/list",
+        fmt::format(
+            "The policy needs the server's list of tools, and {}. Retry shortly, or tell the operator.",
+            tools_->failure)});
+  }
+  judgement_.marks_to_leave = policy::marks_left(policy, caller, call.tool);
+  if (!judgement_.marks_to_leave.empty()) judgement_.marked_by = text::excerpt(call.tool, 256);
+  judgement_.verdict.is_later_round = call.claims_later_round();
+  return weigh(call);
+}
+
+Action Admission::on(FetchingTools& /*state*/, event::ToolsFetched& event) {
+  tools_ = std::move(event);
+  return judge();
+}
+
+Action Admission::weigh(const Subject& call) {
+  Verdict& verdict = judgement_.verdict;
+  const bool in_shadow = judgement_.mode == Mode::shadow;
+  auto* steps = in_shadow ? nullptr : steps_;
+  if (steps != nullptr) steps->clear();
+  const Time now = context_.now();
+  policy::Decision decision =
+      policy::decide(*judgement_.policy,
+                     {call.tool, call.args, party_.as_seen_by_policy(), now, judgement_.counts,
+                      verdict.marks ? *verdict.marks : std::span<const std::string>(),
+                      tools_ && tools_->definition ? &*tools_->definition : nullptr, judgement_.mode},
+                     steps);
+  if (decision.reads_marks && !verdict.marks) {
+    state_ = ReadingMarks();
+    return action::AskStore{StoredMark::those_of(*party_.caller)};
+  }
+  if (judgement_.ticket == Judgement::Ticket::spent) decision.charges.clear();
+  // Files in shadow mode ask nobody.
+  if (in_shadow && !decision.approvals.empty()) {
+    decision.refusal = {Code::approval_pending, std::exchange(decision.approvals, {}).front()->name,
+                        "It needs a person's approval."};
+  }
+  if (decision.tests.empty() && decision.charges.empty() && decision.approvals.empty())
+    return conclude(std::move(decision.refusal));
+  ChargeAttempt& attempt = state_.emplace<Charging>(ChargeAttempt(std::move(decision))).attempt;
+  return action::AskStore{
+      attempt.request(call, party_, terms_, now, judgement_.ticket == Judgement::Ticket::unused)};
+}
+
+Action Admission::on(ReadingMarks& /*state*/, event::StoreAnswered& event) {
+  if (event.outcome.status != Status::done) return conclude(marks_unavailable());
+  auto& marks = judgement_.verdict.marks.emplace();
+  for (const store::Item& item : event.outcome.items) marks.push_back(item.key);
+  std::sort(marks.begin(), marks.end());
+  return weigh(context_.subject());
+}
+
+Action Admission::on(Charging& state, event::StoreAnswered& event) {
+  const store::Outcome& outcome = event.outcome;
+  ChargeAttempt& attempt = state.attempt;
+  Verdict& verdict = judgement_.verdict;
+  reservation_.add(attempt.reserve(outcome));
+  if (auto paused = context_.check_pause()) return end(std::move(*paused));
+  if (outcome.status == Status::test_failed) {
+    attempt.learn_counts(outcome, judgement_.counts);
+    // The first attempts may do no more than learn the counts, one after another.
+    if (++judgement_.attempts < kMostAttempts + judgement_.counts.size()) return weigh(context_.subject());
+  }
+  if (attempt.offered_ticket()) {
+    verdict.is_later_round = outcome.status == Status::ticket_spent;
+    judgement_.ticket = verdict.is_later_round ? Judgement::Ticket::spent : Judgement::Ticket::offered;
+  }
+  if (!outcome.approvals.empty()) verdict.approval = outcome.approvals.front();
+  auto refusal = attempt.refusal(outcome, terms_);
+  verdict.is_uncounted |= outcome.status == Status::unavailable && !refusal;
+  if (outcome.status != Status::not_approved || refusal->code != Code::approval_pending)
+    return conclude(std::move(refusal));
+  return action::AwaitApproval{&state_.emplace<AwaitingApproval>(std::move(*refusal)).refusal,
+                               &*verdict.approval, attempt.may_ask_client(*party_.caller)};
+}
+
+Action Admission::on(Abandoned& state, event::StoreAnswered& event) {
+  return action::Refund{state.attempt.reserve(event.outcome)};
+}
+
+Action Admission::on(AwaitingApproval& state, event::Polled& event) {
+  using Request = event::Polled::Request;
+  if (auto paused = context_.check_pause()) return end(std::move(*paused));
+  if (event.request == Request::decided) {
+    // The tool may have changed meanwhile.
+    tools_.reset();
+    return judge();
+  }
+  if (event.request == Request::expired) {
+    state.refusal.code = Code::approval_denied;
+    state.refusal.message =
+        "The request for approval expired before anyone approved it. Sending the call again makes a new one.";
+    return end(std::move(state.refusal));
+  }
+  state_ = std::move(state);
+  return action::Wait();
+}
+
+Action Admission::on(AwaitingApproval& state, event::Deadline& /*event*/) {
+  return end(std::move(state.refusal), false);
+}
+
+Action Admission::conclude(std::optional<policy::Refusal> refusal) {
+  if (judgement_.mode == Mode::shadow) {
+    judgement_.verdict.in_shadow = std::move(refusal);
+    return leave_marks();
+  }
+  if (refusal) return end(std::move(*refusal));
+  if (!judgement_.verdict.has_shadow) return leave_marks();
+  judgement_.mode = Mode::shadow;
+  judgement_.attempts = 0;
+  return weigh(context_.subject());
+}
+
+Action Admission::leave_marks() {
+  auto puts =
+      StoredMark::to_leave(judgement_.marks_to_leave, *party_.caller, party_.server, judgement_.marked_by);
+  std::reverse(puts.begin(), puts.end());
+  return put_next({std::move(puts)});
+}
+
+Action Admission::put_next(LeavingMarks state) {
+  if (state.puts.empty()) return record();
+  store::Put next = std::move(state.puts.back());
+  state.puts.pop_back();
+  state_ = std::move(state);
+  return action::AskStore{std::move(next)};
+}
+
+Action Admission::on(LeavingMarks& state, event::StoreAnswered& event) {
+  if (event.outcome.status == Status::done) return put_next(std::move(state));
+  const auto& marks = judgement_.marks_to_leave;
+  if (std::any_of(marks.begin(), marks.end(), std::mem_fn(&policy::Mark::is_enforced)))
+    return end(marks_unavailable());
+  judgement_.verdict.in_shadow = marks_unavailable();
+  return record();
+}
+
+Action Admission::record() {
+  if (auto paused = context_.check_pause()) return end(std::move(*paused));
+  state_ = Recording();
+  return action::Record{&judgement_.verdict};
+}
+
+Action Admission::on(Recording& /*state*/, event::Recorded& event) {
+  if (event.is_written) return forward(nullptr);
+  return end(
+      policy::Refusal{
+          Code::state_unavailable, "audit",
+          "The audit log cannot be written, so no call is sent. Tell the operator, whose /readyz says why."},
+      false);
+}
+
+Action Admission::forward(const policy::Refusal* unrecorded) {
+  return action::Forward{
+      Admitted(),
+      std::move(reservation_),
+      {std::move(judgement_.policy), std::move(judgement_.redaction), std::move(own_tasks_)},
+      unrecorded};
+}
+
+Action Admission::end(Ending ending, bool needs_record) {
+  return action::End{std::move(ending), std::move(reservation_), needs_record};
+}
+
+}  // namespace callgate::gate

@@ -1,0 +1,329 @@
+#include "exchange.h"
+
+#include "callgate/approval/question.h"
+#include "callgate/base/unicode.h"
+#include "callgate/json/spans.h"
+#include "callgate/mcp/mirror.h"
+#include "callgate/os/log.h"
+
+namespace callgate::gate {
+
+Exchange::Exchange(Gate& owner, Request&& request, ClientSink* sink)
+    : gate(owner),
+      reply(sink),
+      request_(std::move(request)),
+      caller_(request_.caller),
+      address_(request_.address) {
+  party = {.server = gate.settings().name, .caller = caller_.get(), .address = address_};
+}
+
+void Exchange::keep_until_finished() {
+  self_ = shared_from_this();
+  ++gate.context().process.unattended;
+}
+
+void Exchange::start() {
+  info = MessageInfo(request_, message());
+  if (auto error = accept(message())) {
+    advance(event::Stop{std::move(*error)});
+  } else if (auto answer = ClientAnswer::in(message(), *this)) {
+    take_answer(std::move(*answer));
+  } else {
+    begin_admission();
+  }
+}
+
+/// Returns what is wrong with the message, before any policy has a say.
+std::optional<mcp::Error> Exchange::accept(const mcp::Message& message) {
+  auto error = message.error;
+  if (!error && info.verb == Verb::post) error = mcp::check_mirror(request_.headers, message);
+  if (!error) error = session.identify(request_);
+  party.session = session.session().nonce;
+  std::string displaced;
+  if (!error) error = session.count_session(displaced);
+  if (!displaced.empty())
+    gate.submit_unattended(
+        {.verb = Verb::end_session, .session = displaced, .caller = caller_, .address = address_});
+  if (!error) error = session.track(message, request_.body);
+  const bool is_too_late = (gate.stage() >= Gate::Stage::ending_streams && info.is_endless()) ||
+                           (gate.stage() == Gate::Stage::ending_all && info.is_request());
+  if (!error && is_too_late) error = {503, mcp::kInternalError, "shutting down; connect again shortly"};
+  return error;
+}
+
+/// An answer that comes within a call is taken out of it, and the call goes on.
+void Exchange::take_answer(ClientAnswer answer) {
+  message_.reset();
+  if (info.is_call()) request_.body = approval::without_answer(request_.body);
+  const auto go_on = [this, self = shared_from_this()](const store::Outcome& outcome) {
+    if (outcome.status == store::Outcome::Status::done && !outcome.approvals.empty())
+      observer.on_approval(outcome.approvals.front());
+    if (is_finished_) return;
+    if (info.is_call()) {
+      begin_admission();
+    } else {
+      reply.say(202, "");
+      advance(event::Stop());
+    }
+  };
+  if (answer.decision) {
+    gate.context().store.ask(std::move(*answer.decision), go_on);
+  } else {
+    go_on({});
+  }
+}
+
+void Exchange::begin_admission() {
+  // Every call gets a record, and describing it now saves parsing it again.
+  if (info.is_call()) informed_observer();
+  const bool has_tasks = gate.settings().tells_callers_apart && info.is_request();
+  advance(event::Start{has_tasks ? TaskQuery::of(message(), party) : std::nullopt});
+}
+
+void Exchange::advance(Event event) {
+  const auto self = shared_from_this();
+  const auto step = [this](Event&& next) {
+    Action action = admission_.resume(std::move(next));
+    std::visit([this](auto& each) { perform(each); }, action);
+  };
+  if (session.is_cancelled()) step(event::Stop());
+  step(std::move(event));
+  if (std::exchange(message_, std::nullopt) && info.verb == Verb::post) gate.context().reader.shrink();
+}
+
+void Exchange::perform(action::AskStore& action) {
+  const auto* admit = std::get_if<store::Admit>(&action.operation);
+  const bool asks = admit != nullptr && admit->ask;
+  if (asks && !approval_wait_) approval_wait_ = std::make_unique<ApprovalWait>(*this);
+  auto on_outcome = [self = shared_from_this(),
+                     new_id = asks ? admit->ask->id : ""](const store::Outcome& outcome) {
+    // A request that was made stands, whatever has become of its call.
+    if (!outcome.approvals.empty() && outcome.approvals.front().id == new_id) {
+      self->observer.on_approval(outcome.approvals.front());
+      self->gate.context().process.announce(self->with_params(outcome.approvals.front()));
+    }
+    self->advance(event::StoreAnswered{outcome});
+  };
+  gate.context().store.ask(std::move(action.operation), std::move(on_outcome));
+}
+
+void Exchange::perform(action::FetchTools& action) {
+  if (auto known = gate.shared().catalog.find(party, action.tool, gate.loop().now())) {
+    advance(event::ToolsFetched{std::move(known)});
+    return;
+  }
+  tool_fetch_ = std::make_unique<ToolFetch>(
+      gate, request_, std::string(info.stateless ? message().version : ""),
+      [this, tool = std::move(action.tool)](const ToolFetch::Result& result) { on_tools(tool, result); });
+}
+
+void Exchange::on_tools(const std::string& tool, const ToolFetch::Result& result) {
+  tool_fetch_.reset();
+  if (result.failure && result.failure->status == 404 && session.has_session()) {
+    session.forget_session();
+    advance(event::Stop{
+        mcp::Error{404, mcp::kInvalidRequest, "the session has ended; send a new initialize request"}});
+  } else if (result.failure) {
+    advance(event::ToolsFetched{.failure = result.failure->message});
+  } else {
+    ToolListing listing(gate.shared().catalog, party, gate.loop().now());
+    const auto files = party.files(*gate.policy(), policy::Mode::either);
+    for (const std::string& entry : result.tools)
+      listing.note(json::unquote(json::find_span(entry, {"name"})), entry, files);
+    advance(event::ToolsFetched{listing.find(tool)});
+  }
+}
+
+void Exchange::perform(action::AwaitApproval& action) {
+  observer.on_refusal(*action.refusal, judged_by());
+  const bool takes_forms =
+      info.stateless ? info.offers_forms
+                     : (request_.can_elicit || session.session().can_elicit) &&
+                           text::contains(request_.headers.find("Accept").value_or(""), "text/event-stream");
+  approval_wait_->begin(with_params(*action.request), action.may_ask_client && takes_forms);
+}
+
+void Exchange::perform(action::Record& action) {
+  informed_observer().on_admitted(*action.verdict, judged_by(), *this);
+}
+
+void Exchange::on_recorded(const std::string& error) {
+  if (!error.empty()) observer.take_owed();
+  advance(event::Recorded{error.empty()});
+}
+
+void Exchange::perform(action::Forward& action) {
+  if (action.unrecorded != nullptr)
+    informed_observer().on_shadow_refusal(*action.unrecorded, *action.rules.policy);
+  approval_wait_.reset();
+  relay_ = std::make_unique<Relay>(*this, std::move(action.reservation), std::move(action.rules));
+  relay_->send(Judged(std::move(action.admitted), std::move(request_), info.kind, info.method, info.id,
+                      info.stateless));
+}
+
+void Exchange::perform(action::End& action) {
+  settle(std::move(action.reservation).refund());
+  observer.on_ending(observer.take_owed(), "unsent");
+  session.untrack_request();
+  if (approval_wait_) approval_wait_->withdraw_question();
+  if (const auto* refusal = std::get_if<policy::Refusal>(&action.ending)) {
+    refuse(*refusal, action.needs_record);
+  } else if (const auto* error = std::get_if<mcp::Error>(&action.ending)) {
+    reject(*error);
+  } else {
+    // A cancelled request gets a reply with no answer in it.
+    reply.begin_stream();
+  }
+  finish();
+}
+
+void Exchange::perform(action::Refund& action) {
+  settle(std::move(action.reservation).refund());
+}
+
+void Exchange::reject(const mcp::Error& error) {
+  log::info("refused a message from {} at {} with {} ({}): {}", caller_->name, address_, error.status,
+            error.code, error.message);
+  reply.say(error.status, mcp::error_reply(info.id, error),
+            error.status == 401 ? kInvalidTokenChallenge : "");
+}
+
+void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {
+  if (!info.is_request() && refusal.by_gate) {
+    reject({403, mcp::kRefusedByPolicy, refusal.message});
+    return;
+  }
+  if (needs_record) informed_observer().on_refusal(refusal, judged_by());
+  if (!info.is_request()) {
+    log::info("dropped a notification from {}: {}", address_, refusal.message);
+    reply.say(202, "");
+    return;
+  }
+  if (info.method == mcp::Method::unknown && refusal.code == policy::Code::not_listed) {
+    reject({info.stateless ? 404 : 200, mcp::kMethodNotFound, refusal.message});
+    return;
+  }
+  mcp::Refusal told{observer.decision_id(), to_string(refusal.code), refusal.rule, refusal.message, {},
+                    refusal.approval_id};
+  if (refusal.retry_after)
+    told.retry_after_seconds = std::chrono::ceil<std::chrono::seconds>(*refusal.retry_after).count();
+  log::info("refused {}: {} by {} (decision {}): {}", observer.label(), told.code, text::quote(told.rule),
+            told.decision_id, told.message);
+  // A client that asked for a task, or for anything but a call, could not parse a tool result.
+  reply.say(200, info.is_call() && !info.starts_task ? mcp::refusal_as_result(info.id, told)
+                                                     : mcp::refusal_as_error(info.id, told));
+}
+
+void Exchange::settle(std::optional<store::Operation> operation) {
+  if (!operation) return;
+  reply.pause_output();
+  if (relay_) relay_->regulate();
+  gate.context().store.ask(std::move(*operation),
+                           [this, self = shared_from_this()](const store::Outcome& outcome) {
+                             if (outcome.status == store::Outcome::Status::unavailable)
+                               log::warn("a refund, ticket or task for {} at {} may be lost: {}",
+                                         caller_->name, address_, outcome.error);
+                             reply.resume_output();
+                             if (relay_) relay_->regulate();
+                           });
+}
+
+void Exchange::finish() {
+  if (std::exchange(is_finished_, true)) return;
+  if (relay_) relay_->close();
+  approval_wait_.reset();
+  tool_fetch_.reset();
+  session.close();
+  reply.end();
+  if (std::exchange(self_, nullptr)) --gate.context().process.unattended;
+}
+
+void Exchange::announce_new_list() {
+  if (relay_) relay_->announce_new_list();
+}
+
+void Exchange::withdraw_access() {
+  if (relay_) {
+    relay_->fail({.status = 401,
+                  .message = "your access was withdrawn; the call may or may not have run",
+                  .challenge = std::string(kInvalidTokenChallenge)});
+  } else if (admission_.awaits_approval()) {
+    advance(event::Stop{policy::Refusal{.code = policy::Code::denied,
+                                        .rule = "auth",
+                                        .message = "Your access was withdrawn while this call waited.",
+                                        .by_gate = true}});
+  } else {
+    advance(event::Stop{mcp::Error{401, mcp::kInternalError, "your access was withdrawn"}});
+  }
+}
+
+void Exchange::wind_down() {
+  const bool must_end =
+      gate.stage() >= (info.is_endless() ? Gate::Stage::ending_streams : Gate::Stage::ending_all);
+  if (relay_) {
+    if (must_end) relay_->end_early();
+  } else if (admission_.awaits_approval()) {
+    advance(event::Deadline());
+  } else if (must_end) {
+    advance(event::Stop{
+        mcp::Error{503, mcp::kInternalError, "shutting down; nothing was sent, so retry shortly"}});
+  }
+}
+
+void Exchange::pause() {
+  if (!std::exchange(client_is_slow_, true) && relay_) relay_->regulate();
+}
+
+void Exchange::resume() {
+  if (std::exchange(client_is_slow_, false) && relay_) relay_->regulate();
+}
+
+void Exchange::cancel() {
+  reply.disconnect();
+  if (is_finished_) return;
+  if (relay_) {
+    relay_->on_client_left();
+  } else {
+    advance(event::Stop());
+  }
+}
+
+const mcp::Message& Exchange::message() {
+  if (!message_)
+    message_ = request_.verb == Verb::post ? mcp::read_message(gate.context().reader, request_.body)
+                                           : mcp::Message();
+  return *message_;
+}
+
+Subject Exchange::subject() {
+  return info.verb == Verb::post ? Subject::of(message(), request_.body, info.stateless) : Subject();
+}
+
+std::optional<policy::Refusal> Exchange::check_credentials() {
+  const auto refusal = [](const char* rule, const char* words) {
+    return policy::Refusal{.code = policy::Code::denied, .rule = rule, .message = words, .by_gate = true};
+  };
+  if (approval_wait_ && caller_->expires && *caller_->expires <= now())
+    return refusal("auth", "Your token expired while this call waited. Send the very same call again.");
+  request_.credentials = gate.upstream().credentials_for(caller_);
+  if (!request_.credentials || request_.credentials->error.empty()) return std::nullopt;
+  log::warn("{} has no credential for {}: {}", caller_->name, party.server, request_.credentials->error);
+  return refusal("credentials",
+                 "This server has no credential for you. Ask the operator, whose log says what is missing.");
+}
+
+Observer& Exchange::informed_observer() {
+  if (!observer.has_description()) observer.describe(message(), subject(), request_.headers);
+  return observer;
+}
+
+const policy::Policy& Exchange::judged_by() const {
+  return admission_.policy() != nullptr ? *admission_.policy() : *gate.policy();
+}
+
+store::Approval Exchange::with_params(store::Approval request) const {
+  request.params = json::find_span(request_.body, {"params"});
+  return request;
+}
+
+}  // namespace callgate::gate

@@ -1,0 +1,176 @@
+#include "observer.h"
+
+#include <algorithm>
+
+#include "callgate/approval/request.h"
+#include "callgate/base/unicode.h"
+#include "callgate/os/log.h"
+#include "callgate/secrets/detector.h"
+
+namespace callgate::gate {
+namespace {
+
+constexpr std::size_t kLongestMethod = 128;
+
+/// From a W3C `traceparent`.
+std::string_view trace_id_in(std::string_view parent) {
+  constexpr std::size_t kSize = 32;
+  const auto id = parent.substr(std::min<std::size_t>(3, parent.size()), kSize);
+  return id.size() == kSize && id.find_first_not_of("0123456789abcdef") == std::string_view::npos ? id : "";
+}
+
+void add_party(json::Members& record, const Party& party) {
+  const identity::Caller& caller = *party.caller;
+  record.text("server", party.server).text("caller", caller.name).text("address", party.address);
+  if (caller.is_individual()) record.text("caller_id", caller.id);
+  if (!caller.roles.empty()) record.texts("roles", caller.roles);
+  if (caller.narrowing) record.word("grant_policy", caller.narrowing->hash);
+}
+
+void add_target(json::Members& record, std::string_view section, std::string_view target) {
+  constexpr std::size_t kLongestTarget = 2048;
+  record.text("section", section).text("target", secrets::mask(text::excerpt(target, kLongestTarget)));
+}
+
+}  // namespace
+
+std::string Observer::label() const {
+  return fmt::format("{} for {} at {}", info_.is_call() ? text::quote(info_.tool) : "a request",
+                     party_.caller->name, party_.address);
+}
+
+void Observer::describe(const mcp::Message& message, const Subject& subject, const Headers& headers) {
+  add_party(description_, party_);
+  description_.text_if_any("session", party_.session.substr(0, 12));
+  if (info_.is_call()) {
+    description_.word("method", message.method);
+  } else {
+    description_.text("method", secrets::mask_name(message.method.substr(0, kLongestMethod)));
+  }
+  const auto parent = message.params["_meta"]["traceparent"].string();
+  description_.text_if_any("trace_id",
+                           trace_id_in(parent.empty() ? headers.find("traceparent").value_or("") : parent));
+  if (info_.is_call()) {
+    description_.text("tool", secrets::mask_name(info_.tool));
+    context_.recorder.describe_arguments(description_, subject.args);
+  } else if (!subject.uris.empty()) {
+    add_target(description_, "resources", subject.uris.front());
+  } else if (!subject.prompts.empty()) {
+    add_target(description_, "prompts", subject.prompts.front());
+  }
+}
+
+json::Members& Observer::begin_decision(const policy::Refusal* refusal, bool in_shadow,
+                                        const policy::Policy& policy) {
+  const std::string_view code = refusal != nullptr ? to_string(refusal->code) : "";
+  const std::string_view outcome = refusal != nullptr ? refusal->outcome() : "allowed";
+  if (metrics_ != nullptr && (info_.is_call() || refusal != nullptr)) {
+    const auto names_tool = [this](const policy::File& file) {
+      return file.listed.exact(info_.tool) || file.hidden.exact(info_.tool);
+    };
+    const bool is_named =
+        !info_.is_call() || std::any_of(policy.files.begin(), policy.files.end(), names_tool);
+    metrics_->count_decision(
+        {secrets::mask_name(info_.tool), is_named, outcome, code, in_shadow && refusal != nullptr});
+  }
+  decision_id_ = context_.recorder.new_id();
+  json::Members& record = context_.draft;
+  record.clear();
+  record.word("type", "decision").word("id", decision_id_).add(description_);
+  record.word("outcome", outcome).flag("shadow", in_shadow).word("policy", policy.hash);
+  if (refusal == nullptr) return record.raw("code", "null").raw("rule", "null");
+  constexpr std::size_t kLongestWords = 1024;
+  record.text("code", code).text("rule", text::excerpt(refusal->rule, kLongestWords));
+  if (refusal->by_gate) record.flag("by_gate", true);
+  return record.text("reason", secrets::mask(text::excerpt(refusal->message, kLongestWords)))
+      .text_if_any("approval_id", refusal->approval_id);
+}
+
+void Observer::on_refusal(const policy::Refusal& refusal, const policy::Policy& policy) {
+  if (metrics_ != nullptr && refusal.code == policy::Code::approval_denied)
+    metrics_->count_approval("denied");
+  context_.recorder.add(begin_decision(&refusal, false, policy));
+}
+
+void Observer::log_shadow(const policy::Refusal& refusal) const {
+  log::warn("SHADOW: let through {}, which would get {} by {}: {}", label(), to_string(refusal.code),
+            text::quote(refusal.rule), refusal.message);
+}
+
+void Observer::on_shadow_refusal(const policy::Refusal& refusal, const policy::Policy& policy) {
+  log_shadow(refusal);
+  context_.recorder.add(begin_decision(&refusal, true, policy));
+}
+
+void Observer::on_admitted(const Verdict& verdict, const policy::Policy& policy,
+                           audit::Recorder::Waiter& waiter) {
+  if (verdict.in_shadow) log_shadow(*verdict.in_shadow);
+  if (info_.is_call() && log::enabled(log::Level::debug)) log::debug("allowed {}", label());
+  json::Members& record =
+      begin_decision(verdict.in_shadow ? &*verdict.in_shadow : nullptr, verdict.has_shadow, policy);
+  if (verdict.marks) record.texts("marks", *verdict.marks);
+  if (verdict.is_later_round) record.flag("later_round", true);
+  if (verdict.is_uncounted) {
+    if (metrics_ != nullptr) ++metrics_->uncounted;
+    log::warn("allowed {} uncounted for {} at {}, as --state-fail-mode is open", text::quote(info_.tool),
+              party_.caller->name, party_.address);
+    record.flag("uncounted", true);
+  }
+  if (const auto& request = verdict.approval) {
+    if (metrics_ != nullptr) metrics_->count_approval("approved");
+    record.text("approval_id", request->id)
+        .text("approved_by", request->by)
+        .text("approved_at", format_instant(request->decided));
+  }
+  owed_ = {decision_id_, began_};
+  context_.recorder.add(record, &waiter);
+}
+
+void Observer::on_server_refusal(const ServerRefusal& refused, const policy::Policy& policy) {
+  const auto& [method, uri, refusal, in_shadow] = refused;
+  log::write(in_shadow ? log::Level::warn : log::Level::info,
+             fmt::format("{} {} from {} for {}: {}", in_shadow ? "SHADOW: let through" : "refused",
+                         text::quote(method), party_.server, party_.caller->name, refusal.message));
+  if (metrics_ != nullptr) metrics_->count_decision({"", true, "denied", to_string(refusal.code), in_shadow});
+  json::Members record = audit::record("decision").text("id", context_.recorder.new_id());
+  add_party(record, party_);
+  record.text("from", "server").text("method", secrets::mask_name(text::excerpt(method, kLongestMethod)));
+  record.text("outcome", "denied").flag("shadow", in_shadow);
+  if (!uri.empty()) add_target(record, "resources", uri);
+  context_.recorder.add(
+      record.text("policy", policy.hash).text("code", to_string(refusal.code)).text("rule", refusal.rule));
+}
+
+void Observer::on_approval(const store::Approval& request) {
+  context_.recorder.add(approval::audit_record(request));
+  if (metrics_ != nullptr && request.state == store::Approval::State::pending)
+    metrics_->count_approval("requested");
+}
+
+void Observer::on_contact(bool answered) {
+  if (metrics_ != nullptr) metrics_->note_exchange(answered);
+}
+
+void Observer::on_response(const std::optional<OwedResult>& owed, const mcp::Outline& response) {
+  if (response.has_error) {
+    on_ending(owed, "error", response.error_code().value_or(0));
+  } else if (response.asks_for_input()) {
+    on_ending(owed, "input_required");
+  } else {
+    on_ending(owed, response.is_tool_error() ? "tool_error" : "result");
+  }
+}
+
+void Observer::on_ending(const std::optional<OwedResult>& owed, std::string_view ending,
+                         std::optional<int> error_code) {
+  if (!owed) return;
+  const auto took = context_.loop.now() - owed->began;
+  if (metrics_ != nullptr) metrics_->count_result(ending, took);
+  json::Members& record = context_.draft;
+  record.clear();
+  record.word("type", "result").word("id", owed->decision).word("ended", ending);
+  if (error_code) record.number("error_code", *error_code);
+  context_.recorder.add(record.number("duration_ms", std::chrono::duration_cast<Duration>(took).count()));
+}
+
+}  // namespace callgate::gate
