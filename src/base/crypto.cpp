@@ -1,8 +1,12 @@
+// EVP allocates for every SHA-256, which costs more than hashing an audit record.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include "callgate/base/crypto.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/params.h>
+#include <openssl/sha.h>
 #include <unistd.h>
 
 #include <array>
@@ -28,15 +32,12 @@ void require(int outcome) {
 
 using Digest = std::array<unsigned char, kDigestSize>;
 
-/// Looking an algorithm up and making its context cost more than a short hash, so each is done once.
 Digest plain_digest(std::string_view data) {
-  static const EVP_MD* const kSha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-  thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> kContext(EVP_MD_CTX_new(),
-                                                                                      EVP_MD_CTX_free);
   Digest digest{};
-  require(EVP_DigestInit_ex2(kContext.get(), kSha256, nullptr));
-  require(EVP_DigestUpdate(kContext.get(), data.data(), data.size()));
-  require(EVP_DigestFinal_ex(kContext.get(), digest.data(), nullptr));
+  SHA256_CTX context;
+  SHA256_Init(&context);
+  SHA256_Update(&context, data.data(), data.size());
+  SHA256_Final(digest.data(), &context);
   return digest;
 }
 

@@ -100,11 +100,26 @@ struct Timer::Alarm {
   Timer* owner;
 };
 
-Timer::~Timer() = default;
+void Timer::set(Duration delay) {
+  set(loop_.now() + delay);
+}
 
 void Timer::set(Clock::time_point deadline) {
+  constexpr Duration kArmedWithin{500};
   deadline_ = deadline;
-  if (deadline < alarm_time_) wait_until(std::max(deadline, loop_.now() + kShortest));
+  if (deadline >= alarm_time_) return;
+  if (deadline <= loop_.now() + kArmedWithin) {
+    wait_until(std::max(deadline, loop_.now() + kShortest));
+  } else if (!is_linked()) {
+    loop_.unarmed_.push_back(*this);
+    if (!loop_.arming_.is_set()) loop_.arming_.set(kArmedWithin);
+  }
+}
+
+void Loop::arm_timers() {
+  while (auto* timer = pop<Timer>(unarmed_)) {
+    if (timer->deadline_) timer->wait_until(*timer->deadline_);
+  }
 }
 
 void Timer::wait_until(Clock::time_point time) {

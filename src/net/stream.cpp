@@ -18,8 +18,11 @@ using Pipe = asio::posix::basic_stream_descriptor<Executor>;
 /// Up to this much is gathered by copying; more goes straight to the kernel.
 constexpr std::size_t kGatherLimit = 16 * kKiB;
 
-/// A stream reads only when it is ready and hands on at once, so one buffer serves a whole thread.
-asio::mutable_buffer read_buffer() {
+/// A read that has to wait has only this much memory.
+constexpr std::size_t kWaitingRead = kKiB;
+
+/// Any more is read without waiting and handed on at once, so one buffer serves a whole thread.
+asio::mutable_buffer large_buffer() {
   using Bytes = std::array<char, 128 * kKiB>;
   thread_local const auto kBytes = std::make_unique_for_overwrite<Bytes>();
   return asio::buffer(*kBytes);
@@ -36,7 +39,10 @@ class AsioStream final : public Stream, public std::enable_shared_from_this<Asio
 
   /// If Asio cannot take the descriptor, the first read or write reports that.
   AsioStream(Loop& loop, os::Descriptor descriptor)
-      : device_(loop.context()), flush_(loop, [this] { flush(); }, Phase::write) {
+      : device_(loop.context()),
+        read_(
+            loop, [this] { read(); }, Phase::read),
+        flush_(loop, [this] { flush(); }, Phase::write) {
     ErrorCode error;
     if constexpr (kIsSocket) {
       device_.assign({AF_UNSPEC, 0}, descriptor.get(), error);
@@ -82,6 +88,7 @@ class AsioStream final : public Stream, public std::enable_shared_from_this<Asio
     if (queued() > 0) send({});
     handler_ = nullptr;
     write_error_ = asio::error::bad_descriptor;
+    read_.cancel();
     flush_.cancel();
     ErrorCode ignored;
     device_.close(ignored);
@@ -96,27 +103,31 @@ class AsioStream final : public Stream, public std::enable_shared_from_this<Asio
   }
 
  private:
-  /// A wait's own error is left to the read or write that follows. So a plain file, which cannot be waited
-  /// for, is always ready.
+  [[nodiscard]] bool wants_input() const { return !paused_ && handler_ != nullptr; }
+
   void await_input() {
-    if (paused_ || handler_ == nullptr || std::exchange(awaits_input_, true)) return;
-    device_.async_wait(Device::wait_read, [self = this->shared_from_this()](const ErrorCode& /*error*/) {
-      self->awaits_input_ = false;
-      self->read();
-    });
+    if (wants_input() && !is_reading_) read_.schedule();
   }
 
-  /// A stream is read once a turn, so that none can keep the others waiting.
   void read() {
-    if (paused_ || handler_ == nullptr) return;
-    const auto buffer = read_buffer();
-    ErrorCode error;
-    const std::size_t count = device_.read_some(buffer, error);
-    if (count > 0) {
-      handler_->on_data({static_cast<const char*>(buffer.data()), count});
-    } else if (!would_block(error)) {
-      end(error == asio::error::eof ? "" : error.message());
+    if (!wants_input()) return;
+    is_reading_ = true;
+    device_.async_read_some(asio::buffer(input_),
+                            [self = this->shared_from_this()](const ErrorCode& error, std::size_t count) {
+                              self->on_read(error, count);
+                            });
+  }
+
+  /// A stream hands on a bounded amount in a turn, so that none can keep the others waiting.
+  void on_read(ErrorCode error, std::size_t count) {
+    if (count > 0 && handler_ != nullptr) handler_->on_data({input_.data(), count});
+    if (count == input_.size() && wants_input()) {
+      const auto buffer = large_buffer();
+      count = device_.read_some(buffer, error);
+      if (count > 0) handler_->on_data({static_cast<const char*>(buffer.data()), count});
     }
+    if (error && !would_block(error)) end(error == asio::error::eof ? "" : error.message());
+    is_reading_ = false;
     await_input();
   }
 
@@ -178,16 +189,18 @@ class AsioStream final : public Stream, public std::enable_shared_from_this<Asio
 
   Device device_;
   Handler* handler_ = nullptr;
+  Deferred read_;
   Deferred flush_;
   std::size_t sent_ = 0;
   std::uint64_t written_ = 0;
   ErrorCode write_error_;
-  bool awaits_input_ = false;
+  bool is_reading_ = false;
   bool awaits_room_ = false;
   bool paused_ = false;
   bool owes_notice_ = false;
   bool finishing_ = false;
   Buffer queue_;
+  std::array<char, kWaitingRead> input_;
 };
 
 }  // namespace

@@ -22,8 +22,9 @@ using Task = std::function<void()>;
 class Loop;
 
 /// A turn of a loop handles all that is ready to be read, and then runs these phases in order. So a turn has
-/// one batch for the store and one write to the audit log, before the sends that they cover.
-enum class Phase : std::uint8_t { work, store, record, write, tidy };
+/// one batch for the store and one write to the audit log, before the sends that they cover. The next reads
+/// come last, when they are likeliest to find something.
+enum class Phase : std::uint8_t { work, store, record, write, tidy, read };
 
 /// Work that runs in its phase of this turn, once however often it was scheduled.
 class Deferred : public Linked<Deferred> {
@@ -39,6 +40,37 @@ class Deferred : public Linked<Deferred> {
   Loop& loop_;
   Task task_;
   Phase phase_;
+};
+
+/// A coarse deadline. Most are put off, cancelled or destroyed long before they are due, and none of that
+/// touches Asio: a distant deadline gets its Asio timer only once it has stood for a while.
+class Timer : public Linked<Timer> {
+ public:
+  /// It expires no sooner than this after it was set, so a delay of zero polls at that pace.
+  static constexpr Duration kShortest{20};
+
+  Timer(Loop& loop, Task on_expiry) : loop_(loop), on_expiry_(std::move(on_expiry)) {}
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+  ~Timer() = default;
+
+  void set(Duration delay);
+  void set(Clock::time_point deadline);
+  void cancel() { deadline_.reset(); }
+  [[nodiscard]] bool is_set() const { return deadline_.has_value(); }
+
+ private:
+  friend class Loop;
+  struct Alarm;
+
+  void wait_until(Clock::time_point time);
+  void on_alarm();
+
+  Loop& loop_;
+  Task on_expiry_;
+  std::optional<Clock::time_point> deadline_;
+  Clock::time_point alarm_time_ = Clock::time_point::max();
+  std::shared_ptr<Alarm> alarm_;
 };
 
 /// Posts to a loop from any thread, even one that outlives it.
@@ -79,45 +111,20 @@ class Loop {
 
  private:
   friend class Deferred;
+  friend class Timer;
 
   void read_clock();
+  void arm_timers();
   void request_end_of_turn();
   void end_turn();
 
-  std::array<List<Deferred>, static_cast<std::size_t>(Phase::tidy) + 1> phases_;
+  std::array<List<Deferred>, static_cast<std::size_t>(Phase::read) + 1> phases_;
+  List<Timer> unarmed_;
   std::optional<Clock::time_point> now_;
   bool end_is_requested_ = false;
   Mailbox mailbox_;
   std::unique_ptr<boost::asio::io_context> context_;
-};
-
-/// A coarse deadline. Putting it off or cancelling it touches no Asio timer, so both cost next to nothing.
-class Timer {
- public:
-  /// It expires no sooner than this after it was set, so a delay of zero polls at that pace.
-  static constexpr Duration kShortest{20};
-
-  Timer(Loop& loop, Task on_expiry) : loop_(loop), on_expiry_(std::move(on_expiry)) {}
-  Timer(const Timer&) = delete;
-  Timer& operator=(const Timer&) = delete;
-  ~Timer();
-
-  void set(Duration delay) { set(loop_.now() + delay); }
-  void set(Clock::time_point deadline);
-  void cancel() { deadline_.reset(); }
-  [[nodiscard]] bool is_set() const { return deadline_.has_value(); }
-
- private:
-  struct Alarm;
-
-  void wait_until(Clock::time_point time);
-  void on_alarm();
-
-  Loop& loop_;
-  Task on_expiry_;
-  std::optional<Clock::time_point> deadline_;
-  Clock::time_point alarm_time_ = Clock::time_point::max();
-  std::shared_ptr<Alarm> alarm_;
+  Timer arming_{*this, [this] { arm_timers(); }};
 };
 
 }  // namespace callgate::net
