@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "callgate/json/spans.h"
-#include "callgate/json/writer.h"
 #include "callgate/secrets/detector.h"
 
 namespace callgate::approval {

@@ -1,8 +1,6 @@
 /// Finding one decision in the files.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "callgate/audit/index.h"
 #include "callgate/base/text.h"
 

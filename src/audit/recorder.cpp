@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "callgate/base/unicode.h"
 #include "callgate/json/fingerprint.h"
 #include "callgate/json/spans.h"
 #include "callgate/secrets/detector.h"

@@ -9,8 +9,7 @@
 #include <openssl/sha.h>
 #include <unistd.h>
 
-#include <array>
-#include <memory>
+#include <algorithm>
 #include <stdexcept>
 
 namespace callgate::crypto {

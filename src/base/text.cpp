@@ -1,6 +1,5 @@
 #include "callgate/base/text.h"
 
-#include <algorithm>
 #include <charconv>
 #include <numeric>
 

@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <map>
 #include <set>
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "callgate/base/text.h"

@@ -6,7 +6,6 @@
 #include "callgate/audit/verify.h"
 #include "callgate/base/unicode.h"
 #include "commands.h"
-#include "options.h"
 #include "state.h"
 #include "table.h"
 

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "callgate/audit/browser.h"
-#include "callgate/base/calendar.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/owned.h"

@@ -1,6 +1,5 @@
 #include "counters.h"
 
-#include "options.h"
 #include "state.h"
 
 namespace callgate::cli {

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include <cstddef>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -10,7 +9,6 @@
 #include "callgate/identity/grant.h"
 #include "callgate/os/process.h"
 #include "commands.h"
-#include "options.h"
 #include "state.h"
 #include "table.h"
 

@@ -8,7 +8,6 @@
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "installed.h"
-#include "options.h"
 #include "state.h"
 
 namespace callgate::cli {

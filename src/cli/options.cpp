@@ -1,7 +1,6 @@
 #include "options.h"
 
 #include <fstream>
-#include <string_view>
 
 #include "callgate/os/files.h"
 #include "callgate/os/secrets.h"

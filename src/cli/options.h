@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cstddef>
-#include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "callgate/approval/request.h"
 #include "callgate/cli/command.h"

@@ -5,7 +5,6 @@
 #include "callgate/base/unicode.h"
 #include "callgate/os/log.h"
 #include "callgate/os/process.h"
-#include "callgate/secrets/detector.h"
 #include "commands.h"
 #include "counters.h"
 #include "options.h"

@@ -5,7 +5,6 @@
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "counters.h"
-#include "options.h"
 #include "state.h"
 #include "table.h"
 

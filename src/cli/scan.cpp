@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include <filesystem>
 #include <stdexcept>
@@ -8,7 +7,6 @@
 #include "callgate/base/unicode.h"
 #include "callgate/catalog/record.h"
 #include "callgate/insight/client_config.h"
-#include "callgate/policy/pattern.h"
 #include "commands.h"
 #include "options.h"
 #include "scan_output.h"

@@ -6,10 +6,8 @@
 #include <filesystem>
 #include <set>
 #include <stdexcept>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "callgate/base/unicode.h"
 #include "callgate/policy/pattern.h"

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "callgate/base/crypto.h"
-#include "options.h"
 
 namespace callgate::cli {
 namespace {

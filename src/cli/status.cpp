@@ -1,15 +1,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-
 #include "callgate/approval/pause.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/tree.h"
 #include "callgate/os/log.h"
 #include "commands.h"
 #include "counters.h"
-#include "options.h"
 #include "state.h"
 #include "table.h"
 

@@ -2,7 +2,6 @@
 
 #include "callgate/base/unicode.h"
 #include "callgate/insight/mismatches.h"
-#include "callgate/os/log.h"
 #include "commands.h"
 #include "options.h"
 #include "survey.h"

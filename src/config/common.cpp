@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <cstdint>
 #include <stdexcept>
 
 #include "callgate/base/crypto.h"
-#include "callgate/base/unicode.h"
 #include "callgate/config/readers.h"
 #include "callgate/os/process.h"
 #include "callgate/os/secrets.h"

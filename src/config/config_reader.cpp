@@ -1,11 +1,7 @@
 #include "config_reader.h"
 
 #include <filesystem>
-#include <optional>
-#include <span>
 #include <stdexcept>
-#include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 

@@ -9,7 +9,6 @@
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
 #include "callgate/config/readers.h"
-#include "callgate/document/fields.h"
 #include "callgate/os/files.h"
 #include "callgate/os/secrets.h"
 #include "keys.h"

@@ -8,7 +8,6 @@
 #include "callgate/base/unicode.h"
 #include "callgate/config/readers.h"
 #include "callgate/document/fields.h"
-#include "callgate/os/files.h"
 #include "keys.h"
 #include "lists.h"
 #include "sections.h"

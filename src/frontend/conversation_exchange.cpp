@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "callgate/base/unicode.h"
-#include "callgate/json/spans.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
 #include "conversation.h"

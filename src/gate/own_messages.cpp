@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "callgate/json/spans.h"
 #include "callgate/mcp/lists.h"
 #include "callgate/mcp/mirror.h"
 

@@ -1,14 +1,10 @@
 #include "redactor.h"
 
 #include <array>
-#include <string>
-#include <string_view>
-#include <utility>
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/reader.h"
-#include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
 #include "callgate/secrets/detector.h"
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/base/unicode.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
 #include "exchange.h"

@@ -1,7 +1,5 @@
 #include "callgate/gate/session_table.h"
 
-#include <mutex>
-
 namespace callgate::gate {
 
 SessionTable::Opening SessionTable::open(const std::string& caller, const std::string& key, std::size_t most,

@@ -1,9 +1,5 @@
 #include "tool_fetch.h"
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "callgate/json/reader.h"

@@ -5,15 +5,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <map>
 #include <stdexcept>
 #include <utility>
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
-#include "callgate/json/spans.h"
-#include "callgate/json/writer.h"
 
 namespace callgate::identity {
 namespace {

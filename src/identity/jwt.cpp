@@ -9,7 +9,6 @@
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
-#include "callgate/json/spans.h"
 
 namespace callgate::identity {
 namespace {

@@ -3,10 +3,7 @@
 #include <fmt/core.h>
 
 #include <condition_variable>
-#include <mutex>
 #include <stdexcept>
-#include <stop_token>
-#include <utility>
 
 #include "callgate/oauth/discovery.h"
 #include "callgate/os/log.h"

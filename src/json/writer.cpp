@@ -1,10 +1,5 @@
 #include "callgate/json/writer.h"
 
-#include <vector>
-
-#include "callgate/base/text.h"
-#include "callgate/json/spans.h"
-
 namespace callgate::json {
 
 Members& Members::named(std::string_view key, std::string_view json) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "callgate/base/unicode.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/reader.h"
 #include "callgate/mcp/mirror.h"

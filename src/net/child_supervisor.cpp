@@ -5,7 +5,6 @@
 
 #include <csignal>
 
-#include "callgate/os/spawn.h"
 #include "child_log.h"
 
 namespace callgate::net {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <mutex>
 #include <stdexcept>
 #include <stop_token>
 #include <utility>

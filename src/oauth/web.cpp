@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
-#include <utility>
 
 #include "callgate/net/http_client.h"
 

@@ -1,9 +1,6 @@
 #include "callgate/os/blocking_pool.h"
 
-#include <mutex>
-#include <stop_token>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 namespace callgate::os {

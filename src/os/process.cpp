@@ -14,8 +14,6 @@
 #include <algorithm>
 #include <array>
 
-#include "callgate/os/files.h"
-
 namespace callgate::os {
 
 std::size_t usable_cores() {

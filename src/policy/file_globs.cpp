@@ -1,7 +1,5 @@
 #include "callgate/policy/file_globs.h"
 
-#include <algorithm>
-
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/policy/pattern.h"

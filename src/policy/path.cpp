@@ -8,7 +8,6 @@
 
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
-#include "callgate/document/fields.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
 

@@ -1,11 +1,6 @@
 #include "backend_set.h"
 
 #include <filesystem>
-#include <map>
-#include <memory>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "callgate/base/unicode.h"
 #include "callgate/os/spawn.h"

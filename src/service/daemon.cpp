@@ -3,16 +3,9 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstddef>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string>
 #include <thread>
 #include <utility>
-#include <vector>
 
-#include "callgate/base/unicode.h"
 #include "callgate/os/local_socket.h"
 #include "callgate/os/process.h"
 

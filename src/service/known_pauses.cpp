@@ -4,9 +4,7 @@
 
 #include <filesystem>
 #include <stdexcept>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "callgate/base/crypto.h"
 #include "callgate/json/tree.h"

@@ -1,7 +1,5 @@
 #include "reloader.h"
 
-#include <mutex>
-#include <string>
 #include <utility>
 
 namespace callgate::service {

@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <functional>
 #include <map>
-#include <string>
-#include <utility>
 
 #include "callgate/frontend/http.h"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <future>
-#include <stdexcept>
 
 #include "callgate/base/crypto.h"
 #include "callgate/os/log.h"

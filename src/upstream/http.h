@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "callgate/gate/upstream.h"
 #include "callgate/net/http_client.h"
 #include "callgate/upstream/target.h"

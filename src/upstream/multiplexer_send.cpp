@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "callgate/base/unicode.h"
 #include "callgate/json/spans.h"
 #include "multiplexer.h"
 

@@ -2,7 +2,6 @@
 
 #include <list>
 
-#include "callgate/base/unicode.h"
 #include "callgate/gate/own_messages.h"
 #include "callgate/mcp/mirror.h"
 #include "channels.h"

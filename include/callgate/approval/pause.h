@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "callgate/json/tree.h"
 #include "callgate/json/writer.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <memory>
 #include <string_view>
 
 #include "callgate/base/buffer.h"

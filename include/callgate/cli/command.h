@@ -2,11 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
-#include <optional>
-#include <stdexcept>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "callgate/config/values.h"

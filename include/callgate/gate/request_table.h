@@ -7,7 +7,6 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "callgate/gate/reservation.h"
 #include "callgate/mcp/id.h"

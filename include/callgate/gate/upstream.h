@@ -1,9 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
-#include <utility>
 
 #include "callgate/gate/judged.h"
 #include "callgate/net/flow.h"

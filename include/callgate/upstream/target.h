@@ -2,8 +2,6 @@
 
 #include <chrono>
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "callgate/base/headers.h"
 #include "callgate/base/url.h"
