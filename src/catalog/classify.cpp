@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <array>
 #include <stdexcept>
 #include <utility>
