@@ -15,8 +15,7 @@ namespace {
 
 template <typename Names>
 bool among(std::string_view name, const Names& names) {
-  return std::any_of(names.begin(), names.end(),
-                     [name](std::string_view each) { return text::iequals(name, each); });
+  return std::ranges::any_of(names, [name](std::string_view each) { return text::iequals(name, each); });
 }
 
 bool allows(const std::vector<std::string>& list, std::string_view value) {
@@ -82,8 +81,8 @@ std::optional<mcp::Error> RequestPolicy::check_media_type(const net::HttpHead& h
 }
 
 bool RequestPolicySettings::is_proxy(std::string_view address) const {
-  return std::any_of(trusted_proxies.begin(), trusted_proxies.end(),
-                     [address](const net::AddressRange& each) { return each.contains(address); });
+  return std::ranges::any_of(trusted_proxies,
+                             [address](const net::AddressRange& each) { return each.contains(address); });
 }
 
 std::string RequestPolicySettings::address_behind(const std::string& proxy, const Headers& headers) const {

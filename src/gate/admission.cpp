@@ -58,8 +58,7 @@ Action Admission::on(ReadingTasks& state, event::StoreAnswered& event) {
                                "Tasks cannot be looked up just now. Retry shortly, or tell the operator."});
   }
   for (const store::Item& item : event.outcome.items) own_tasks_.insert(item.key);
-  if (std::includes(own_tasks_.begin(), own_tasks_.end(), state.named.begin(), state.named.end()))
-    return judge();
+  if (std::ranges::includes(own_tasks_, state.named)) return judge();
   return end(mcp::Error{200, mcp::kInvalidParams, "the task is unknown"});
 }
 
@@ -152,7 +151,7 @@ Action Admission::on(ReadingMarks& /*state*/, event::StoreAnswered& event) {
   if (event.outcome.status != Status::done) return conclude(marks_unavailable());
   auto& marks = judgement_.verdict.marks.emplace();
   for (const store::Item& item : event.outcome.items) marks.push_back(item.key);
-  std::sort(marks.begin(), marks.end());
+  std::ranges::sort(marks);
   return weigh(context_.subject());
 }
 
@@ -221,7 +220,7 @@ Action Admission::conclude(std::optional<policy::Refusal> refusal) {
 Action Admission::leave_marks() {
   auto puts =
       StoredMark::to_leave(judgement_.marks_to_leave, *party_.caller, party_.server, judgement_.marked_by);
-  std::reverse(puts.begin(), puts.end());
+  std::ranges::reverse(puts);
   return put_next({std::move(puts)});
 }
 
@@ -236,8 +235,7 @@ Action Admission::put_next(LeavingMarks state) {
 Action Admission::on(LeavingMarks& state, event::StoreAnswered& event) {
   if (event.outcome.status == Status::done) return put_next(std::move(state));
   const auto& marks = judgement_.marks_to_leave;
-  if (std::any_of(marks.begin(), marks.end(), std::mem_fn(&policy::Mark::is_enforced)))
-    return end(marks_unavailable());
+  if (std::ranges::any_of(marks, &policy::Mark::is_enforced)) return end(marks_unavailable());
   judgement_.verdict.in_shadow = marks_unavailable();
   return record();
 }

@@ -63,7 +63,7 @@ store::Admit ChargeAttempt::request(const Subject& call, const Party& party, con
 }
 
 bool ChargeAttempt::may_ask_client(const identity::Caller& caller) const {
-  return std::all_of(decision_.approvals.begin(), decision_.approvals.end(), [&](const policy::Rule* rule) {
+  return std::ranges::all_of(decision_.approvals, [&](const policy::Rule* rule) {
     return rule->asks_client && (rule->approvers.empty() || text::overlap(rule->approvers, caller.roles));
   });
 }

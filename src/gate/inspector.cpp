@@ -254,9 +254,9 @@ void Inspector::accept(std::string_view message, const mcp::Outline& outline, bo
 /// The 2025-03-26 revision lets a server batch its messages. Each is sent on by itself.
 void Inspector::inspect_batch(std::string_view batch, const mcp::EventFields& fields) {
   const auto messages = json::element_spans(batch);
-  const bool sound =
-      json::Reader().well_formed(batch) && (head_.body == Body::events || messages.size() == 1) &&
-      std::all_of(messages.begin(), messages.end(), [](auto each) { return each.starts_with('{'); });
+  const bool sound = json::Reader().well_formed(batch) &&
+                     (head_.body == Body::events || messages.size() == 1) &&
+                     std::ranges::all_of(messages, [](auto each) { return each.starts_with('{'); });
   if (!sound) {
     owner_.on_bad_reply({.message = "the server sent a malformed batch of messages; fix the server"});
     return;

@@ -18,13 +18,10 @@ std::vector<LiveCounter> LiveCounter::list(store::Store& store) {
     }
     cursor = std::move(page.cursor);
   } while (!cursor.empty());
-  std::sort(counters.begin(), counters.end(),
-            [](const LiveCounter& a, const LiveCounter& b) { return a.record.key < b.record.key; });
+  const auto key = [](const LiveCounter& counter) { return std::string_view(counter.record.key); };
+  std::ranges::sort(counters, {}, key);
   // Redis may list a key twice.
-  const auto is_same = [](const LiveCounter& a, const LiveCounter& b) {
-    return a.record.key == b.record.key;
-  };
-  counters.erase(std::unique(counters.begin(), counters.end(), is_same), counters.end());
+  counters.erase(std::ranges::unique(counters, {}, key).begin(), counters.end());
   return counters;
 }
 

@@ -40,9 +40,7 @@ std::vector<StoredMark> StoredMark::list(store::Store& store) {
       marks.push_back({caller.key, caller.value, item.key, field("server"), field("by"), item.expires});
     }
   }
-  std::sort(marks.begin(), marks.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.caller, a.mark) < std::tie(b.caller, b.mark);
-  });
+  std::ranges::sort(marks, {}, [](const StoredMark& each) { return std::tie(each.caller, each.mark); });
   return marks;
 }
 

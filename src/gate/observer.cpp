@@ -68,8 +68,7 @@ json::Members& Observer::begin_decision(const policy::Refusal* refusal, bool in_
     const auto names_tool = [this](const policy::File& file) {
       return file.listed.exact(info_.tool) || file.hidden.exact(info_.tool);
     };
-    const bool is_named =
-        !info_.is_call() || std::any_of(policy.files.begin(), policy.files.end(), names_tool);
+    const bool is_named = !info_.is_call() || std::ranges::any_of(policy.files, names_tool);
     metrics_->count_decision(
         {secrets::mask_name(info_.tool), is_named, outcome, code, in_shadow && refusal != nullptr});
   }

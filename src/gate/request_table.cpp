@@ -18,8 +18,7 @@ auto RequestTable::Shard::find_by_event(const std::string& session, std::string_
 
 bool RequestTable::begin(const std::string& session, const std::shared_ptr<PendingRequest>& request,
                          Time now) {
-  Shard& shard = shard_of(session);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(session);
   const auto [entry, is_new] = shard.requests.try_emplace({session, request->id.key()});
   if (!is_new) {
     if (entry->second.expiry.value_or(Time::max()) > now) return false;
@@ -30,16 +29,14 @@ bool RequestTable::begin(const std::string& session, const std::shared_ptr<Pendi
 }
 
 void RequestTable::end(const std::string& session, const PendingRequest& request) {
-  Shard& shard = shard_of(session);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(session);
   const auto entry = shard.requests.find({session, request.id.key()});
   if (entry != shard.requests.end() && entry->second.request.get() == &request) shard.remove(entry);
 }
 
 void RequestTable::detach(const std::string& session, const PendingRequest& request, std::string last_event,
                           Time now, Time expiry) {
-  Shard& shard = shard_of(session);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(session);
   if (shard.detached == kMostUnattended) {
     shard.detached -= std::erase_if(shard.requests, [now](const auto& entry) {
       return entry.second.expiry.value_or(Time::max()) <= now;
@@ -57,23 +54,20 @@ void RequestTable::detach(const std::string& session, const PendingRequest& requ
 }
 
 std::shared_ptr<PendingRequest> RequestTable::claim(const std::string& session, const mcp::Id& id) {
-  Shard& shard = shard_of(session);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(session);
   const auto entry = shard.requests.find({session, id.key()});
   return entry != shard.requests.end() && entry->second.expiry ? shard.remove(entry) : nullptr;
 }
 
 std::shared_ptr<PendingRequest> RequestTable::claim_by_event(const std::string& session,
                                                              std::string_view last_event) {
-  Shard& shard = shard_of(session);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(session);
   const auto entry = shard.find_by_event(session, last_event);
   return entry != shard.requests.end() ? shard.remove(entry) : nullptr;
 }
 
 void RequestTable::advance(const std::string& session, std::string_view from, std::string to, Time expiry) {
-  Shard& shard = shard_of(session);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(session);
   const auto entry = shard.find_by_event(session, from);
   if (entry == shard.requests.end()) return;
   entry->second.last_event = std::move(to);
@@ -81,8 +75,7 @@ void RequestTable::advance(const std::string& session, std::string_view from, st
 }
 
 void RequestTable::cancel(const std::string& session, const mcp::Id& id) {
-  Shard& shard = shard_of(session);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(session);
   const auto entry = shard.requests.find({session, id.key()});
   if (entry == shard.requests.end()) return;
   entry->second.request->cancelled = true;
@@ -90,22 +83,19 @@ void RequestTable::cancel(const std::string& session, const mcp::Id& id) {
 }
 
 void RequestTable::add_waiting(const std::string& client, std::shared_ptr<PendingRequest> request) {
-  Shard& shard = shard_of(client);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(client);
   auto& place = shard.waiting[client][request.get()];
   place = std::move(request);
 }
 
 void RequestTable::remove_waiting(const std::string& client, const PendingRequest& request) {
-  Shard& shard = shard_of(client);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(client);
   shard.waiting[client].erase(&request);
   if (shard.waiting[client].empty()) shard.waiting.erase(client);
 }
 
 void RequestTable::cancel_waiting(const std::string& client, const mcp::Id& id) {
-  Shard& shard = shard_of(client);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(client);
   const auto found = shard.waiting.find(client);
   if (found == shard.waiting.end()) return;
   for (const auto& [address, request] : found->second) {
@@ -114,8 +104,7 @@ void RequestTable::cancel_waiting(const std::string& client, const mcp::Id& id) 
 }
 
 bool RequestTable::note_question(const std::string& client, const mcp::Id& id, Time now) {
-  Shard& shard = shard_of(client);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(client);
   if (shard.questions.size() == kMostUnattended) {
     std::erase_if(shard.questions, [now](const auto& entry) {
       return !entry.second.is_open() || entry.second.asked + kQuestionLife <= now;
@@ -129,8 +118,7 @@ bool RequestTable::note_question(const std::string& client, const mcp::Id& id, T
 }
 
 void RequestTable::note_answer(const std::string& client, const mcp::Id& id, Time now) {
-  Shard& shard = shard_of(client);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(client);
   const auto entry = shard.questions.find({client, id.key()});
   if (entry == shard.questions.end() || !entry->second.is_open()) return;
   entry->second.answered = now;
@@ -139,8 +127,7 @@ void RequestTable::note_answer(const std::string& client, const mcp::Id& id, Tim
 
 /// The answers so far are taken to be that exchange's, which leaves the others waiting.
 void RequestTable::forget_question(const std::string& client, const std::string& id_key, std::size_t times) {
-  Shard& shard = shard_of(client);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(client);
   const auto entry = shard.questions.find({client, id_key});
   if (entry == shard.questions.end()) return;
   Question& question = entry->second;
@@ -151,8 +138,7 @@ void RequestTable::forget_question(const std::string& client, const std::string&
 
 std::optional<RequestTable::Time> RequestTable::last_awaited_client(const std::string& client, Time since,
                                                                     Time now) {
-  Shard& shard = shard_of(client);
-  const std::lock_guard lock(shard.mutex);
+  const auto [shard, lock] = lock_shard(client);
   std::optional<Time> latest;
   for (auto entry = shard.questions.lower_bound({client, ""});
        entry != shard.questions.end() && entry->first.first == client; ++entry) {

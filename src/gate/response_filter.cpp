@@ -48,9 +48,8 @@ Screened ResponseFilter::screen(std::string_view message, const mcp::Outline& ou
   if (!is_answer && (info_.is_endless() || outline.method() != "notifications/progress")) {
     for (const policy::File* file : enforced) redaction.add(file->every_redaction);
   }
-  const bool is_watched = std::any_of(watching.begin(), watching.end(), restricts_results);
-  const bool is_screened =
-      !redaction.empty() || std::any_of(enforced.begin(), enforced.end(), restricts_results);
+  const bool is_watched = std::ranges::any_of(watching, restricts_results);
+  const bool is_screened = !redaction.empty() || std::ranges::any_of(enforced, restricts_results);
   if (!is_screened && !is_watched) return {};
   if (!json::Reader().well_formed(message) || !text::trim(message).starts_with('{'))
     return {.is_unreadable = is_screened};
@@ -75,8 +74,8 @@ std::optional<std::string> ResponseFilter::filter_list(std::string_view response
                                                        ToolListing listing) const {
   const auto enforced = files(policy::Mode::enforced);
   const auto all = files(policy::Mode::either);
-  const bool reads_definitions = std::any_of(
-      all.begin(), all.end(), [](const policy::File* file) { return file->pins || file->checks_schemas; });
+  const bool reads_definitions =
+      std::ranges::any_of(all, [](const policy::File* file) { return file->pins || file->checks_schemas; });
   return mcp::filter_list(response, kind, [&](std::string_view name, std::string_view entry) {
     switch (kind.list) {
       case mcp::List::tasks: return rules_.own_tasks.contains(std::string(name));

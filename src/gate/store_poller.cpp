@@ -30,7 +30,7 @@ void StorePoller::watch(Watcher& watcher) {
 void StorePoller::poll() {
   std::vector<std::string> ids;
   for (const Watcher& watcher : watchers_) ids.push_back(watcher.awaited_request());
-  std::sort(ids.begin(), ids.end());
+  std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   store_.ask(store::PollRequest{ids},
              [this, ids](const store::Outcome& outcome) { on_answer(ids, outcome); });
@@ -39,19 +39,14 @@ void StorePoller::poll() {
 /// While the store is down, the last pauses seen stay in force and calls go on waiting.
 void StorePoller::on_answer(const std::vector<std::string>& asked, const store::Outcome& outcome) {
   const bool answered = outcome.status == store::Outcome::Status::done;
-  const auto is_same = [](const approval::Pause& known, const store::Pause& found) {
-    return known.key == found.key;
-  };
-  if (answered &&
-      !std::equal(pauses_.begin(), pauses_.end(), outcome.pauses.begin(), outcome.pauses.end(), is_same))
+  if (answered && !std::ranges::equal(pauses_, outcome.pauses, {}, &approval::Pause::key, &store::Pause::key))
     on_change_(outcome.pauses);
   if (answered) pauses_ = {outcome.pauses.begin(), outcome.pauses.end()};
   for_each<Watcher>(watchers_, [&](Watcher& watcher) {
     const std::string& id = watcher.awaited_request();
-    const auto found = std::find_if(outcome.approvals.begin(), outcome.approvals.end(),
-                                    [&id](const store::Approval& each) { return each.id == id; });
+    const auto found = std::ranges::find(outcome.approvals, id, &store::Approval::id);
     watcher.on_poll(found != outcome.approvals.end() ? &*found : nullptr,
-                    answered && std::binary_search(asked.begin(), asked.end(), id));
+                    answered && std::ranges::binary_search(asked, id));
   });
   timer_.set(watchers_.empty() ? kIdleInterval : kWatchingInterval);
 }

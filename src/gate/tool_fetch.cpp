@@ -1,69 +1,40 @@
 #include "tool_fetch.h"
 
-#include <utility>
-
-#include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
-#include "callgate/mcp/outline.h"
 
 namespace callgate::gate {
 
 ToolFetch::ToolFetch(Gate& gate, const Request& call, std::string version, Done done)
-    : upstream_(gate.upstream()),
-      own_messages_(std::move(version), call.session.value_or("")),
-      id_prefix_("callgate-" + gate.context().recorder.new_id()),
-      largest_(gate.settings().max_message),
-      lease_(gate.budget()),
-      done_(std::move(done)),
-      deadline_(gate.loop(), [this] { fail(504, "it did not come in time"); }),
-      step_(gate.loop(), [this] { step(); }) {
-  own_messages_.act_for(call);
-  deadline_.set(gate.settings().timeout);
-  step_.schedule();
+    : gate_(gate), messages_(std::move(version), call.session.value_or("")), done_(std::move(done)) {
+  messages_.act_for(call);
+  ask(std::nullopt);
 }
 
-void ToolFetch::step() {
-  flow_.reset();
-  if (pages_ == kMostPages && cursor_) result_.failure = {.message = "it does not end"};
-  if (result_.failure || (pages_ > 0 && !cursor_)) {
-    const Done done = std::move(done_);
-    done(Result(std::move(result_)));
+void ToolFetch::ask(const std::optional<std::string>& cursor) {
+  // No client would choose such an id.
+  const auto id = mcp::Id::from_text(json::quote("callgate-" + gate_.context().recorder.new_id()));
+  page_.emplace(gate_.loop(), gate_.upstream(), messages_.list("tools/list", id, cursor),
+                std::chrono::ceil<Duration>(std::max(deadline_ - gate_.loop().now(), {})),
+                gate_.settings().max_message, lease_.sibling(),
+                [this](const OwnExchange::Answer& page) { on_page(page); });
+}
+
+void ToolFetch::on_page(const OwnExchange::Answer& page) {
+  const std::string next = json::unquote(json::find_span(page.result, {"nextCursor"}));
+  for (const auto tool : json::element_spans(json::find_span(page.result, {"tools"})))
+    result_.tools.emplace_back(tool);
+  size_ += page.result.size();
+  if (page.result.empty()) {
+    result_.failure = {page.status, page.failure};
+  } else if (size_ > gate_.settings().max_message || !lease_.cover(size_)) {
+    result_.failure = {.message = "it is too large to hold"};
+  } else if (!next.empty() && (++pages_ == kMostPages || gate_.loop().now() > deadline_)) {
+    result_.failure = {.message = "it does not end"};
+  } else if (!next.empty()) {
+    ask(next);
     return;
   }
-  id_ = mcp::Id::from_text(json::quote(fmt::format("{}-{}", id_prefix_, ++pages_)));
-  is_waiting_ = true;
-  flow_ = upstream_.send(own_messages_.list("tools/list", id_, cursor_), *this);
-}
-
-void ToolFetch::fail(int status, std::string why) {
-  if (!std::exchange(is_waiting_, false)) return;
-  result_.failure = {status, std::move(why)};
-  step_.schedule();
-}
-
-void ToolFetch::on_piece(std::string_view piece) {
-  size_ += piece.size();
-  if (size_ > largest_ || !lease_.cover(size_)) fail(502, "it is too large to hold");
-  if (is_waiting_) message_ += piece;
-}
-
-void ToolFetch::on_message(std::string_view rest, const mcp::EventFields& /*fields*/) {
-  on_piece(rest);
-  const std::string message = std::exchange(message_, {});
-  const auto outline = mcp::Outline::of(message);
-  if (!is_waiting_ || !outline.has_result || !outline.has_id(id_) || !json::Reader().well_formed(message))
-    return;
-  const auto result = json::find_span(message, {"result"});
-  for (const auto tool : json::element_spans(json::find_span(result, {"tools"})))
-    result_.tools.emplace_back(tool);
-  const std::string next = json::unquote(json::find_span(result, {"nextCursor"}));
-  cursor_ = next.empty() ? std::nullopt : std::optional(next);
-  is_waiting_ = false;
-  step_.schedule();
-}
-
-void ToolFetch::on_end() {
-  fail(status_, fmt::format("the server answered HTTP {} with no list", status_));
+  std::exchange(done_, nullptr)(Result(std::move(result_)));
 }
 
 }  // namespace callgate::gate

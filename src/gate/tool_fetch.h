@@ -1,24 +1,23 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "callgate/gate/gate.h"
+#include "callgate/gate/own_exchange.h"
 #include "callgate/gate/own_messages.h"
 
 namespace callgate::gate {
 
 /// Fetches a server's whole list of tools in the name of a call's client.
-class ToolFetch final : UpstreamSink {
+class ToolFetch {
  public:
   static constexpr int kMostPages = 1000;
 
   struct Result {
-    /// Each as JSON text.
+    /// Each is JSON text.
     std::vector<std::string> tools;
     std::optional<Failure> failure;
   };
@@ -29,33 +28,18 @@ class ToolFetch final : UpstreamSink {
   ToolFetch(Gate& gate, const Request& call, std::string version, Done done);
 
  private:
-  void step();
-  void fail(int status, std::string why);
+  void ask(const std::optional<std::string>& cursor);
+  void on_page(const OwnExchange::Answer& page);
 
-  void on_head(ReplyHead head) override { status_ = head.status; }
-  void on_piece(std::string_view piece) override;
-  void on_message(std::string_view rest, const mcp::EventFields& fields) override;
-  void on_comment(std::string_view /*comment*/) override {}
-  void on_end() override;
-  void on_failure(const Failure& failure) override { fail(failure.status, failure.message); }
-
-  Upstream& upstream_;
-  OwnMessages own_messages_;
-  std::string id_prefix_;
-  std::size_t largest_;
-  Lease lease_;
+  Gate& gate_;
+  OwnMessages messages_;
   Done done_;
+  net::Clock::time_point deadline_ = gate_.loop().now() + gate_.settings().timeout;
+  Lease lease_{gate_.budget()};
   Result result_;
-  mcp::Id id_;
-  std::optional<std::string> cursor_;
-  std::string message_;
   std::size_t size_ = 0;
   int pages_ = 0;
-  int status_ = 0;
-  bool is_waiting_ = false;
-  net::Timer deadline_;
-  net::Deferred step_;
-  net::FlowPtr flow_;
+  std::optional<OwnExchange> page_;
 };
 
 }  // namespace callgate::gate

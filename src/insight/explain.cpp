@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "callgate/insight/dry_run.h"
-#include "callgate/insight/replay.h"
+#include "callgate/insight/history.h"
 #include "callgate/policy/sections.h"
 #include "callgate/policy/treatment.h"
 
@@ -30,8 +30,8 @@ std::string say_why(json::Value record) {
 bool has_all_values(const policy::Policy& policy, json::Value record) {
   std::vector<const policy::Path*> paths;
   for (const policy::File& file : policy.files) policy::add_paths_read(file, record["tool"].string(), paths);
-  return std::all_of(paths.begin(), paths.end(),
-                     [record](const policy::Path* path) { return is_recorded(*path, record); });
+  return std::ranges::all_of(paths,
+                             [record](const policy::Path* path) { return is_recorded(*path, record); });
 }
 
 /// Nothing, unless deciding the call again comes to the same.

@@ -24,7 +24,7 @@ namespace callgate::insight {
 namespace {
 
 bool is_plain_word(std::string_view words, std::string_view also) {
-  return std::all_of(words.begin(), words.end(), [also](char c) {
+  return std::ranges::all_of(words, [also](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || text::contains(also, {&c, 1});
   });
 }
@@ -35,7 +35,7 @@ bool names_a_quantity(std::string_view key) {
                                                    "count",  "limit", "size",  "cost"};
   const std::string name = text::lower(key);
   return !name.ends_with("id") && !text::contains(name, "account") &&
-         std::any_of(kWords.begin(), kWords.end(), [&name](auto word) { return text::contains(name, word); });
+         std::ranges::any_of(kWords, [&name](auto word) { return text::contains(name, word); });
 }
 
 std::string as_yaml_list(const std::set<std::string>& words) {

@@ -75,8 +75,8 @@ struct ToolHabit {
       const auto is_rival = [&key = key](const auto& other) {
         return other.first != key && text::equal_ignoring_case(other.first, key);
       };
-      if (unrecorded.contains(key) || std::any_of(arguments.begin(), arguments.end(), is_rival)) continue;
-      const bool is_plain = !key.empty() && std::all_of(key.begin(), key.end(), [](char c) {
+      if (unrecorded.contains(key) || std::ranges::any_of(arguments, is_rival)) continue;
+      const bool is_plain = !key.empty() && std::ranges::all_of(key, [](char c) {
         return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
       });
       // In a list, a path that is absent is passed over.

@@ -4,76 +4,17 @@
 
 #include "callgate/base/unicode.h"
 #include "callgate/document/node.h"
+#include "callgate/gate/own_exchange.h"
 #include "callgate/gate/own_messages.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
-#include "callgate/mcp/outline.h"
 #include "callgate/os/log.h"
 #include "callgate/secrets/detector.h"
 
 namespace callgate::insight {
 namespace {
 
-/// One request, run to its answer.
-class Exchange final : gate::UpstreamSink {
- public:
-  Exchange(net::Loop& loop, gate::Upstream& upstream, Duration timeout, const std::stop_token& stop,
-           gate::Judged judged)
-      : loop_(loop), id_(judged.id()) {
-    net::Timer deadline(loop, [&] { end("the server did not answer within " + format_duration(timeout)); });
-    deadline.set(timeout);
-    net::Timer watch(loop, [&] {
-      if (stop.stop_requested()) end("it was called off");
-      watch.set(Duration());
-    });
-    if (stop.stop_possible()) watch.set(Duration());
-    const auto flow = upstream.send(std::move(judged), *this);
-    loop.run();
-  }
-
-  std::string session;
-  std::string result;  ///< empty after a failure
-  std::string failure;
-  int status = 0;
-  bool lacks_method = false;
-
- private:
-  void on_head(gate::ReplyHead head) override {
-    status = head.status;
-    session = std::move(head.session);
-  }
-  void on_piece(std::string_view piece) override {
-    if (message_.size() + piece.size() > Survey::kMaxSize)
-      end("its answer is over " + format_size(Survey::kMaxSize));
-    if (!ended_) message_ += piece;
-  }
-  void on_message(std::string_view rest, const mcp::EventFields& /*fields*/) override {
-    on_piece(rest);
-    const std::string message = std::exchange(message_, {});
-    const auto outline = mcp::Outline::of(message);
-    if (ended_ || !outline.is_response() || !json::Reader().well_formed(message)) return;
-    lacks_method = outline.error_code() == mcp::kMethodNotFound;
-    if (outline.has_id(id_)) result = json::find_span(message, {"result"});
-    end(result.empty() ? "the server answered " +
-                             text::quote(json::unquote(json::find_span(message, {"error", "message"})))
-                       : "");
-  }
-  void on_comment(std::string_view /*comment*/) override {}
-  void on_end() override { end(fmt::format("the server answered HTTP {} with no JSON-RPC result", status)); }
-  void on_failure(const gate::Failure& cause) override { end(cause.message); }
-
-  void end(const std::string& why) {
-    if (std::exchange(ended_, true)) return;
-    failure = secrets::mask(why);
-    loop_.post([&loop = loop_] { loop.stop(); });
-  }
-
-  net::Loop& loop_;
-  mcp::Id id_;
-
-  std::string message_;
-  bool ended_ = false;
-};
+using Answer = gate::OwnExchange::Answer;
 
 Survey read_hello(std::string_view hello) {
   const auto capabilities = json::find_span(hello, {"capabilities"});
@@ -97,7 +38,7 @@ class Surveyor {
 
   /// In whichever revision the server speaks.
   Survey greet() {
-    const Exchange opening = ask(own_messages_.hello());
+    const Answer opening = ask(own_messages_.hello());
     if (opening.result.empty()) {
       own_messages_ = {std::string(mcp::kFirstStateless), ""};
       const std::string hello = ask(own_messages_.hello()).result;
@@ -123,8 +64,8 @@ class Surveyor {
     std::set<std::string> cursors;
     std::optional<std::string> cursor;
     for (std::size_t size = 0;;) {
-      const Exchange page = ask(own_messages_.list(method, mcp::Id::from_integer(++id_), cursor));
-      if (page.lacks_method && !cursor) return {};
+      const Answer page = ask(own_messages_.list(method, mcp::Id::from_integer(++id_), cursor));
+      if (!cursor && json::find_span(page.error, {"code"}) == std::to_string(mcp::kMethodNotFound)) return {};
       if (page.result.empty()) throw Unlisted(page.failure, page.status);
       const auto listed = json::find_span(page.result, {key});
       const auto next = json::find_span(page.result, {"nextCursor"});
@@ -163,12 +104,32 @@ class Surveyor {
   }
 
  private:
-  Exchange ask(gate::Judged judged) { return {loop_, upstream_, timeout_, stop_, std::move(judged)}; }
+  /// Runs the loop until the answer has come.
+  Answer ask(gate::Judged message) {
+    Answer answer;
+    gate::OwnExchange exchange(loop_, upstream_, std::move(message), timeout_, Survey::kMaxSize,
+                               Lease(budget_), [&](Answer given) {
+                                 answer = std::move(given);
+                                 loop_.stop();
+                               });
+    net::Timer watch(loop_, [&] {
+      if (stop_.stop_requested()) exchange.end("it was called off");
+      watch.set(Duration());
+    });
+    if (stop_.stop_possible()) watch.set(Duration());
+    loop_.run();
+    if (!answer.error.empty())
+      answer.failure =
+          "the server answered " + text::quote(json::unquote(json::find_span(answer.error, {"message"})));
+    answer.failure = secrets::mask(answer.failure);
+    return answer;
+  }
 
   net::Loop& loop_;
   gate::Upstream& upstream_;
   Duration timeout_;
   std::stop_token stop_;
+  Budget budget_{Survey::kMaxSize};
   gate::OwnMessages own_messages_{std::string(mcp::kLastWithSessions), ""};
   std::int64_t id_ = 0;
   bool has_session_ = false;

@@ -170,7 +170,7 @@ class AsioStream final : public Stream, public std::enable_shared_from_this<Asio
     owes_notice_ = awaits_room_ = true;
     device_.async_wait(Device::wait_write, [self = this->shared_from_this()](const ErrorCode& /*error*/) {
       self->awaits_room_ = false;
-      if (self->handler_ != nullptr || self->device_.is_open()) self->flush_.schedule();
+      if (self->device_.is_open()) self->flush_.schedule();
     });
   }
 

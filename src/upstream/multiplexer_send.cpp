@@ -160,8 +160,8 @@ void Multiplexer::apply_pressure() {
   const auto is_slow = [](const ExchangePtr& exchange) {
     return exchange && exchange->sink != nullptr && exchange->paused;
   };
-  if (is_slow(listener_) || std::any_of(pending_.begin(), pending_.end(),
-                                        [&](const auto& entry) { return is_slow(entry.second); })) {
+  if (is_slow(listener_) ||
+      std::ranges::any_of(pending_, [&](const auto& entry) { return is_slow(entry.second); })) {
     channel_->pause();
   } else {
     channel_->resume();
@@ -182,8 +182,8 @@ void Multiplexer::keep_alive() {
 }
 
 std::optional<net::Clock::time_point> Multiplexer::idle_since() const {
-  const bool awaited = std::any_of(pending_.begin(), pending_.end(),
-                                   [](const auto& entry) { return entry.second->sink != nullptr; });
+  const bool awaited =
+      std::ranges::any_of(pending_, [](const auto& entry) { return entry.second->sink != nullptr; });
   return awaited || listener_ ? std::nullopt : std::optional(last_used_);
 }
 

@@ -45,7 +45,6 @@ class Post final : public gate::UpstreamSink {
   }
   void on_piece(std::string_view /*piece*/) override {}
   void on_message(std::string_view /*rest*/, const mcp::EventFields& /*fields*/) override {}
-  void on_comment(std::string_view /*comment*/) override {}
   void on_end() override { ended_ = true; }
   void on_failure(const Failure& failure) override {
     tell(&failure);
@@ -117,7 +116,6 @@ class OldSseChannel final : public Channel,
     refuse_transport(std::move(failure));
   }
   void on_piece(std::string_view piece) override { event_.add(piece); }
-  void on_comment(std::string_view /*comment*/) override {}
 
   void on_message(std::string_view rest, const mcp::EventFields& fields) override {
     const auto self = shared_from_this();

@@ -29,7 +29,6 @@ struct Client final : gate::ClientSink {
   void on_message(std::string_view rest, const mcp::EventFields& /*fields*/) override {
     messages.push_back(std::exchange(unfinished, {}).append(rest));
   }
-  void on_comment(std::string_view /*comment*/) override {}
   void on_cut() override { unfinished.clear(); }
   void on_end() override { ++ends; }
 

@@ -97,8 +97,9 @@ class RequestTable {
     std::map<Key, Entry>::iterator find_by_event(const std::string& session, std::string_view last_event);
   };
 
-  Shard& shard_of(const std::string& session) {
-    return shards_.at(std::hash<std::string>{}(session) % shards_.size());
+  std::pair<Shard&, std::unique_lock<std::mutex>> lock_shard(const std::string& key) {
+    Shard& shard = shards_.at(std::hash<std::string>{}(key) % shards_.size());
+    return {shard, std::unique_lock(shard.mutex)};
   }
 
   std::array<Shard, 16> shards_;

@@ -80,7 +80,7 @@ class ReplySink {
   virtual void on_piece(std::string_view piece) = 0;
   /// The rest of a message.
   virtual void on_message(std::string_view rest, const mcp::EventFields& fields) = 0;
-  virtual void on_comment(std::string_view comment) = 0;
+  virtual void on_comment(std::string_view /*comment*/) {}
   virtual void on_end() = 0;
 
  protected:

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "callgate/base/calendar.h"
-#include "callgate/json/value.h"
+#include "callgate/gate/party.h"
+#include "callgate/gate/subject.h"
 
 /// Past traffic, from the audit log.
 namespace callgate::insight {
@@ -42,6 +42,16 @@ struct PastCall {
 
   [[nodiscard]] std::string_view operator[](std::string_view field) const { return record[field].string(); }
 };
+
+/// Whether a decision's record has all that `path` leads to.
+bool is_recorded(const policy::Path& path, json::Value record);
+
+/// Who made the call that `record` decided, as far as it says.
+identity::Caller caller_in(json::Value record);
+
+gate::Subject subject_of(const PastCall& call);
+/// The first path that the files' rules for this call read, and that its record lacks; or null.
+const policy::Path* find_unrecorded(policy::Files files, const PastCall& call, const gate::Party& party);
 
 /// Gives each caller's calls to `on_call`, and `result` and `admin` records to `on_other`, in order of time.
 /// Returns the server's name. Throws NoCalls, or std::runtime_error if there is no one server.

@@ -45,12 +45,6 @@ struct Replay {
   [[nodiscard]] json::Tree to_json() const;
 };
 
-/// Whether a decision's record has all that `path` leads to.
-bool is_recorded(const policy::Path& path, json::Value record);
-
-/// Who made the call that `record` decided, as far as it says.
-identity::Caller caller_in(json::Value record);
-
 /// Gives the policy of each grant that has one, by its caller's id. It is called only if a grant has called.
 using LoadGrantPolicies = std::function<std::map<std::string, std::shared_ptr<const policy::Policy>>()>;
 
