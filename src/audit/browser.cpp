@@ -58,9 +58,8 @@ std::uint64_t Browser::read_on(const std::function<void(const Frame& frame, std:
     Cursor first(path, offsets_[path], 0);
     if (first.advance(unreadable)) files.push_back({std::string(first.frame.time), files.size(), path});
   }
-  std::sort(files.begin(), files.end(), [](const Unopened& a, const Unopened& b) {
-    return std::tie(a.time, a.rank) > std::tie(b.time, b.rank);
-  });
+  std::ranges::sort(files, std::greater(),
+                    [](const Unopened& file) { return std::tie(file.time, file.rank); });
   std::list<Cursor> open;
   while (!open.empty() || !files.empty()) {
     const auto earliest = std::min_element(open.begin(), open.end());

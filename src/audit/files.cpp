@@ -41,9 +41,7 @@ std::vector<Part> list_parts(const std::string& folder) {
   }
   if (error && error != std::errc::no_such_file_or_directory)
     throw std::runtime_error(fmt::format("cannot read {}: {}", folder, error.message()));
-  std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
-    return std::tie(a.chain, a.number) < std::tie(b.chain, b.number);
-  });
+  std::ranges::sort(parts, {}, [](const Part& part) { return std::tie(part.chain, part.number); });
   return parts;
 }
 

@@ -120,8 +120,8 @@ struct Index::Segment {
     key.clear();
     for (const auto each : fields) key.append(each).push_back('\0');
     if (const auto known = numbers.find(key); known != numbers.end()) return known->second;
-    const auto outcome = static_cast<std::size_t>(std::find(kOutcomes.begin(), kOutcomes.end(), fields[4]) -
-                                                  kOutcomes.begin());
+    const auto outcome =
+        static_cast<std::size_t>(std::ranges::find(kOutcomes, fields[4]) - kOutcomes.begin());
     if (outcome == kOutcomes.size()) return std::nullopt;
     kinds.push_back(
         {std::string(fields[0]), std::string(fields[1]), std::string(tool), std::string(fields[3]), outcome});
@@ -174,9 +174,8 @@ Index::~Index() = default;
 /// Returns the segments in question, newest first.
 std::vector<Index::Segment*> Index::catch_up(const Query& query, Activity& activity) {
   auto parts = list_parts(folder_);
-  std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
-    return std::tie(a.day, a.chain, a.number) > std::tie(b.day, b.chain, b.number);
-  });
+  const auto order = [](const Part& part) { return std::tie(part.day, part.chain, part.number); };
+  std::ranges::sort(parts, std::greater(), order);
 
   const std::string first_day = day_of(query.since);
   const std::string last_day = day_of(query.until);

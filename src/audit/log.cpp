@@ -55,8 +55,7 @@ std::string Log::append_locked(std::string_view records) {
     }
     write(records);
   } catch (const std::runtime_error& error) {
-    lost_ += std::count(records.begin(), records.end(), '\n') +
-             (records.empty() || records.ends_with('\n') ? 0 : 1);
+    lost_ += std::ranges::count(records, '\n') + (records.empty() || records.ends_with('\n') ? 0 : 1);
     note_trouble(error.what());
   }
   return trouble_;

@@ -16,7 +16,7 @@ std::optional<long> read_exponent(std::string_view digits) {
   constexpr std::uint64_t kHuge = std::uint64_t{1} << 40U;
   const bool negative = digits.starts_with('-');
   if (negative || digits.starts_with('+')) digits.remove_prefix(1);
-  if (digits.empty() || !std::all_of(digits.begin(), digits.end(), text::is_digit)) return std::nullopt;
+  if (digits.empty() || !std::ranges::all_of(digits, text::is_digit)) return std::nullopt;
   const auto size = static_cast<long>(std::min(text::parse_unsigned(digits).value_or(kHuge), kHuge));
   return negative ? -size : size;
 }

@@ -3,6 +3,7 @@
 
 #include "callgate/base/crypto.h"
 
+#include <boost/algorithm/hex.hpp>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/params.h>
@@ -124,22 +125,14 @@ bool equal_secrets(std::string_view a, std::string_view b) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  std::string hex;
-  hex.reserve(bytes.size() * 2);
-  for (const char c : bytes) {
-    hex += kHexDigits[static_cast<unsigned char>(c) / 16];
-    hex += kHexDigits[static_cast<unsigned char>(c) % 16];
-  }
+  std::string hex(bytes.size() * 2, '\0');
+  boost::algorithm::hex_lower(bytes, hex.begin());
   return hex;
 }
 
 std::optional<std::string> from_hex(std::string_view hex) {
   if (hex.size() % 2 != 0 || hex.find_first_not_of(kHexDigits) != std::string_view::npos) return std::nullopt;
-  std::string bytes;
-  for (std::size_t i = 0; i < hex.size(); i += 2) {
-    bytes += static_cast<char>((kHexDigits.find(hex[i]) * 16) + kHexDigits.find(hex[i + 1]));
-  }
-  return bytes;
+  return boost::algorithm::unhex(std::string(hex));
 }
 
 std::string to_base64(std::string_view bytes) {
@@ -161,8 +154,8 @@ std::optional<std::string> from_base64(std::string_view text) {
 
 std::string to_base64url(std::string_view bytes) {
   std::string text = to_base64(bytes);
-  std::replace(text.begin(), text.end(), '+', '-');
-  std::replace(text.begin(), text.end(), '/', '_');
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
   std::erase(text, '=');
   return text;
 }
@@ -170,8 +163,8 @@ std::string to_base64url(std::string_view bytes) {
 std::optional<std::string> from_base64url(std::string_view text) {
   if (text.find_first_of("+/=") != std::string_view::npos) return std::nullopt;
   std::string usual(text);
-  std::replace(usual.begin(), usual.end(), '-', '+');
-  std::replace(usual.begin(), usual.end(), '_', '/');
+  std::ranges::replace(usual, '-', '+');
+  std::ranges::replace(usual, '_', '/');
   return from_base64(usual.append((4 - (text.size() % 4)) % 4, '='));
 }
 

@@ -1,5 +1,7 @@
 #include "callgate/base/text.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <numeric>
 
@@ -83,9 +85,7 @@ std::string one_of(std::span<const std::string_view> words) {
 }
 
 std::string join(std::span<const std::string> words, std::string_view separator) {
-  std::string joined;
-  for (const std::string& word : words) joined.append(&word == words.data() ? "" : separator).append(word);
-  return joined;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 }  // namespace callgate::text

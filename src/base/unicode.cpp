@@ -1,5 +1,6 @@
 #include "callgate/base/unicode.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 #include <utf8proc.h>
 
@@ -124,12 +125,7 @@ std::string excerpt(std::string_view text, std::size_t limit) {
 
 std::string quote(std::string_view text) {
   constexpr std::size_t kLongest = 128;
-  std::string quoted = "\"";
-  for (const char c : printable(excerpt(text, kLongest))) {
-    if (c == '"') quoted += '\\';
-    quoted += c;
-  }
-  return quoted + '"';
+  return '"' + boost::replace_all_copy(printable(excerpt(text, kLongest)), "\"", "\\\"") + '"';
 }
 
 }  // namespace callgate::text

@@ -124,8 +124,7 @@ class Classifier {
     takes_code_ |= choices.empty() && is_word_of("code", words.back());
     if (choices.empty() && is_word_of("code", words.back()) && (!only_gets_ || describes_running_))
       raise(Category::execute, fmt::format("its parameter {} takes a program", shown));
-    const bool names_file = words.back() == "path" || words.back() == "file" || words.back() == "dir" ||
-                            words.back() == "directory" || words.back() == "to";
+    const bool names_file = text::is_among(words.back(), {"path", "file", "dir", "directory", "to"});
     if (names_file && (!first_word_of("destination", words).empty() ||
                        (exports_ && (words.front() == "local" ||
                                      definition_["inputSchema"]["properties"]["url"].exists()))))
@@ -134,10 +133,9 @@ class Classifier {
 
   void weigh_money() {
     if (tool_.category <= Category::read || tool_.category == Category::financial) return;
-    const bool has_amount =
-        std::any_of(tool_.parameters.begin(), tool_.parameters.end(), [](const Parameter& parameter) {
-          return parameter.holds == Parameter::Holds::amount || parameter.name == "amount";
-        });
+    const bool has_amount = std::ranges::any_of(tool_.parameters, [](const Parameter& parameter) {
+      return parameter.holds == Parameter::Holds::amount || parameter.name == "amount";
+    });
     auto word = first_word_of("money", name_);
     if (word == "checkout" && !has_amount && first_word_of("maybe_money", sentence_).empty()) word = {};
     if (word.empty() && (has_amount || !first_word_of("money", sentence_).empty()))
@@ -165,9 +163,7 @@ class Classifier {
   }
 
   void note_reach() {
-    const bool takes_url =
-        std::any_of(tool_.parameters.begin(), tool_.parameters.end(),
-                    [](const Parameter& parameter) { return parameter.holds == Parameter::Holds::url; });
+    const bool takes_url = std::ranges::count(tool_.parameters, Parameter::Holds::url, &Parameter::holds) > 0;
     const bool gives = tool_.category == Category::read || tool_.category == Category::execute;
     tool_.reads_private = takes_code_ || (gives && !takes_url && !first_word_of("private", name_).empty());
     tool_.reads_untrusted = gives && (takes_url || !first_word_of("untrusted", name_).empty());

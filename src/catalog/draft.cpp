@@ -45,7 +45,7 @@ std::string draft_resources(const Record& record) {
   const auto add = [&](const std::string& pattern) {
     // A template whose scheme or host is a variable would allow the whole web.
     const bool is_open = pattern.starts_with('*') || (pattern.starts_with("http") && pattern.ends_with('*') &&
-                                                      std::count(pattern.begin(), pattern.end(), '/') < 3);
+                                                      std::ranges::count(pattern, '/') < 3);
     if (!is_open && shown(pattern, 2000) == pattern && policy::normal_uri(pattern) &&
         !pattern.starts_with('/') && secrets::mask(pattern) == pattern && seen.insert(pattern).second)
       patterns.push_back(pattern);
@@ -122,10 +122,9 @@ std::string draft_policy(const Record& record) {
     }
   }
   std::vector<std::string> prompts;
-  std::copy_if(record.prompts.begin(), record.prompts.end(), std::back_inserter(prompts),
-               [](const std::string& name) {
-                 return !name.empty() && shown(name, 200) == name && !text::contains(name, "*");
-               });
+  for (const std::string& name : record.prompts) {
+    if (!name.empty() && shown(name, 200) == name && !text::contains(name, "*")) prompts.push_back(name);
+  }
   return text + draft_resources(record) + "\nprompts:\n" + allowing(prompts);
 }
 

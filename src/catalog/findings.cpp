@@ -65,19 +65,16 @@ void examine_names(Record& record) {
   std::map<std::string, Tool*> seen;
   for (Tool& tool : record.tools) {
     const auto [other, is_first] = seen.try_emplace(skeleton(tool.name), &tool);
-    const bool has_ascii = std::any_of(tool.name.begin(), tool.name.end(),
-                                       [](char c) { return text::lower(c) >= 'a' && text::lower(c) <= 'z'; });
-    const std::size_t odd =
-        std::find_if(tool.name.begin(), tool.name.end(),
-                     // Bytes from here on begin the letters that lie beyond Latin's accented ones.
-                     [](char c) { return static_cast<unsigned char>(c) > 0xC5; }) -
-        tool.name.begin();
+    const bool has_ascii =
+        std::ranges::any_of(tool.name, [](char c) { return text::lower(c) >= 'a' && text::lower(c) <= 'z'; });
+    // Bytes from here on begin the letters that lie beyond Latin's accented ones.
+    const auto is_odd = [](char c) { return static_cast<unsigned char>(c) > 0xC5; };
+    const std::string_view odd(std::ranges::find_if(tool.name, is_odd), tool.name.end());
     std::string why;
     if (!is_first) why = fmt::format("its name can be taken for \"{}\"", shown(other->second->name, 200));
-    if (odd < tool.name.size() && has_ascii)
-      why = fmt::format(
-          "its name has U+{:04X} among ASCII letters",
-          static_cast<std::uint32_t>(text::first_character(std::string_view(tool.name).substr(odd)).code));
+    if (!odd.empty() && has_ascii)
+      why = fmt::format("its name has U+{:04X} among ASCII letters",
+                        static_cast<std::uint32_t>(text::first_character(odd).code));
     if (why.empty()) continue;
     record.findings.push_back({"look-alike-name", Severity::high, tool.name, why, hiding(tool)});
     // Which of the two is the honest one, nothing here can tell.
@@ -108,8 +105,7 @@ std::optional<Finding> find_way_out(std::span<const Record> records) {
       }
     }
   }
-  if (std::any_of(legs.begin(), legs.end(), [](const Reach& leg) { return leg.tool == nullptr; }))
-    return std::nullopt;
+  if (std::ranges::any_of(legs, [](const Reach& leg) { return leg.tool == nullptr; })) return std::nullopt;
   const std::string guard =
       "when: [{path: caller.marks, op: contains, value: untrusted}], action: require_approval";
   const auto key = [&legs](std::size_t i) { return json::quote(shown(legs.at(i).tool->name, 200)); };
@@ -161,7 +157,7 @@ void examine(Record& record) {
                         fmt::format("calls to {} travel unencrypted{}", shown(record.host, 200),
                                     is_remote ? "" : ", though within this machine"),
                         "use its https URL, or keep it on loopback"});
-  std::sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+  std::ranges::sort(findings, [](const Finding& a, const Finding& b) {
     return std::tie(b.severity, a.tool, a.kind) < std::tie(a.severity, b.tool, b.kind);
   });
 }

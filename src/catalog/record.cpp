@@ -84,8 +84,7 @@ std::vector<std::pair<std::string_view, std::string>> summary_of(const Record& r
   std::vector<std::string> counts;
   for (const Category category : {Category::read, Category::write, Category::execute, Category::destructive,
                                   Category::financial, Category::other}) {
-    const auto count = std::count_if(record.tools.begin(), record.tools.end(),
-                                     [category](const Tool& tool) { return tool.category == category; });
+    const auto count = std::ranges::count(record.tools, category, &Tool::category);
     if (count > 0) counts.push_back(fmt::format("{} {}", count, to_string(category)));
   }
   const std::string stated =

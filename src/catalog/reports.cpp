@@ -104,11 +104,10 @@ std::string as_markdown(const std::vector<Record>& records, const std::vector<Fi
         "\n## Tools\n\n| Tool | Class | Severity | Drafted rule | Evidence | Parameters | Description "
         "|\n|---|---|---|---|---|---|---|\n";
     for (const Tool& tool : record.tools) {
-      std::vector<std::string> parameters;
-      parameters.reserve(tool.parameters.size());
-      for (const Parameter& each : tool.parameters)
-        parameters.push_back(fmt::format("{}{}{}{}", each.name, each.is_required ? "" : "?",
-                                         each.type.empty() ? "" : ": ", each.type));
+      const auto parameters = json::array_of(tool.parameters, [](const Parameter& each) {
+        return fmt::format("{}{}{}{}", each.name, each.is_required ? "" : "?", each.type.empty() ? "" : ": ",
+                           each.type);
+      });
       text += fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", as_prose(tool.name),
                           to_string(tool.category), to_string(tool.severity), as_prose(rule_for(tool)),
                           as_prose(text::join(tool.evidence, "; ")),

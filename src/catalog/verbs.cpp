@@ -31,7 +31,7 @@ Verb verb_of_name(const Words& words) {
   }
   if (verbs.empty()) return {};
   Verb chosen = verbs.front();
-  const auto firm = std::find_if(verbs.begin(), verbs.end(), [](const Verb& verb) { return !verb.is_weak; });
+  const auto firm = std::ranges::find_if(verbs, [](const Verb& verb) { return !verb.is_weak; });
   // `list` at the start is a verb, as in list_deploy_keys.
   const bool leads = chosen.category == Category::read && words.front() == chosen.word;
   if (chosen.is_weak && firm != verbs.end() && (!leads || firm->word == words.back())) chosen = *firm;

@@ -66,8 +66,8 @@ bool is_word_of(std::string_view list, std::string_view word) {
 }
 
 std::string_view first_word_of(std::string_view list, const Words& words) {
-  const auto found = std::find_if(words.begin(), words.end(),
-                                  [list](const std::string& word) { return is_word_of(list, word); });
+  const auto found =
+      std::ranges::find_if(words, [list](const std::string& word) { return is_word_of(list, word); });
   return found == words.end() ? std::string_view() : *found;
 }
 

@@ -18,9 +18,8 @@ void Report::add(Severity severity, std::size_t& count, Place place, std::string
   if (count > kMostOfEach) message = fmt::format("there are more; only the first {} are shown", kMostOfEach);
   Diagnostic diagnostic{severity, file_, place, std::move(message)};
   // A fault inside an anchor is met again at each alias.
-  if (std::find(diagnostics_.begin(), diagnostics_.end(), diagnostic) == diagnostics_.end()) {
-    const auto is_before = [](Place at, const Diagnostic& other) { return at < other.place; };
-    const auto next = std::upper_bound(diagnostics_.begin(), diagnostics_.end(), place, is_before);
+  if (std::ranges::find(diagnostics_, diagnostic) == diagnostics_.end()) {
+    const auto next = std::ranges::upper_bound(diagnostics_, place, {}, &Diagnostic::place);
     diagnostics_.insert(next, std::move(diagnostic));
   }
 }

@@ -34,7 +34,7 @@ bool say_the_same(const Node& a, const Node& b) {
     std::vector<const Entry*> entries;
     entries.reserve(map.entries.size());
     for (const Entry& entry : map.entries) entries.push_back(&entry);
-    std::sort(entries.begin(), entries.end(), [](const Entry* x, const Entry* y) { return x->key < y->key; });
+    std::ranges::sort(entries, {}, &Entry::key);
     return entries;
   };
   return std::ranges::equal(a.items, b.items,
@@ -81,7 +81,7 @@ std::string spell_word(const std::string& word, bool as_json) {
   };
   const bool needs_no_quotes = !looks_typed(word) && !word.empty() && !word.starts_with('-') &&
                                !word.starts_with('.') && !text::iequals(word, "null") &&
-                               std::all_of(word.begin(), word.end(), is_plain);
+                               std::ranges::all_of(word, is_plain);
   return needs_no_quotes && !as_json ? word : json::quote(word);
 }
 
@@ -99,8 +99,8 @@ std::string spell(const Node& node, bool as_json, std::string_view source = {}) 
   for (const NodePtr& item : node.items) parts.push_back(spell_part(*item));
   for (const Entry& entry : node.entries)
     parts.push_back(spell_word(entry.key, as_json) + ": " + spell_part(*entry.value));
-  return node.is(Node::Kind::list) ? "[" + text::join(parts, ", ") + "]"
-                                   : "{" + text::join(parts, ", ") + "}";
+  const std::string inside = text::join(parts, ", ");
+  return node.is(Node::Kind::list) ? "[" + inside + "]" : "{" + inside + "}";
 }
 
 }  // namespace
@@ -117,8 +117,7 @@ const Node& Editor::at(const Trail& trail) const {
 void Editor::set(const Trail& map, const std::string& key, std::string_view value) {
   unshare(map);
   const auto& entries = at(map).entries;
-  const auto found =
-      std::find_if(entries.begin(), entries.end(), [&key](const Entry& entry) { return entry.key == key; });
+  const auto found = std::ranges::find(entries, key, &Entry::key);
   apply(map, {static_cast<std::size_t>(found - entries.begin()), found != entries.end() ? 1U : 0U, &key,
               parse_or_throw(".json", value)});
 }

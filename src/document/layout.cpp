@@ -1,5 +1,7 @@
 #include "layout.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -102,8 +104,7 @@ void Layout::read_block(std::size_t first) {
 std::size_t Layout::find(Place place) const {
   const std::size_t at = offset_of(text_, place);
   const auto holds = [at](Span span) { return span.begin <= at && at < span.end; };
-  return static_cast<std::size_t>(std::find_if(children_.begin(), children_.end(), holds) -
-                                  children_.begin());
+  return static_cast<std::size_t>(std::ranges::find_if(children_, holds) - children_.begin());
 }
 
 std::string Layout::with(std::size_t number, const std::string& child) const {
@@ -184,9 +185,7 @@ std::string Layout::margin_of(std::size_t at) const {
 }
 
 std::string Layout::written(const std::string& child, std::size_t like) const {
-  std::string text = is_map_ || is_flow_ ? "" : "- ";
-  for (const char c : child) text += c == '\n' ? "\n" + margin_of(like) : std::string(1, c);
-  return text;
+  return (is_map_ || is_flow_ ? "" : "- ") + boost::replace_all_copy(child, "\n", "\n" + margin_of(like));
 }
 
 std::string Layout::spliced(std::size_t begin, std::size_t end, std::string_view middle) const {

@@ -31,7 +31,7 @@ void write_object(std::string& out, Value object) {
   std::vector<Member> members;
   members.reserve(object.size());
   for (const Member member : object.members()) members.push_back(member);
-  std::sort(members.begin(), members.end(), [](const Member& a, const Member& b) { return a.key < b.key; });
+  std::ranges::sort(members, {}, &Member::key);
   out += '{';
   for (const Member& member : members) {
     if (out.back() != '{') out += ',';

@@ -67,7 +67,7 @@ bool may_be_rounded(std::string_view token) {
   if (first == std::string_view::npos) return false;
   digits = digits.substr(first, digits.find_last_not_of("0.") + 1 - first);
   const double size = std::abs(std::strtod(std::string(token).c_str(), nullptr));
-  return std::count_if(digits.begin(), digits.end(), text::is_digit) > kExactDigits || !std::isnormal(size) ||
+  return std::ranges::count_if(digits, text::is_digit) > kExactDigits || !std::isnormal(size) ||
          size >= 0x1p53;
 }
 

@@ -82,8 +82,7 @@ std::string_view find_span(std::string_view text, std::initializer_list<std::str
 
 std::string splice(std::string_view text, std::vector<Edit> edits) {
   std::erase_if(edits, [](const Edit& edit) { return edit.span.data() == nullptr; });
-  std::sort(edits.begin(), edits.end(),
-            [](const Edit& a, const Edit& b) { return a.span.data() < b.span.data(); });
+  std::ranges::sort(edits, {}, [](const Edit& edit) { return edit.span.data(); });
   std::string edited;
   std::size_t size = text.size();
   for (const Edit& edit : edits) size += edit.replacement.size() - edit.span.size();

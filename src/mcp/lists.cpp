@@ -26,7 +26,7 @@ std::string_view sole_member(const std::vector<json::Span>& members, std::string
 Lists list_asked_by(std::string_view method) {
   constexpr std::array<std::string_view, kLists.size()> kMethods{"tools/list", "tasks/list", "resources/list",
                                                                  "resources/templates/list", "prompts/list"};
-  const auto found = std::find(kMethods.begin(), kMethods.end(), method);
+  const auto found = std::ranges::find(kMethods, method);
   return found == kMethods.end() ? Lists() : only(static_cast<List>(found - kMethods.begin()));
 }
 

@@ -1,9 +1,9 @@
 #include "callgate/mcp/methods.h"
 
-#include <algorithm>
 #include <array>
 #include <string>
 
+#include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 
 namespace callgate::mcp {
@@ -85,9 +85,7 @@ bool imitates_gated_method(std::string_view name) {
 }
 
 bool is_stateless_revision(std::string_view version) {
-  constexpr auto kWithSessions =
-      words("", "2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25");
-  return std::find(kWithSessions.begin(), kWithSessions.end(), version) == kWithSessions.end();
+  return !text::is_among(version, {"", "2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"});
 }
 
 }  // namespace callgate::mcp

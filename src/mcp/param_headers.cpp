@@ -28,8 +28,7 @@ void ParamHeaders::find(json::Value schema, std::vector<std::string>& keys, std:
     const auto name = property.value["x-mcp-header"].string();
     std::string header = fmt::format("{}{}", kParamHeaderPrefix, name.substr(0, kLongestName));
     const auto is_taken = [&header](const Param& other) { return text::iequals(other.header, header); };
-    if (is_header_name(name) && found.size() < kMostForATool &&
-        std::none_of(found.begin(), found.end(), is_taken)) {
+    if (is_header_name(name) && found.size() < kMostForATool && std::ranges::none_of(found, is_taken)) {
       found.push_back({std::move(header), keys});
     }
     find(property.value, keys, found);

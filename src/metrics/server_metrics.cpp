@@ -20,7 +20,7 @@ void ServerMetrics::count_decision(const Decision& decision) {
 }
 
 void ServerMetrics::count_result(std::string_view ended, std::chrono::duration<double> took) {
-  const auto bucket = std::lower_bound(kBounds.begin(), kBounds.end(), took.count()) - kBounds.begin();
+  const auto bucket = std::ranges::lower_bound(kBounds, took.count()) - kBounds.begin();
   const std::lock_guard lock(mutex_);
   ++results_[ended];
   ++buckets_.at(static_cast<std::size_t>(bucket));

@@ -123,7 +123,7 @@ bool is_runnable(const std::string& program) {
   if (text::contains(program, "/")) return access(program.c_str(), X_OK) == 0;
   const std::string path = environment("PATH").value_or("/bin:/usr/bin");
   const auto folders = text::split(path, ':');
-  return std::any_of(folders.begin(), folders.end(), [&program](std::string_view folder) {
+  return std::ranges::any_of(folders, [&program](std::string_view folder) {
     return is_runnable(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
   });
 }

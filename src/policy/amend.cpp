@@ -108,8 +108,7 @@ class Amender {
   }
 
   [[nodiscard]] bool has_any(const Trail& map, Keywords keys) const {
-    return std::any_of(keys.begin(), keys.end(),
-                       [&](std::string_view key) { return find(map, key).has_value(); });
+    return std::ranges::any_of(keys, [&](std::string_view key) { return find(map, key).has_value(); });
   }
 
   [[nodiscard]] bool is_empty(const Trail& map, std::string_view key) const {

@@ -24,10 +24,9 @@ json::Value CallFacts::root(Path::Root root) {
 
 Amount CallFacts::count(const Counter& counter, std::span<const Amount> thresholds) {
   ++counts_read;
-  const auto is_this = [&counter](const auto& each) { return each.counter == &counter; };
-  const auto known = std::find_if(call_.counts.begin(), call_.counts.end(), is_this);
+  const auto known = std::ranges::find(call_.counts, &counter, &Count::counter);
   const Amount value = known != call_.counts.end() ? known->value : Amount();
-  auto test = std::find_if(tests.begin(), tests.end(), is_this);
+  auto test = std::ranges::find(tests, &counter, &CounterTest::counter);
   if (test == tests.end()) test = tests.insert(test, {&counter, rule_, Amount(), Amount::ceiling()});
   // Whatever the operator, its result stays while the count keeps to its side of each threshold.
   for (const Amount threshold : thresholds) {

@@ -62,7 +62,7 @@ Type resembles(std::string_view string) {
   string = text::trim(string);
   if (text::iequals(string, "true") || text::iequals(string, "false")) return Type::boolean;
   const bool is_numeral = string.find_first_not_of("0123456789+-._eE") == std::string_view::npos &&
-                          std::any_of(string.begin(), string.end(), text::is_digit);
+                          std::ranges::any_of(string, text::is_digit);
   return is_numeral ? Type::number : Type::string;
 }
 

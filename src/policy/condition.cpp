@@ -1,10 +1,11 @@
 #include "callgate/policy/condition.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "callgate/base/unicode.h"
 #include "callgate/secrets/detector.h"
@@ -90,21 +91,18 @@ bool test_count(const Condition& condition, Amount count) {
     case Test::lte: return count <= thresholds.front();
     case Test::gt: return count > thresholds.front();
     case Test::gte: return count >= thresholds.front();
-    default:
-      return (std::find(thresholds.begin(), thresholds.end(), count) != thresholds.end()) !=
-             condition.op->negated;
+    default: return (std::ranges::find(thresholds, count) != thresholds.end()) != condition.op->negated;
   }
 }
 
 std::string sentence(const Condition& condition, std::string_view verb) {
   constexpr std::size_t kLongestValue = 300;
-  std::string subject;
-  for (const Path& path : condition.paths) subject += (subject.empty() ? "" : ", ") + path.text;
+  const auto subject = std::views::transform(condition.paths, &Path::text);
   const Value value = condition.value.value();
   std::string object = condition.regex ? std::string(value.string()) : json::canonical(value);
   if (condition.op->test == Test::exists) object = value.is_true() ? "given" : "left out";
   if (condition.op->test == Test::secret) object = "a credential";
-  return fmt::format("{} {} {}", subject, verb, text::excerpt(object, kLongestValue));
+  return fmt::format("{} {} {}", fmt::join(subject, ", "), verb, text::excerpt(object, kLongestValue));
 }
 
 }  // namespace
@@ -122,9 +120,7 @@ std::string Condition::as_statement() const {
 }
 
 std::string describe_all(const std::vector<Condition>& conditions, std::string (Condition::*words)() const) {
-  std::string all;
-  for (const Condition& condition : conditions) all += (all.empty() ? "" : " and ") + (condition.*words)();
-  return all;
+  return fmt::to_string(fmt::join(std::views::transform(conditions, words), " and "));
 }
 
 Finding evaluate(const Condition& condition, Use use, Facts& facts) {

@@ -35,7 +35,7 @@ std::optional<Url> parse_origin(std::string_view url) {
     return static_cast<unsigned char>(c) <= ' ' || c == '\\' || c == '\x7f';
   };
   const auto slashes = url.find("://");
-  if (slashes == kNone || std::any_of(url.begin(), url.end(), is_risky)) return std::nullopt;
+  if (slashes == kNone || std::ranges::any_of(url, is_risky)) return std::nullopt;
   return Url::parse(url.substr(0, url.find_first_of("/?#", slashes + 3)));
 }
 
@@ -60,7 +60,7 @@ Truth Hosts::match(std::string_view url) const {
   if (origin->has_userinfo) return Truth::doubt("has a user name in it");
   const auto host = plain_host(origin->host);
   if (host.empty()) return Truth::doubt("writes its host in an unusual way");
-  return std::any_of(hosts_.begin(), hosts_.end(), [host](const std::string& each) {
+  return std::ranges::any_of(hosts_, [host](const std::string& each) {
     return each.starts_with('.') ? host.ends_with(each) : host == each;
   });
 }

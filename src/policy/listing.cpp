@@ -62,8 +62,7 @@ std::vector<const File*> files_for(const Policy& policy, const Caller& caller, M
 
 bool is_visible(const Policy& policy, std::string_view tool, const Caller& caller) {
   const auto files = files_for(policy, caller, Mode::enforced);
-  return std::all_of(files.begin(), files.end(),
-                     [&](const File* file) { return is_listed(*file, tool, caller); });
+  return std::ranges::all_of(files, [&](const File* file) { return is_listed(*file, tool, caller); });
 }
 
 }  // namespace callgate::policy

@@ -84,8 +84,8 @@ std::string hash_listing(const Policy& policy) {
           facts.push_back("role" + json::quote(entry.name) + json::quote(role));
       }
     }
-    std::sort(facts.begin(), facts.end());
-    for (const std::string& fact : facts) all += fact;
+    std::ranges::sort(facts);
+    all += text::join(facts, "");
   }
   return crypto::sha256(all);
 }
@@ -167,11 +167,11 @@ class Includer {
       if (part != ".") relative /= part;
     }
     const std::string path = fs::path(report.file()).parent_path() / *name;
-    if (std::find(open_.begin(), open_.end(), relative) != open_.end()) {
+    if (std::ranges::find(open_, relative) != open_.end()) {
       report.mistake(
           item.place,
           fmt::format("{} includes this file in turn; remove one of the two `include`s", text::quote(*name)));
-    } else if (std::find(seen_.begin(), seen_.end(), relative) != seen_.end()) {
+    } else if (std::ranges::find(seen_, relative) != seen_.end()) {
       return;
     } else if (seen_.size() == kMostFiles || !loading_.read_included) {
       report.mistake(
@@ -200,8 +200,8 @@ Loaded load(const std::string& file, std::string_view bytes, const Loading& load
   auto policy = std::make_shared<Policy>();
   Includer includer(*policy, loading);
   includer.read(file, fs::path(file).filename(), bytes);
-  policy->has_shadow = std::any_of(policy->files.begin(), policy->files.end(), std::mem_fn(&File::shadow));
-  policy->has_guards = std::any_of(policy->files.begin(), policy->files.end(), has_guards);
+  policy->has_shadow = std::ranges::any_of(policy->files, &File::shadow);
+  policy->has_guards = std::ranges::any_of(policy->files, has_guards);
   policy->listing_hash = hash_listing(*policy);
   return {includer.sound ? policy : nullptr, std::move(includer.diagnostics)};
 }

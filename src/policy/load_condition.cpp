@@ -16,8 +16,7 @@ using json::Type;
 using json::Value;
 
 const Operator* find_operator(std::string_view name) {
-  const auto all = operators();
-  return &*std::find_if(all.begin(), all.end(), [name](const Operator& op) { return op.name == name; });
+  return &*std::ranges::find(operators(), name, &Operator::name);
 }
 
 const Operator* read_operator(const Node& node, Report& report) {
@@ -252,7 +251,7 @@ std::vector<Condition> read_guard(const Node& node, Loader& loader) {
     return {};
   }
   const auto names_a_path = [](const document::Entry& entry) { return text::iequals(entry.key, "path"); };
-  if (node.entries.empty() || std::any_of(node.entries.begin(), node.entries.end(), names_a_path)) {
+  if (node.entries.empty() || std::ranges::any_of(node.entries, names_a_path)) {
     return read_conditions(node, loader);
   }
   std::vector<Condition> conditions;

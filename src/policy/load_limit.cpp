@@ -133,10 +133,8 @@ std::string hash_of(const std::vector<Condition>& guard) {
     part += fmt::format("{} {} {}\n", condition.op->name, condition.ignore_case,
                         json::canonical(condition.value.value()));
   }
-  std::sort(parts.begin(), parts.end());
-  std::string all;
-  for (const std::string& part : parts) all += part;
-  return crypto::to_hex(crypto::sha256(all).substr(0, 8));
+  std::ranges::sort(parts);
+  return crypto::to_hex(crypto::sha256(text::join(parts, "")).substr(0, 8));
 }
 
 void add_limit(Draft draft, const std::string& tool, Rule& rule, Loader& loader) {

@@ -160,9 +160,9 @@ void read_rules(const Node& list, const std::string& place_name, ToolEntry& entr
 }
 
 void warn_of_useless_rules(const ToolEntry& entry, Report& report) {
-  const auto denial = std::find_if(entry.rules.begin(), entry.rules.end(), denies_all);
+  const auto denial = std::ranges::find_if(entry.rules, denies_all);
   const auto is_lost = [](const Rule& rule) { return does_anything(rule) && !denies_all(rule); };
-  if (denial == entry.rules.end() || std::none_of(entry.rules.begin(), entry.rules.end(), is_lost)) return;
+  if (denial == entry.rules.end() || std::ranges::none_of(entry.rules, is_lost)) return;
   report.warning(
       denial->place,
       fmt::format(

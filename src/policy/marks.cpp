@@ -6,8 +6,7 @@ namespace callgate::policy {
 
 void add_marks(const File& file, const std::vector<std::string>& names, std::vector<Mark>& marks) {
   for (const std::string& name : names) {
-    auto known =
-        std::find_if(marks.begin(), marks.end(), [&name](const Mark& mark) { return mark.name == name; });
+    auto known = std::ranges::find(marks, name, &Mark::name);
     if (known == marks.end()) known = marks.insert(known, {name, {}});
     known->life = std::max(known->life, file.marks_ttl);
     known->is_enforced |= !file.shadow;

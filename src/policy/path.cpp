@@ -117,8 +117,8 @@ bool walk_from(Found at, std::span<const Path::Step> steps, const std::function<
 
 std::optional<Path> Path::parse(std::string_view written, std::string& mistake) {
   written = text::trim(written);
-  const auto root = std::find_if(kRoots.begin(), kRoots.end(),
-                                 [written](auto each) { return starts_with_root(written, each); });
+  const auto root =
+      std::ranges::find_if(kRoots, [written](auto each) { return starts_with_root(written, each); });
   if (root == kRoots.end()) {
     mistake = explain_root(written);
     return std::nullopt;

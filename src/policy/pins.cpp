@@ -33,9 +33,8 @@ void compare_parts(const std::string& path, json::Value before, json::Value afte
   const std::string new_text = spelt(after);
   if (old_text == new_text) return;
   // Of long values, the part from just before the first difference.
-  const auto same = static_cast<std::size_t>(
-      std::mismatch(old_text.begin(), old_text.end(), new_text.begin(), new_text.end()).first -
-      old_text.begin());
+  const auto same =
+      static_cast<std::size_t>(std::ranges::mismatch(old_text, new_text).in1 - old_text.begin());
   const std::size_t skipped = same > kLongestValue / 10 ? same - 80 : 0;
   for (const auto& [sign, words] : {std::pair{'-', &old_text}, std::pair{'+', &new_text}}) {
     if (!words->empty())

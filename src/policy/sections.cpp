@@ -13,8 +13,7 @@ namespace callgate::policy {
 namespace {
 
 bool any_matches(const std::vector<std::string>& patterns, std::string_view name) {
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [name](const std::string& pattern) { return matches(pattern, name); });
+  return std::ranges::any_of(patterns, [name](const std::string& pattern) { return matches(pattern, name); });
 }
 
 /// A `deny` is tried on each of `spellings`.
@@ -61,7 +60,7 @@ std::string as_file(std::string_view uri) {
 void Redaction::add(const Redaction& more) {
   secrets = secrets || more.secrets;
   for (const auto& regex : more.regexes) {
-    if (std::find(regexes.begin(), regexes.end(), regex) == regexes.end()) regexes.push_back(regex);
+    if (std::ranges::find(regexes, regex) == regexes.end()) regexes.push_back(regex);
   }
 }
 
@@ -73,7 +72,7 @@ bool Redaction::apply(std::string& text) const {
 }
 
 std::optional<Refusal> judge_resource(Files files, std::string_view uri) {
-  if (std::none_of(files.begin(), files.end(), [](const File* file) { return file->resources.restricts(); }))
+  if (std::ranges::none_of(files, [](const File* file) { return file->resources.restricts(); }))
     return std::nullopt;
   const auto normal = normal_uri(uri);
   if (!normal)
@@ -111,8 +110,7 @@ bool needs_definition(Files files, std::string_view tool) {
     if (file->pins && file->pins->tools.contains(tool)) return true;
     if (!file->checks_schemas) continue;
     for (const ToolEntry* entry : entries_for(*file, tool)) {
-      if (std::any_of(entry->rules.begin(), entry->rules.end(), std::mem_fn(&Rule::checks_schema)))
-        return true;
+      if (std::ranges::any_of(entry->rules, &Rule::checks_schema)) return true;
     }
   }
   return false;

@@ -98,8 +98,7 @@ Treatment Treatment::of(const Policy& policy, std::string_view tool) {
 }
 
 const Step* Treatment::first_that(Step::Effect does) const {
-  const auto found =
-      std::find_if(rules.begin(), rules.end(), [does](const Step& rule) { return rule.effect == does; });
+  const auto found = std::ranges::find(rules, does, &Step::effect);
   return found != rules.end() ? &*found : nullptr;
 }
 

@@ -22,8 +22,7 @@ bool is_suspect(std::string_view decoded) {
   const auto is_control = [](char c) {
     return static_cast<unsigned char>(c) < ' ' || c == '\x7f' || c == '\\';
   };
-  if (decoded.empty() || text::trim_blanks(decoded) != decoded ||
-      std::any_of(decoded.begin(), decoded.end(), is_control))
+  if (decoded.empty() || text::trim_blanks(decoded) != decoded || std::ranges::any_of(decoded, is_control))
     return true;
   for (auto at = decoded.find(".."); at != std::string_view::npos; at = decoded.find("..", at + 1)) {
     const bool starts = at == 0 || decoded[at - 1] == '/' || decoded[at - 1] == ':';

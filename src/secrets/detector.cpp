@@ -82,7 +82,7 @@ bool looks_made_up(std::string_view value) {
 
 class Patterns {
  public:
-  Patterns() : shapes_(joined()) {
+  Patterns() : shapes_(fmt::to_string(fmt::join(kShapes, "|"))) {
     for (const Setting& setting : settings())
       settings_.emplace_back(std::make_unique<RE2>(setting.pattern), setting.is_doubtful);
   }
@@ -108,12 +108,6 @@ class Patterns {
     }
     if (copied > 0) text = masked.append(text, copied);
     return copied > 0;
-  }
-
-  static std::string joined() {
-    std::string all;
-    for (const char* shape : kShapes) all.append(all.empty() ? "" : "|").append(shape);
-    return all;
   }
 
   RE2 shapes_;

@@ -93,8 +93,7 @@ bool names_a_secret(std::string_view key) {
     return false;
   return word == "pwd" || word == "pass" ||
          text::lower(key.substr(key.size() - std::min<std::size_t>(key.size(), 5))) == "_pass" ||
-         std::any_of(kEndings.begin(), kEndings.end(),
-                     [&word](auto ending) { return word.ends_with(ending); });
+         std::ranges::any_of(kEndings, [&word](auto ending) { return word.ends_with(ending); });
 }
 
 std::string masked_json(json::Value value, const Keep& keep) {
