@@ -79,8 +79,7 @@ std::optional<std::string> decode(std::string_view bytes, Report& report) {
   const auto wide = wide_encoding(bytes);
   if (!wide) return normalise(bytes, report);
   if (const auto utf8 = widen_to_utf8(bytes, *wide)) return normalise(*utf8, report);
-  report.mistake({},
-                 fmt::format("the file starts like UTF-{} but is not; save it as UTF-8", wide->width * 8));
+  report.mistake({}, "the file starts like UTF-{} but is not; save it as UTF-8", wide->width * 8);
   return std::nullopt;
 }
 

@@ -22,18 +22,18 @@ std::optional<std::size_t> index_of(std::string_view word, Words words) {
 Fields::Fields(const Node& node, std::string_view what, Words keys, Report& report)
     : place_(node.place), what_(what), report_(report) {
   if (!node.is(Node::Kind::map) && !node.is(Node::Kind::null)) {
-    report.mistake(node.place, fmt::format("{} must be a map of `key: value`, not {}", what, describe(node)));
+    report.mistake(node.place, "{} must be a map of `key: value`, not {}", what, describe(node));
     sound_ = false;
   }
   for (const Entry& given : node.entries) {
     const auto index = index_of(given.key, keys);
     if (!index) {
-      report.mistake(given.place, fmt::format("unknown key {} in {}; {}", text::quote(given.key), what,
-                                              suggest(given.key, keys)));
+      report.mistake(given.place, "unknown key {} in {}; {}", text::quote(given.key), what,
+                     suggest(given.key, keys));
       sound_ = false;
     } else if (const Entry* first = entry(keys[*index])) {
-      report.mistake(given.place, fmt::format("{} is given twice, first on line {}; merge the two",
-                                              text::quote(given.key), first->place.line));
+      report.mistake(given.place, "{} is given twice, first on line {}; merge the two",
+                     text::quote(given.key), first->place.line);
     } else {
       found_.emplace_back(keys[*index], &given);
     }
@@ -55,7 +55,7 @@ const Node* Fields::find(std::string_view key) const {
 const Node* Fields::require(std::string_view key) const {
   const Node* found = find(key);
   // After an unknown key, this is probably the same slip.
-  if (found == nullptr && sound_) report_.mistake(place_, fmt::format("{} needs `{}`", what_, key));
+  if (found == nullptr && sound_) report_.mistake(place_, "{} needs `{}`", what_, key);
   return found;
 }
 
@@ -76,7 +76,7 @@ std::string suggest(std::string_view word, Words words) {
 
 std::optional<std::string> read_text(const Node& node, std::string_view what, Report& report) {
   if (node.is(Node::Kind::scalar)) return node.text;
-  report.mistake(node.place, fmt::format("{} must be text, not {}", what, describe(node)));
+  report.mistake(node.place, "{} must be text, not {}", what, describe(node));
   return std::nullopt;
 }
 
@@ -90,16 +90,14 @@ std::optional<std::size_t> read_keyword(const Node& node, std::string_view what,
                                         Report& report) {
   const auto index = index_of(node.text, words);
   if (!index) {
-    report.mistake(node.place,
-                   fmt::format("{} cannot be {}; {}", what, describe(node), suggest(node.text, words)));
+    report.mistake(node.place, "{} cannot be {}; {}", what, describe(node), suggest(node.text, words));
   }
   return index;
 }
 
 std::span<const NodePtr> read_list(const Node& node, std::string_view what, Report& report) {
   if (!node.is(Node::Kind::list) && !node.is(Node::Kind::null)) {
-    report.mistake(node.place,
-                   fmt::format("{} must be a list, not {}; start each item with `- `", what, describe(node)));
+    report.mistake(node.place, "{} must be a list, not {}; start each item with `- `", what, describe(node));
   }
   return node.items;
 }

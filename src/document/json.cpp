@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "callgate/base/text.h"
@@ -36,7 +35,7 @@ class JsonTreeBuilder {
   NodePtr build(std::string_view value, std::size_t depth) {
     auto node = std::make_shared<Node>(Node{.place = place_of(value)});
     if (depth > kMaxDepth) {
-      report_.mistake(node->place, fmt::format("values nest more than {} deep; flatten them", kMaxDepth));
+      report_.mistake(node->place, "values nest more than {} deep; flatten them", kMaxDepth);
     } else if (value.starts_with('{')) {
       node->kind = Node::Kind::map;
       for (auto& member : json::member_spans(value)) {

@@ -1,7 +1,5 @@
 #include "callgate/document/literal.h"
 
-#include <fmt/core.h>
-
 #include "callgate/base/text.h"
 #include "callgate/json/repair.h"
 
@@ -29,9 +27,8 @@ void add_scalar(json::Owned& out, const Node& node, Report& report) {
     out.add_number(number);
   } else {
     if (is_ambiguous_number(node.text)) {
-      report.mistake(
-          node.place,
-          fmt::format("{} could be a number or text; write it in plain decimal, or in quotes", node.text));
+      report.mistake(node.place, "{} could be a number or text; write it in plain decimal, or in quotes",
+                     node.text);
     }
     out.add_string(node.text);
   }

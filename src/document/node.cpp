@@ -1,7 +1,5 @@
 #include "callgate/document/node.h"
 
-#include <fmt/core.h>
-
 #include <unordered_map>
 
 #include "callgate/base/text.h"
@@ -31,8 +29,8 @@ void drop_repeated_keys(Node& map, Report& report) {
   std::erase_if(map.entries, [&](const Entry& entry) {
     const auto [first, is_new] = seen.emplace(entry.key, entry.place);
     if (!is_new) {
-      report.mistake(entry.place, fmt::format("{} is given twice, first on line {}; merge the two",
-                                              text::quote(entry.key), first->second.line));
+      report.mistake(entry.place, "{} is given twice, first on line {}; merge the two",
+                     text::quote(entry.key), first->second.line);
     }
     return !is_new;
   });
@@ -40,9 +38,8 @@ void drop_repeated_keys(Node& map, Report& report) {
 
 NodePtr parse(std::string_view bytes, Report& report) {
   if (bytes.size() > kMaxFileSize) {
-    report.mistake({},
-                   fmt::format("the file is larger than the limit of {}; use patterns for families of tools",
-                               format_size(kMaxFileSize)));
+    report.mistake({}, "the file is larger than the limit of {}; use patterns for families of tools",
+                   format_size(kMaxFileSize));
     return nullptr;
   }
   auto text = decode(bytes, report);

@@ -89,8 +89,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
     auto node = std::make_shared<Node>(Node{.kind = kind, .place = place_of(mark)});
     if (tag != "?" && tag != "!" && !tag.empty() && !tag.starts_with("tag:yaml.org,2002:")) {
-      report_.mistake(node->place,
-                      fmt::format("YAML reads {} as a tag; put the value in quotes", text::quote(tag)));
+      report_.mistake(node->place, "YAML reads {} as a tag; put the value in quotes", text::quote(tag));
     }
     return node;
   }

@@ -1,7 +1,5 @@
 #include "callgate/policy/load.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -35,9 +33,10 @@ void read_settings(const Fields& fields, const Node& root, File& file, Report& r
   if (const Node* name = fields.find("timezone")) {
     const auto zone = TimeZone::find(std::string(text::trim(name->text)));
     if (!zone) {
-      report.mistake(name->place, fmt::format("`timezone` cannot be {}; give a name such as Europe/Berlin, "
-                                              "with its capitals, and check that tzdata is installed",
-                                              describe(*name)));
+      report.mistake(name->place,
+                     "`timezone` cannot be {}; give a name such as Europe/Berlin, "
+                     "with its capitals, and check that tzdata is installed",
+                     describe(*name));
     }
     file.zone = zone.value_or(TimeZone());
   }
@@ -152,9 +151,8 @@ class Includer {
       policy_.hash = crypto::to_hex(crypto::sha256(policy_.hash + bytes).substr(0, 16));
       file.pins = Pins::parse(path, bytes);
     } catch (const std::runtime_error& error) {
-      report.mistake(node.place,
-                     fmt::format("{}; `pins` names, relative to this file, what `callgate pin` has written",
-                                 error.what()));
+      report.mistake(node.place, "{}; `pins` names, relative to this file, what `callgate pin` has written",
+                     error.what());
     }
   }
 
@@ -168,22 +166,19 @@ class Includer {
     }
     const std::string path = fs::path(report.file()).parent_path() / *name;
     if (std::ranges::find(open_, relative) != open_.end()) {
-      report.mistake(
-          item.place,
-          fmt::format("{} includes this file in turn; remove one of the two `include`s", text::quote(*name)));
+      report.mistake(item.place, "{} includes this file in turn; remove one of the two `include`s",
+                     text::quote(*name));
     } else if (std::ranges::find(seen_, relative) != seen_.end()) {
       return;
     } else if (seen_.size() == kMostFiles || !loading_.read_included) {
-      report.mistake(
-          item.place,
-          fmt::format("a policy may have at most {} files; merge some, and check that none includes itself",
-                      loading_.read_included ? kMostFiles : 1));
+      report.mistake(item.place,
+                     "a policy may have at most {} files; merge some, and check that none includes itself",
+                     loading_.read_included ? kMostFiles : 1);
     } else {
       try {
         read(path, relative, read_other(path));
       } catch (const std::runtime_error& error) {
-        report.mistake(item.place,
-                       fmt::format("{}; `include` is relative to the file that names it", error.what()));
+        report.mistake(item.place, "{}; `include` is relative to the file that names it", error.what());
       }
     }
   }

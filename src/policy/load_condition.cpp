@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -41,11 +40,11 @@ void read_places(const Node& node, Condition& condition, Report& report) {
     if (!written) continue;
     if (const auto remedy = of_files ? condition.globs.add(*written) : condition.hosts.add(*written);
         !remedy.empty()) {
-      report.mistake(item->place, fmt::format("{} is not a {}; {}", text::quote(*written),
-                                              of_files ? "glob" : "host", remedy));
+      report.mistake(item->place, "{} is not a {}; {}", text::quote(*written), of_files ? "glob" : "host",
+                     remedy);
     } else if (of_files && written->find_first_of("?[{") != std::string::npos) {
-      report.warning(item->place, fmt::format("in {} only * and ** are wildcards; list each alternative",
-                                              text::quote(*written)));
+      report.warning(item->place, "in {} only * and ** are wildcards; list each alternative",
+                     text::quote(*written));
     }
   }
   condition.value.close(list);
@@ -95,11 +94,10 @@ void read_thresholds(const Node& node, Condition& condition, Report& report) {
     const auto amount = number.is(Type::number) ? Amount::parse_exact(json::canonical(number)) : std::nullopt;
     const bool is_hour = path.root == Path::Root::hour;
     if (!amount || (is_hour && *amount > Amount::whole(condition.op->test == Test::lt ? 24 : 23))) {
-      report.mistake(node.place,
-                     fmt::format("{} cannot be compared with {}; give {}", path.text,
-                                 text::excerpt(json::canonical(number), 100),
-                                 is_hour ? "an hour from 0 to 23"
-                                         : "a number from 0 to 10^20, with at most six decimals"));
+      report.mistake(
+          node.place, "{} cannot be compared with {}; give {}", path.text,
+          text::excerpt(json::canonical(number), 100),
+          is_hour ? "an hour from 0 to 23" : "a number from 0 to 10^20, with at most six decimals");
     }
     condition.thresholds.push_back(amount.value_or(Amount()));
   }
@@ -114,14 +112,12 @@ void check_against_root(const Node& node, Condition& condition, Report& report) 
       report.mistake(condition.place, "caller.marks is a list; use `contains`, or write \"caller.marks[*]\"");
     if (path.root < Path::Root::hour) continue;
     if (condition.paths.size() > 1) {
-      report.mistake(
-          condition.place,
-          fmt::format("{} cannot share a list of paths; give it a condition of its own", path.text));
+      report.mistake(condition.place, "{} cannot share a list of paths; give it a condition of its own",
+                     path.text);
     } else if (!equates && (!op.orders() || path.root == Path::Root::weekday)) {
-      report.mistake(
-          condition.place,
-          fmt::format("`{}` does not suit {}; use eq, neq, in or not_in{}", op.name, path.text,
-                      path.root == Path::Root::weekday ? "" : ", or compare it with lt, lte, gt or gte"));
+      report.mistake(condition.place, "`{}` does not suit {}; use eq, neq, in or not_in{}", op.name,
+                     path.text,
+                     path.root == Path::Root::weekday ? "" : ", or compare it with lt, lte, gt or gte");
     } else if (path.root == Path::Root::weekday) {
       read_weekdays(node, condition, report);
     } else {
@@ -142,8 +138,8 @@ void read_value(const Node& node, Condition& condition, Loader& loader) {
     condition.value = read_literal(node, loader.report);
     const auto need = unmet_need(*condition.op, condition.value.value());
     if (!need.empty() && loader.report.mistakes() == before) {
-      loader.report.mistake(node.place, fmt::format("`{}` cannot take {}; it needs {}", condition.op->name,
-                                                    describe(node), need));
+      loader.report.mistake(node.place, "`{}` cannot take {}; it needs {}", condition.op->name,
+                            describe(node), need);
     }
   }
   if (node.is(Node::Kind::null) && loader.report.mistakes() == before) {
@@ -175,7 +171,7 @@ std::optional<Condition> read_condition(const Node& node, Loader& loader) {
   if (condition.op == nullptr) return std::nullopt;
   const Node* given = fields.find("value");
   if (condition.op->test == Test::secret && given != nullptr && !text::iequals(given->text, "true")) {
-    report.mistake(given->place, fmt::format("`{}` takes no value; remove it", condition.op->name));
+    report.mistake(given->place, "`{}` takes no value; remove it", condition.op->name);
   } else if (condition.op->test == Test::secret || (condition.op->test == Test::exists && given == nullptr)) {
     read_value({.kind = Node::Kind::scalar, .text = "true"}, condition, loader);
   } else if (const Node* value = fields.require("value")) {
@@ -208,12 +204,11 @@ std::shared_ptr<const re2::RE2> compile_regex(const Node& node, bool ignore_case
     loader.room_for_regexes -= std::min(size, loader.room_for_regexes);
   }
   if (!regex->ok()) {
-    loader.report.mistake(node.place,
-                          fmt::format("{} is not an RE2 pattern ({}); {}", text::quote(*pattern),
-                                      text::excerpt(regex->error(), 200),
-                                      regex->error_code() == RE2::ErrorPatternTooLarge
-                                          ? "limit a length with `max_length` instead"
-                                          : "check its brackets, and use no look-around or back-references"));
+    loader.report.mistake(node.place, "{} is not an RE2 pattern ({}); {}", text::quote(*pattern),
+                          text::excerpt(regex->error(), 200),
+                          regex->error_code() == RE2::ErrorPatternTooLarge
+                              ? "limit a length with `max_length` instead"
+                              : "check its brackets, and use no look-around or back-references");
   } else if (text::contains(*pattern, "\b")) {
     loader.report.warning(node.place,
                           R"(in double quotes \b is a backspace, not a word boundary; write \\b)");
@@ -245,9 +240,10 @@ std::vector<Condition> read_conditions(const Node& node, Loader& loader) {
 
 std::vector<Condition> read_guard(const Node& node, Loader& loader) {
   if (node.items.empty() && node.entries.empty()) {
-    loader.report.mistake(node.place, fmt::format("`when` needs a list of conditions or a map of paths to "
-                                                  "patterns, not {}; fill it in, or remove it",
-                                                  node.is(Node::Kind::scalar) ? describe(node) : "nothing"));
+    loader.report.mistake(node.place,
+                          "`when` needs a list of conditions or a map of paths to "
+                          "patterns, not {}; fill it in, or remove it",
+                          node.is(Node::Kind::scalar) ? describe(node) : "nothing");
     return {};
   }
   const auto names_a_path = [](const document::Entry& entry) { return text::iequals(entry.key, "path"); };

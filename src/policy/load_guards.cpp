@@ -22,9 +22,8 @@ void read_redacted_regex(const Node& node, Redaction& redaction, Loader& loader)
                           flag != nullptr && read_boolean(*flag, "`ignore_case`", loader.report) == true,
                           loader);
   if (regex && regex->ok() && RE2::PartialMatch("", *regex))
-    loader.report.mistake(
-        pattern->place,
-        fmt::format("{} matches an empty text, and so everywhere; use + in place of *", describe(*pattern)));
+    loader.report.mistake(pattern->place, "{} matches an empty text, and so everywhere; use + in place of *",
+                          describe(*pattern));
   if (regex) redaction.regexes.push_back(regex);
 }
 
@@ -34,13 +33,12 @@ std::vector<std::string> read_patterns(const Node& node, bool of_uris, Report& r
     const auto written = read_text(*item, "a name or pattern", report);
     const auto pattern = written && of_uris ? normal_uri(*written) : written;
     if (written && (!pattern || text::trim_blanks(*pattern).empty()))
-      report.mistake(
-          item->place,
-          fmt::format("{} can match nothing; write it without `..`, backslashes or surrounding space",
-                      describe(*item)));
+      report.mistake(item->place,
+                     "{} can match nothing; write it without `..`, backslashes or surrounding space",
+                     describe(*item));
     if (pattern && of_uris && pattern->starts_with('/'))
-      report.mistake(item->place, fmt::format("{} is a path, and resources have URIs; put file:// before it",
-                                              describe(*item)));
+      report.mistake(item->place, "{} is a path, and resources have URIs; put file:// before it",
+                     describe(*item));
     if (pattern) patterns.push_back(*pattern);
   }
   return patterns;
@@ -75,9 +73,8 @@ Redaction read_redaction(const Node& node, Loader& loader) {
     } else if (text::iequals(item->text, "secrets")) {
       redaction.secrets = true;
     } else {
-      loader.report.mistake(
-          item->place,
-          fmt::format("`redact` cannot have {}; write `secrets`, or {{regex: PATTERN}}", describe(*item)));
+      loader.report.mistake(item->place, "`redact` cannot have {}; write `secrets`, or {{regex: PATTERN}}",
+                            describe(*item));
     }
   }
   loader.file.every_redaction.add(redaction);
@@ -92,9 +89,8 @@ std::vector<std::string> read_marks(const Node& node, Loader& loader) {
   for (const Node* item : read_one_or_more(node, "`marks`", report)) {
     const auto mark = read_text(*item, "a mark", report);
     if (mark && (mark->empty() || mark->size() > kLongest || mark->find_first_of(", ") != std::string::npos))
-      report.mistake(
-          item->place,
-          fmt::format("a mark cannot be {}; give one word, such as untrusted, or a list", describe(*item)));
+      report.mistake(item->place, "a mark cannot be {}; give one word, such as untrusted, or a list",
+                     describe(*item));
     if (mark) marks.push_back(*mark);
   }
   return marks;
@@ -107,9 +103,8 @@ void read_guards(const Fields& fields, Loader& loader) {
   if (const Node* ttl = fields.find("marks_ttl")) {
     file.marks_ttl = parse_duration(ttl->text).value_or(Duration());
     if (file.marks_ttl == Duration() || file.marks_ttl > kLongestMark)
-      loader.report.mistake(
-          ttl->place,
-          fmt::format("`marks_ttl` cannot be {}; give a time of up to 365d, such as 24h", describe(*ttl)));
+      loader.report.mistake(ttl->place, "`marks_ttl` cannot be {}; give a time of up to 365d, such as 24h",
+                            describe(*ttl));
   }
   file.resources = read_section(fields, "resources", loader);
   file.prompts = read_section(fields, "prompts", loader);

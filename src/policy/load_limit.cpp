@@ -42,10 +42,9 @@ Window read_calendar_window(const Node& node, std::string_view what, Report& rep
 Amount read_amount(const Node& node, std::string_view what, Report& report) {
   const auto amount = Amount::parse_exact(document::as_json_number(text::trim(node.text)));
   if (!amount) {
-    report.mistake(
-        node.place,
-        fmt::format("{} cannot be {}; give a number from 0 to 10^20, with at most six decimals and no commas",
-                    what, describe(node)));
+    report.mistake(node.place,
+                   "{} cannot be {}; give a number from 0 to 10^20, with at most six decimals and no commas",
+                   what, describe(node));
   }
   return amount.value_or(Amount());
 }
@@ -68,9 +67,8 @@ Draft read_short_rate(const Node& node, Report& report) {
   Draft draft{.place = node.place};
   const auto parts = text::split(node.text, '/');
   if (parts.size() != 2 || parts[1].find_first_of("0123456789") != std::string_view::npos) {
-    report.mistake(node.place,
-                   fmt::format("`rate_limit` cannot be {}; write it as 5/hour, or as {{max: 5, window: 10m}}",
-                               describe(node)));
+    report.mistake(node.place, "`rate_limit` cannot be {}; write it as 5/hour, or as {{max: 5, window: 10m}}",
+                   describe(node));
     return draft;
   }
   const auto part = [&node](std::string_view written) {
@@ -90,8 +88,8 @@ Draft read_long_rate(const Node& node, Report& report) {
   if (const Node* window = fields.require("window")) {
     draft.window.length = parse_duration(window->text).value_or(unit_length(window->text).value_or(0s));
     if (draft.window.length == 0s) {
-      report.mistake(window->place, fmt::format("`window` cannot be {}; give seconds, or a time such as 5m",
-                                                describe(*window)));
+      report.mistake(window->place, "`window` cannot be {}; give seconds, or a time such as 5m",
+                     describe(*window));
     }
   }
   read_options(fields, draft, report);
@@ -112,9 +110,8 @@ Draft read_named(const Fields& fields, document::Place place, Report& report) {
   if (const Node* from = fields.find("increment_from")) {
     draft.limit.increment_from = read_path(*from, report);
     if (draft.limit.increment_from && draft.limit.increment_from->root != Path::Root::args) {
-      report.mistake(
-          from->place,
-          fmt::format("`increment_from` cannot be {}; name an argument, as in args.amount", describe(*from)));
+      report.mistake(from->place, "`increment_from` cannot be {}; name an argument, as in args.amount",
+                     describe(*from));
     }
     if (increment != nullptr)
       report.warning(increment->place, "`increment_from` takes the place of `increment`; remove one");
@@ -164,9 +161,8 @@ void add_limit(Draft draft, const std::string& tool, Rule& rule, Loader& loader)
       loader.named_counters.emplace(state_path(tool, draft.name), shared->second.counter);
   } else if (shared->second.increment != increment) {
     loader.report.mistake(
-        draft.place,
-        fmt::format("the counter {} grows by {} here but by {} on line {}; make them agree, or rename one",
-                    text::quote(draft.name), increment, shared->second.increment, shared->second.place.line));
+        draft.place, "the counter {} grows by {} here but by {} on line {}; make them agree, or rename one",
+        text::quote(draft.name), increment, shared->second.increment, shared->second.place.line);
   }
   draft.limit.counter = shared->second.counter;
   rule.limits.push_back(std::move(draft.limit));
@@ -177,17 +173,17 @@ void take_bounds(const std::string& path, Draft& draft, Rule& rule, Report& repo
   const auto is_own = [&path](const Condition& condition) { return condition.paths.front().text == path; };
   for (const Condition& condition : rule.guard) {
     if (is_own(condition)) {
-      report.mistake(condition.place, fmt::format("a rule's guard cannot test the counter that the rule "
-                                                  "charges; move `state` to a rule of its own"));
+      report.mistake(condition.place,
+                     "a rule's guard cannot test the counter that the rule "
+                     "charges; move `state` to a rule of its own");
     }
   }
   for (const Condition& condition : rule.requirements) {
     if (!is_own(condition)) continue;
     const Test test = condition.op->test;
     if (test != Test::lt && test != Test::lte) {
-      report.mistake(
-          condition.place,
-          fmt::format("a rule limits its own counter with `lte` or `lt`, not `{}`", condition.op->name));
+      report.mistake(condition.place, "a rule limits its own counter with `lte` or `lt`, not `{}`",
+                     condition.op->name);
     } else if (const Limit bounded{.bound = condition.thresholds.front(), .strict = test == Test::lt};
                bounded.most() < draft.limit.most()) {
       draft.limit.bound = bounded.bound;
@@ -217,10 +213,9 @@ void read_rule_limits(const Fields& fields, const std::string& tool, Rule& rule,
   }
   for (const std::string_view key : {"scope", "count_errors"}) {
     if (const auto* entry = fields.entry(key); entry != nullptr && rule.limits.empty()) {
-      report.mistake(
-          entry->place,
-          fmt::format("`{}` has no `rate_limit` or `state` beside it; move it to the limit that it is for",
-                      key));
+      report.mistake(entry->place,
+                     "`{}` has no `rate_limit` or `state` beside it; move it to the limit that it is for",
+                     key);
     }
   }
 }

@@ -27,16 +27,14 @@ void link(Condition& condition, Loader& loader) {
     for (const auto& [name, counter] : loader.named_counters) known.push_back(name);
     const auto near = text::nearest(path.text, known);
     loader.report.mistake(
-        condition.place,
-        fmt::format(
-            "no rule in this file counts {}; {}", text::quote(path.text),
-            near ? fmt::format("did you mean \"{}\"?", *near)
-                 : "write state.TOOL.COUNTER, and give that tool a `state` or `limits` with this counter"));
+        condition.place, "no rule in this file counts {}; {}", text::quote(path.text),
+        near ? fmt::format("did you mean \"{}\"?", *near)
+             : "write state.TOOL.COUNTER, and give that tool a `state` or `limits` with this counter");
   } else if (std::next(first) != end) {
     loader.report.mistake(
         condition.place,
-        fmt::format("{} names several counters, with different windows or scopes; give each its own name",
-                    text::quote(path.text)));
+        "{} names several counters, with different windows or scopes; give each its own name",
+        text::quote(path.text));
   } else {
     condition.counter = first->second;
   }
@@ -65,9 +63,8 @@ void link_counters(Loader& loader) {
   for_each_rule(loader.file, [&](const ToolEntry& entry, const Rule& rule) {
     for (const Limit& limit : rule.limits) {
       if (used.contains(limit.counter)) continue;
-      loader.report.warning(rule.place,
-                            fmt::format("nothing limits or reads this counter; add an `lte` condition on {}",
-                                        state_path(entry.name, limit.counter->name)));
+      loader.report.warning(rule.place, "nothing limits or reads this counter; add an `lte` condition on {}",
+                            state_path(entry.name, limit.counter->name));
     }
     for (const Condition& condition : rule.requirements) {
       const bool caps = condition.op->test == Test::lt || condition.op->test == Test::lte;

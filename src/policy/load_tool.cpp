@@ -40,21 +40,21 @@ std::vector<std::string> read_roles(const Node& node, std::string_view what, Rep
   for (const Node* item : read_one_or_more(node, what, report))
     roles.push_back(read_text(*item, "a role", report).value_or(""));
   if (roles.empty() && !node.is(Node::Kind::map))
-    report.mistake(node.place, fmt::format("{} is empty; name a role, or remove it", what));
+    report.mistake(node.place, "{} is empty; name a role, or remove it", what);
   return roles;
 }
 
 void read_approval_keys(const Fields& fields, Rule& rule, Report& report) {
   for (const auto key : kApprovalKeys) {
     if (const auto* entry = fields.entry(key); entry != nullptr && rule.action != Action::approve) {
-      report.mistake(entry->place, fmt::format("`{}` needs `action: require_approval` beside it", key));
+      report.mistake(entry->place, "`{}` needs `action: require_approval` beside it", key);
     }
   }
   if (const Node* timeout = fields.find("approval_timeout")) {
     rule.approval_timeout = parse_duration(timeout->text).value_or(Duration());
     if (rule.approval_timeout == Duration()) {
-      report.mistake(timeout->place, fmt::format("`approval_timeout` cannot be {}; give a time such as 10m",
-                                                 describe(*timeout)));
+      report.mistake(timeout->place, "`approval_timeout` cannot be {}; give a time such as 10m",
+                     describe(*timeout));
     }
   }
   if (const Node* approvers = fields.find("approvers"))
@@ -165,10 +165,9 @@ void warn_of_useless_rules(const ToolEntry& entry, Report& report) {
   if (denial == entry.rules.end() || std::ranges::none_of(entry.rules, is_lost)) return;
   report.warning(
       denial->place,
-      fmt::format(
-          "this `deny` has no guard, so it refuses every call to {} and the other rules never let one pass; "
-          "remove it, or make it the last rule after `action: allow` rules that have a `when`",
-          text::quote(entry.name)));
+      "this `deny` has no guard, so it refuses every call to {} and the other rules never let one pass; "
+      "remove it, or make it the last rule after `action: allow` rules that have a `when`",
+      text::quote(entry.name));
 }
 
 }  // namespace
@@ -211,11 +210,10 @@ void check_tool_name(const std::string& name, document::Place place, Report& rep
   if (text::trim_blanks(name).empty()) {
     report.mistake(place, "a tool's name is empty; write it, or remove this entry");
   } else if (name.find_first_of(", ") != std::string::npos) {
-    report.warning(place, fmt::format("{} is taken as one name; if it is several, give each its own entry",
-                                      text::quote(name)));
+    report.warning(place, "{} is taken as one name; if it is several, give each its own entry",
+                   text::quote(name));
   } else if (name.find_first_of("?[]{}|^$") != std::string::npos || text::contains(name, "+*")) {
-    report.warning(place,
-                   fmt::format("in {} only * is a wildcard; list each alternative", text::quote(name)));
+    report.warning(place, "in {} only * is a wildcard; list each alternative", text::quote(name));
   }
 }
 

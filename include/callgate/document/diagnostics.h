@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -42,6 +44,20 @@ class Report {
   }
   void warning(Place place, std::string message) {
     add(Severity::warning, warnings_, place, std::move(message));
+  }
+
+  /// These two format the message from one or more arguments.
+  template <typename... Args>
+  void mistake(Place place, fmt::format_string<Args...> format, Args&&... args)
+    requires(sizeof...(Args) > 0)
+  {
+    mistake(place, fmt::format(format, std::forward<Args>(args)...));
+  }
+  template <typename... Args>
+  void warning(Place place, fmt::format_string<Args...> format, Args&&... args)
+    requires(sizeof...(Args) > 0)
+  {
+    warning(place, fmt::format(format, std::forward<Args>(args)...));
   }
 
   [[nodiscard]] const std::string& file() const { return file_; }
