@@ -121,8 +121,9 @@ class Classifier {
       if (verb.changes() && verb.category > tool_.category && (!verb.is_weak || is_http_write || !only_gets_))
         raise(verb.category, fmt::format("its parameter {} can be {}", shown, text::quote(choice)));
     }
-    takes_code_ |= choices.empty() && is_word_of("code", words.back());
-    if (choices.empty() && is_word_of("code", words.back()) && (!only_gets_ || describes_running_))
+    const bool is_code = choices.empty() && is_word_of("code", words.back());
+    takes_code_ |= is_code;
+    if (is_code && (!only_gets_ || describes_running_))
       raise(Category::execute, fmt::format("its parameter {} takes a program", shown));
     const bool names_file = text::is_among(words.back(), {"path", "file", "dir", "directory", "to"});
     if (names_file && (!first_word_of("destination", words).empty() ||

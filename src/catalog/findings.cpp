@@ -86,7 +86,6 @@ void examine_names(Record& record) {
 struct Reach {
   std::string label;
   const Tool* tool = nullptr;
-  const Record* record = nullptr;
 };
 
 /// A tool that reads private data, one that takes in untrusted text, and one that sends data out.
@@ -100,8 +99,7 @@ std::optional<Finding> find_way_out(std::span<const Record> records) {
         const bool is_better = legs.at(i).tool == nullptr || (i == 2 && tool.category == Category::write &&
                                                               legs[2].tool->category != Category::write);
         if (has.at(i) && is_better)
-          legs.at(i) = {shown(records.size() > 1 ? record.label + "/" + tool.name : tool.name, 200), &tool,
-                        &record};
+          legs.at(i) = {shown(records.size() > 1 ? record.label + "/" + tool.name : tool.name, 200), &tool};
       }
     }
   }

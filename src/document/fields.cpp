@@ -59,6 +59,11 @@ const Node* Fields::require(std::string_view key) const {
   return found;
 }
 
+bool Fields::flag(std::string_view key) const {
+  const Node* found = find(key);
+  return found != nullptr && read_boolean(*found, fmt::format("`{}`", key), report_) == true;
+}
+
 std::string describe(const Node& node) {
   switch (node.kind) {
     case Node::Kind::scalar: return text::quote(node.text);

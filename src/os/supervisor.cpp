@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -55,10 +54,9 @@ std::optional<Duration> watchdog_time() {
 }
 
 bool is_supervisor_variable(std::string_view entry) {
-  constexpr std::array<std::string_view, 7> kNames{"NOTIFY_SOCKET",        "LISTEN_PID",   "LISTEN_FDS",
-                                                   "LISTEN_FDNAMES",       "WATCHDOG_PID", "WATCHDOG_USEC",
-                                                   "CREDENTIALS_DIRECTORY"};
-  return text::is_among(entry.substr(0, entry.find('=')), kNames);
+  const auto name = entry.substr(0, entry.find('='));
+  return text::is_among(name, {"NOTIFY_SOCKET", "LISTEN_PID", "LISTEN_FDS", "LISTEN_FDNAMES", "WATCHDOG_PID",
+                               "WATCHDOG_USEC", "CREDENTIALS_DIRECTORY"});
 }
 
 bool logs_to_journal() {

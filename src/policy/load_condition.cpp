@@ -166,8 +166,7 @@ std::optional<Condition> read_condition(const Node& node, Loader& loader) {
     }
   }
   if (const Node* op = fields.require("op")) condition.op = read_operator(*op, report);
-  if (const Node* flag = fields.find("ignore_case"))
-    condition.ignore_case = read_boolean(*flag, "`ignore_case`", report).value_or(false);
+  condition.ignore_case = fields.flag("ignore_case");
   if (condition.op == nullptr) return std::nullopt;
   const Node* given = fields.find("value");
   if (condition.op->test == Test::secret && given != nullptr && !text::iequals(given->text, "true")) {

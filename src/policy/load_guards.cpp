@@ -14,13 +14,8 @@ void read_redacted_regex(const Node& node, Redaction& redaction, Loader& loader)
   static const Keys kKeys{"regex", "ignore_case"};
   const Fields fields(node, "an item of `redact`", kKeys, loader.report);
   const Node* pattern = fields.require("regex");
-  const Node* flag = fields.find("ignore_case");
-  const auto regex =
-      pattern == nullptr
-          ? nullptr
-          : compile_regex(*pattern,
-                          flag != nullptr && read_boolean(*flag, "`ignore_case`", loader.report) == true,
-                          loader);
+  if (pattern == nullptr) return;
+  const auto regex = compile_regex(*pattern, fields.flag("ignore_case"), loader);
   if (regex && regex->ok() && RE2::PartialMatch("", *regex))
     loader.report.mistake(pattern->place, "{} matches an empty text, and so everywhere; use + in place of *",
                           describe(*pattern));

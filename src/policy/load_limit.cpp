@@ -57,9 +57,7 @@ void read_options(const Fields& fields, Draft& draft, Report& report) {
       report.mistake(node->place, "the rule and its limit give different scopes; keep one");
     draft.scope = scope;
   }
-  if (const Node* node = fields.find("count_errors")) {
-    draft.limit.count_errors |= read_boolean(*node, "`count_errors`", report).value_or(false);
-  }
+  draft.limit.count_errors |= fields.flag("count_errors");
 }
 
 /// `5/hour`.

@@ -69,22 +69,19 @@ void read_approval_keys(const Fields& fields, Rule& rule, Report& report) {
   }
 }
 
-void read_validate(const Node& node, Rule& rule, Report& report) {
-  static const Keys kKeys{"required_args"};
-  const Fields fields(node, "`validate`", kKeys, report);
-  const Node* required = fields.find("required_args");
-  rule.checks_schema = required != nullptr && read_boolean(*required, "`required_args`", report) == true;
-}
-
 Action read_action(const Fields& fields, Report& report) {
   static const Keys kActions{"allow", "evaluate", "deny", "require_approval"};
   const Node* node = fields.find("action");
-  const auto word =
-      kActions[(node != nullptr ? read_keyword(*node, "`action`", kActions, report) : std::nullopt)
-                   .value_or(1)];
+  if (node == nullptr) return Action::pass;
+  const auto word = kActions[read_keyword(*node, "`action`", kActions, report).value_or(1)];
   if (word == "allow" && fields.find("when") != nullptr) return Action::allowlist;
   if (word == "deny") return Action::deny;
   return word == "require_approval" ? Action::approve : Action::pass;
+}
+
+bool does_anything(const Rule& rule) {
+  return rule.action != Action::pass || !rule.requirements.empty() || !rule.limits.empty() ||
+         rule.checks_schema;
 }
 
 Rule read_rule(const Fields& fields, Rule rule, const std::string& tool, Loader& loader) {
@@ -108,20 +105,14 @@ Rule read_rule(const Fields& fields, Rule rule, const std::string& tool, Loader&
                    "`spend_limit` names no argument to add up; on the tool, write `limits: [{counter: spent, "
                    "window: day, max: 100, increment_from: args.amount}]`");
   }
-  if (const Node* validate = fields.find("validate")) read_validate(*validate, rule, report);
+  if (const Node* validate = fields.find("validate"))
+    rule.checks_schema = Fields(*validate, "`validate`", Keys{"required_args"}, report).flag("required_args");
   loader.file.checks_schemas |= rule.checks_schema;
   read_approval_keys(fields, rule, report);
-  const bool idle =
-      rule.action == Action::pass && rule.requirements.empty() && rule.limits.empty() && !rule.checks_schema;
-  if (idle && (!rule.message.empty() || !rule.guard.empty()) && report.mistakes() == before) {
+  if (!does_anything(rule) && (!rule.message.empty() || !rule.guard.empty()) && report.mistakes() == before) {
     report.warning(rule.place, "this rule refuses nothing; add `action: deny`, `conditions` or a limit");
   }
   return rule;
-}
-
-bool does_anything(const Rule& rule) {
-  return rule.action != Action::pass || !rule.requirements.empty() || !rule.limits.empty() ||
-         rule.checks_schema;
 }
 
 bool denies_all(const Rule& rule) {
@@ -182,10 +173,9 @@ ToolEntry read_tool(const document::Entry& written, const std::string& name, Loa
   if (const Node* marks = fields.find("marks")) entry.marks = read_marks(*marks, loader);
   if (const Node* redact = fields.find("redact")) entry.redact = read_redaction(*redact, loader);
   if (const Node* roles = fields.find("roles")) entry.roles = read_roles(*roles, "`roles`", report);
-  if (const Node* hide = fields.find("hide");
-      hide != nullptr && read_boolean(*hide, "`hide`", report) == true) {
+  if (fields.flag("hide")) {
     loader.file.hidden.add(name);
-    loader.file.hidden_places.push_back(hide->place);
+    loader.file.hidden_places.push_back(fields.find("hide")->place);
   }
   if (Rule own = read_rule(fields, begin_rule(fields, place_name, written.place, report), name, loader);
       does_anything(own)) {

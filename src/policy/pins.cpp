@@ -12,10 +12,6 @@
 namespace callgate::policy {
 namespace {
 
-std::string hash_definition(std::string_view canonical) {
-  return crypto::sha256(canonical);
-}
-
 void compare_parts(const std::string& path, json::Value before, json::Value after,
                    std::vector<std::string>& lines) {
   constexpr std::size_t kLongestValue = 4000;
@@ -48,7 +44,7 @@ void compare_parts(const std::string& path, json::Value before, json::Value afte
 
 Definition Definition::of(json::Value tool) {
   if (!tool.is(json::Type::object)) return {};
-  return {hash_definition(json::canonical(tool)), json::strings_of(tool["inputSchema"]["required"])};
+  return {crypto::sha256(json::canonical(tool)), json::strings_of(tool["inputSchema"]["required"])};
 }
 
 Pins Pins::of(const std::vector<std::string>& tools) {
@@ -57,7 +53,7 @@ Pins Pins::of(const std::vector<std::string>& tools) {
     const json::Owned tool = json::parse(text);
     const std::string name(tool.value()["name"].string());
     const std::string definition = json::canonical(tool.value());
-    const Pin pin{hash_definition(definition), definition};
+    const Pin pin{crypto::sha256(definition), definition};
     if (name.empty() || pins.tools.try_emplace(name, pin).first->second.hash != pin.hash)
       throw std::runtime_error(fmt::format("the tool {} is malformed or listed in two ways; fix the server",
                                            text::excerpt(text, 100)));

@@ -24,6 +24,8 @@ class Fields {
   [[nodiscard]] const Node* find(std::string_view key) const;
   /// Like find(), and reports the key's absence.
   [[nodiscard]] const Node* require(std::string_view key) const;
+  /// Whether the key is given as `true`. A value that is not a boolean is reported.
+  [[nodiscard]] bool flag(std::string_view key) const;
 
  private:
   Place place_;
