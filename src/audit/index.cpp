@@ -94,7 +94,7 @@ struct Index::Segment {
 
   /// False if the time or the memory ran out first.
   bool read_on(const std::string& path, Steady::time_point deadline, std::size_t room) {
-    constexpr std::size_t kLinesALook = 1024;
+    constexpr std::size_t kLinesPerCheck = 1024;
     LineReader lines(path, read);
     json::Reader reader;
     InstantReader instants;
@@ -105,7 +105,7 @@ struct Index::Segment {
         if (const auto kind = kind_of(reader.read(*line).root, key))
           rows.push_back({instants.read(frame->time), offset, *kind});
       }
-      if (count % kLinesALook == 0 && (Steady::now() > deadline || memory() > room)) return false;
+      if (count % kLinesPerCheck == 0 && (Steady::now() > deadline || memory() > room)) return false;
     }
     return true;
   }
@@ -138,12 +138,12 @@ struct Index::Segment {
     const auto has = [](std::string_view part, std::string_view name) {
       return part.empty() || text::contains(text::fold_case(name), part);
     };
-    struct ServerMetrics {
+    struct Tally {
       bool is_wanted;
       std::uint8_t outcome;
       std::uint64_t rows = 0;
     };
-    std::vector<ServerMetrics> tallies;
+    std::vector<Tally> tallies;
     tallies.reserve(kinds.size());
     for (const Kind& kind : kinds) {
       tallies.push_back({is(query.server, kind.server) && is(query.code, kind.code) &&
@@ -153,11 +153,10 @@ struct Index::Segment {
     }
     for (std::size_t i = rows.size(); i-- > 0;) {
       const Row& row = rows[i];
-      ServerMetrics& metrics = tallies[row.kind];
-      if (!metrics.is_wanted || row.time < query.since || row.time >= query.until) continue;
-      ++metrics.rows;
-      ++activity
-            .chart[static_cast<std::size_t>((row.time - activity.start) / activity.step)][metrics.outcome];
+      Tally& tally = tallies[row.kind];
+      if (!tally.is_wanted || row.time < query.since || row.time >= query.until) continue;
+      ++tally.rows;
+      ++activity.chart[static_cast<std::size_t>((row.time - activity.start) / activity.step)][tally.outcome];
       newest.offer(row.time, file, row.offset);
     }
     for (std::size_t i = 0; i < kinds.size(); ++i) {

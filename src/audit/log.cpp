@@ -19,7 +19,7 @@ Log::Log(Settings settings, json::Members start)
       copier_(settings_.also == Also::nowhere ? nullptr : std::make_unique<Copier>(settings_.also)) {
   chain_->sync = settings_.sync;
   append_locked({});
-  thread_ = std::thread([this] { keep_house(); });
+  thread_ = std::thread([this] { maintain(); });
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
@@ -89,13 +89,13 @@ void Log::report_head() {
     log::info("audit head {}", chain_->head().to_string());
 }
 
-void Log::keep_house() {
+void Log::maintain() {
   std::unique_lock lock(mutex_);
-  auto next_look = std::chrono::steady_clock::now();
-  auto next_report = next_look;
+  auto next_check = std::chrono::steady_clock::now();
+  auto next_report = next_check;
   for (;;) {
-    if (const auto now = std::chrono::steady_clock::now(); now >= next_look && !stopping_) {
-      next_look = now + 500ms;
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_check && !stopping_) {
+      next_check = now + 500ms;
       chain_->check_file();
       if (!trouble_.empty()) append_locked({});
       if (settings_.keep_days > 0) prune(lock);
@@ -104,7 +104,7 @@ void Log::keep_house() {
         next_report = now + kHeadInterval;
       }
     }
-    wake_.wait_until(lock, next_look, [this] { return stopping_ || !to_sync_.empty(); });
+    wake_.wait_until(lock, next_check, [this] { return stopping_ || !to_sync_.empty(); });
     const bool is_last = stopping_;
     sync_waiting(lock);
     if (is_last) return;

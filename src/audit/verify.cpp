@@ -22,11 +22,11 @@ class Verifier {
   void run() {
     const auto parts = list_parts(folder_);
     for (const Head& head : expected_.heads)
-      promised_.emplace(head.chain, ExpectedRecord{head, "--head", "9999"});
-    for (const Part& part : parts) note_promise(part);
+      expected_records_.emplace(head.chain, ExpectedRecord{head, "--head", "9999"});
+    for (const Part& part : parts) note_expected_record(part);
     for (const Part& part : parts) read(part);
     end_chain();
-    for (const auto& [chain, expected_record] : promised_) {
+    for (const auto& [chain, expected_record] : expected_records_) {
       gaps_.push_back(
           {expected_record.day,
            fmt::format("{} names record {} of chain {}, which is missing: a file was removed or cut",
@@ -50,13 +50,13 @@ class Verifier {
     std::string message;
   };
 
-  void note_promise(const Part& part) {
+  void note_expected_record(const Part& part) {
     if (part.number != 1) return;
     LineReader lines(part.path_in(folder_));
     const json::Value previous = reader_.read(lines.next().value_or("")).root["previous"];
     if (const auto head = Head::parse(previous["head"].string())) {
-      promised_.emplace(head->chain, ExpectedRecord{*head, part.path_in(folder_) + ":1",
-                                                    std::string(previous["day"].string())});
+      expected_records_.emplace(head->chain, ExpectedRecord{*head, part.path_in(folder_) + ":1",
+                                                            std::string(previous["day"].string())});
     }
   }
 
@@ -100,7 +100,7 @@ class Verifier {
     head_.hash = frame->hash;
     stopped_ = frame->type == "stop";
     ++verdict_.records;
-    keep_promises();
+    check_expected_records();
     // Where there is a key, only its holder may excuse a gap.
     if (frame->type != "admin" || keyed_ == expected_.key.empty()) return;
     const json::Value record = reader_.read(line).root;
@@ -127,8 +127,8 @@ class Verifier {
     }
   }
 
-  void keep_promises() {
-    for (auto [each, end] = promised_.equal_range(head_.chain); each != end;) {
+  void check_expected_records() {
+    for (auto [each, end] = expected_records_.equal_range(head_.chain); each != end;) {
       if (each->second.head.seq != head_.seq) {
         ++each;
         continue;
@@ -136,7 +136,7 @@ class Verifier {
       if (each->second.head.hash != head_.hash)
         fail(fmt::format("record {} is not the one that {} names, so the chain was rewritten", head_.seq,
                          each->second.by));
-      each = promised_.erase(each);
+      each = expected_records_.erase(each);
     }
   }
 
@@ -157,7 +157,7 @@ class Verifier {
   const Expected& expected_;
   Verdict& verdict_;
   json::Reader reader_;
-  std::multimap<std::string, ExpectedRecord> promised_;
+  std::multimap<std::string, ExpectedRecord> expected_records_;
   std::vector<Gap> gaps_;
   std::string pruned_before_;
   std::optional<crypto::Hasher> hasher_;

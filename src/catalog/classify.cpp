@@ -53,11 +53,11 @@ class Classifier {
         sentence_(first_sentence(tool.description)) {}
 
   void run() {
-    weigh_words();
+    classify_by_words();
     for (const json::Member property : definition_["inputSchema"]["properties"].members())
-      weigh_parameter(property);
-    weigh_money();
-    weigh_hints();
+      classify_by_parameter(property);
+    classify_by_money();
+    classify_by_hints();
     if (tool_.category == Category::other) tool_.evidence.emplace_back("nothing says what it does");
     note_reach();
     tool_.severity = severity();
@@ -70,7 +70,7 @@ class Classifier {
     tool_.evidence.push_back(std::move(why));
   }
 
-  void weigh_words() {
+  void classify_by_words() {
     Verb named = verb_of_name(name_);
     Verb described = verb_of_sentence(sentence_);
     // In return_order, that verb is the deed.
@@ -93,10 +93,10 @@ class Classifier {
       raise(named.category, fmt::format("its name has \"{}\"", named.word));
     // A name that reads outweighs a description that runs something to that end, or whose first word may be a
     // noun.
-    const bool is_outweighed = (named.category == Category::read && !named.is_weak &&
+    const bool is_overridden = (named.category == Category::read && !named.is_weak &&
                                 (described.is_weak || described.category == Category::execute)) ||
                                (named.changes() && (described.is_weak || described.word == "perform"));
-    if (described.category != Category::other && !is_outweighed)
+    if (described.category != Category::other && !is_overridden)
       raise(described.category, fmt::format("its description says \"{}\"", described.word));
     if (tool_.category == Category::other && ends_in_fact && name_.size() <= 2 &&
         is_word_of("plain_fact", name_.back()))
@@ -105,7 +105,7 @@ class Classifier {
     exports_ = named.word == "download" || named.word == "export";
   }
 
-  void weigh_parameter(const json::Member& property) {
+  void classify_by_parameter(const json::Member& property) {
     const Words words = split_words(property.key);
     const std::string shown = text::quote(property.key);
     if (words.empty()) return;
@@ -132,7 +132,7 @@ class Classifier {
       raise(Category::write, fmt::format("its parameter {} names a file to write", shown));
   }
 
-  void weigh_money() {
+  void classify_by_money() {
     if (tool_.category <= Category::read || tool_.category == Category::financial) return;
     const bool has_amount = std::ranges::any_of(tool_.parameters, [](const Parameter& parameter) {
       return parameter.holds == Parameter::Holds::amount || parameter.name == "amount";
@@ -151,7 +151,7 @@ class Classifier {
   }
 
   /// A server's own word can only raise the risk.
-  void weigh_hints() {
+  void classify_by_hints() {
     const json::Value hints = definition_["annotations"];
     const json::Value read_only = hints["readOnlyHint"];
     tool_.understates = read_only.is_true() && tool_.category > Category::read;

@@ -29,15 +29,15 @@ void visit_texts(json::Value value, const std::string& path,
 
 /// Equal for names that a person could take for each other.
 std::string skeleton(std::string_view name) {
-  std::string bones;
+  std::string plain;
   for (const char c : name) {
     if (c == '_' || c == '-' || c == '.' || text::is_space(c)) continue;
     const char small = text::lower(c);
-    bones += small == '1' || small == 'i' ? 'l' : small;
-    if (small == '0') bones.back() = 'o';
-    if (bones.ends_with("rn")) bones.replace(bones.size() - 2, 2, "m");
+    plain += small == '1' || small == 'i' ? 'l' : small;
+    if (small == '0') plain.back() = 'o';
+    if (plain.ends_with("rn")) plain.replace(plain.size() - 2, 2, "m");
   }
-  return bones;
+  return plain;
 }
 
 std::string hiding(const Tool& tool) {
@@ -83,34 +83,37 @@ void examine_names(Record& record) {
   }
 }
 
-struct Reach {
+struct Example {
   std::string label;
   const Tool* tool = nullptr;
 };
 
 /// A tool that reads private data, one that takes in untrusted text, and one that sends data out.
-std::optional<Finding> find_way_out(std::span<const Record> records) {
-  std::array<Reach, 3> legs;
+std::optional<Finding> find_exfiltration(std::span<const Record> records) {
+  std::array<Example, 3> examples;
   for (const Record& record : records) {
     for (const Tool& tool : record.tools) {
       const std::array has{tool.reads_private, tool.reads_untrusted, tool.sends_out};
-      for (std::size_t i = 0; i < legs.size(); ++i) {
+      for (std::size_t i = 0; i < examples.size(); ++i) {
         // One whose purpose is to send makes the plainer example.
-        const bool is_better = legs.at(i).tool == nullptr || (i == 2 && tool.category == Category::write &&
-                                                              legs[2].tool->category != Category::write);
+        const bool is_better =
+            examples.at(i).tool == nullptr ||
+            (i == 2 && tool.category == Category::write && examples[2].tool->category != Category::write);
         if (has.at(i) && is_better)
-          legs.at(i) = {shown(records.size() > 1 ? record.label + "/" + tool.name : tool.name, 200), &tool};
+          examples.at(i) = {shown(records.size() > 1 ? record.label + "/" + tool.name : tool.name, 200),
+                            &tool};
       }
     }
   }
-  if (std::ranges::any_of(legs, [](const Reach& leg) { return leg.tool == nullptr; })) return std::nullopt;
+  if (std::ranges::any_of(examples, [](const Example& example) { return example.tool == nullptr; }))
+    return std::nullopt;
   const std::string guard =
       "when: [{path: caller.marks, op: contains, value: untrusted}], action: require_approval";
-  const auto key = [&legs](std::size_t i) { return json::quote(shown(legs.at(i).tool->name, 200)); };
+  const auto key = [&examples](std::size_t i) { return json::quote(shown(examples.at(i).tool->name, 200)); };
   return Finding{
       "way-out", Severity::high, "",
       fmt::format("{} reads private data, {} takes in text that anybody can write, and {} sends data out",
-                  legs[0].label, legs[1].label, legs[2].label),
+                  examples[0].label, examples[1].label, examples[2].label),
       key(1) == key(2)
           ? fmt::format("tools: {{{}: {{marks: [untrusted], {}}}}}", key(1), guard)
           : fmt::format("tools: {{{}: {{marks: [untrusted]}}, {}: {{{}}}}}", key(1), key(2), guard)};
@@ -144,7 +147,7 @@ void examine(Record& record) {
     }
   }
   examine_names(record);
-  if (auto way_out = find_way_out({&record, 1})) findings.push_back(std::move(*way_out));
+  if (auto exfiltration = find_exfiltration({&record, 1})) findings.push_back(std::move(*exfiltration));
   const bool is_remote = record.reach == Record::Reach::network;
   if (record.is_open == true)
     findings.push_back({"no-authentication", is_remote ? Severity::high : Severity::low, "",
@@ -162,8 +165,8 @@ void examine(Record& record) {
 
 std::vector<Finding> examine_together(const std::vector<Record>& records) {
   std::vector<Finding> findings;
-  if (auto way_out = records.size() > 1 ? find_way_out(records) : std::nullopt)
-    findings.push_back(std::move(*way_out));
+  if (auto exfiltration = records.size() > 1 ? find_exfiltration(records) : std::nullopt)
+    findings.push_back(std::move(*exfiltration));
   std::map<std::string, const Record*> owners;
   for (const Record& record : records) {
     for (const Tool& tool : record.tools) {

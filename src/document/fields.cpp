@@ -23,14 +23,14 @@ Fields::Fields(const Node& node, std::string_view what, Words keys, Report& repo
     : place_(node.place), what_(what), report_(report) {
   if (!node.is(Node::Kind::map) && !node.is(Node::Kind::null)) {
     report.mistake(node.place, "{} must be a map of `key: value`, not {}", what, describe(node));
-    sound_ = false;
+    is_valid_ = false;
   }
   for (const Entry& given : node.entries) {
     const auto index = index_of(given.key, keys);
     if (!index) {
       report.mistake(given.place, "unknown key {} in {}; {}", text::quote(given.key), what,
                      suggest(given.key, keys));
-      sound_ = false;
+      is_valid_ = false;
     } else if (const Entry* first = entry(keys[*index])) {
       report.mistake(given.place, "{} is given twice, first on line {}; merge the two",
                      text::quote(given.key), first->place.line);
@@ -55,7 +55,7 @@ const Node* Fields::find(std::string_view key) const {
 const Node* Fields::require(std::string_view key) const {
   const Node* found = find(key);
   // After an unknown key, this is probably the same slip.
-  if (found == nullptr && sound_) report_.mistake(place_, "{} needs `{}`", what_, key);
+  if (found == nullptr && is_valid_) report_.mistake(place_, "{} needs `{}`", what_, key);
   return found;
 }
 

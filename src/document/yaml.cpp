@@ -21,7 +21,7 @@ struct ParseAborted : std::runtime_error {
 };
 
 /// What a value would come to with its aliases written out.
-struct Weight {
+struct Extent {
   std::size_t nodes = 1;
   std::size_t text = 0;
   std::size_t depth = 1;
@@ -73,7 +73,7 @@ class TreeBuilder final : public YAML::EventHandler {
   struct Open {
     std::shared_ptr<Node> node;
     YAML::anchor_t anchor;
-    Weight weight;
+    Extent extent;
     NodePtr key;
     std::vector<NodePtr> merges;
   };
@@ -110,7 +110,7 @@ class TreeBuilder final : public YAML::EventHandler {
     open_.pop_back();
     drop_repeated_keys(*done.node, report_);
     if (!done.merges.empty()) merge(*done.node, done.merges);
-    complete(std::move(done.node), done.weight, done.anchor);
+    complete(std::move(done.node), done.extent, done.anchor);
   }
 
   /// `<<`: a map's own keys win, then those of the earlier source.
@@ -126,21 +126,21 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  void complete(const NodePtr& node, Weight weight, YAML::anchor_t anchor) {
-    if (anchor != YAML::NullAnchor) anchors_[anchor] = {node, weight};
-    attach(node, weight, node->place);
+  void complete(const NodePtr& node, Extent extent, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = {node, extent};
+    attach(node, extent, node->place);
   }
 
-  void attach(const NodePtr& node, Weight weight, Place place) {
+  void attach(const NodePtr& node, Extent extent, Place place) {
     if (open_.empty()) {
       root = node;
       return;
     }
-    check_depth(weight.depth, place);
+    check_depth(extent.depth, place);
     Open& parent = open_.back();
-    parent.weight = {parent.weight.nodes + weight.nodes, parent.weight.text + weight.text,
-                     std::max(parent.weight.depth, weight.depth + 1)};
-    if (parent.weight.nodes > kMaxNodes || parent.weight.text > kMaxExpandedText) {
+    parent.extent = {parent.extent.nodes + extent.nodes, parent.extent.text + extent.text,
+                     std::max(parent.extent.depth, extent.depth + 1)};
+    if (parent.extent.nodes > kMaxNodes || parent.extent.text > kMaxExpandedText) {
       throw ParseAborted(place, "aliases expand to more than 2 million values or 8 MiB here; use fewer");
     }
     if (parent.node->is(Node::Kind::list)) {
@@ -170,7 +170,7 @@ class TreeBuilder final : public YAML::EventHandler {
   Report& report_;
   Place document_start_;
   std::vector<Open> open_;
-  std::unordered_map<YAML::anchor_t, std::pair<NodePtr, Weight>> anchors_;
+  std::unordered_map<YAML::anchor_t, std::pair<NodePtr, Extent>> anchors_;
 };
 
 /// A word on `line` that YAML takes for an alias or a list, though it was meant as a pattern or a path.
@@ -237,8 +237,8 @@ NodePtr parse_yaml(const std::string& text, Report& report) {
         throw ParseAborted({}, "stray `,` or `---` follow the content; remove them");
     }
     return builder.root;
-  } catch (const ParseAborted& halt) {
-    report.mistake(halt.place, halt.what());
+  } catch (const ParseAborted& aborted) {
+    report.mistake(aborted.place, aborted.what());
   } catch (const YAML::Exception& error) {
     const auto last = text.find_last_not_of('\n');
     const Place place =

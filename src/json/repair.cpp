@@ -85,9 +85,9 @@ std::optional<std::string> spell_out(std::string_view text) {
     bool is_lost = false;
     if (text[at] == '"') {
       token = text.substr(at, literal_size(text.substr(at)));
-      std::string mended(token);
-      repair_string(mended, 0);
-      is_lost = mended != token;
+      std::string repaired(token);
+      repair_string(repaired, 0);
+      is_lost = repaired != token;
     } else if (text[at] == '-' || text::is_digit(text[at])) {
       token = number_at(text, at);
       is_lost = may_be_rounded(token);

@@ -55,10 +55,10 @@ Descriptor listen_locally(const std::string& path) {
   return made;
 }
 
-std::string ask_locally(const std::string& path, Duration patience) {
+std::string ask_locally(const std::string& path, Duration timeout) {
   const LocalAddress at(path);
   const Descriptor made = local_socket(SOCK_STREAM);
-  const timeval wait{.tv_sec = std::chrono::ceil<std::chrono::seconds>(patience).count()};
+  const timeval wait{.tv_sec = std::chrono::ceil<std::chrono::seconds>(timeout).count()};
   setsockopt(made.get(), SOL_SOCKET, SO_RCVTIMEO, &wait, sizeof(wait));
   if (connect(made.get(), at.raw(), at.size) != 0) fail("cannot reach a running callgate at " + path);
   std::string answer;

@@ -22,9 +22,9 @@ constexpr std::size_t kMaxLine = 3800;
 class StderrSink final : public spdlog::sinks::base_sink<std::mutex> {
  protected:
   void sink_it_(const spdlog::details::log_msg& message) override {
-    constexpr int kPatienceMs = 100;
+    constexpr int kTimeoutMs = 100;
     pollfd target{STDERR_FILENO, POLLOUT, 0};
-    if (poll(&target, 1, dropped_ == 0 ? kPatienceMs : 0) <= 0) {
+    if (poll(&target, 1, dropped_ == 0 ? kTimeoutMs : 0) <= 0) {
       ++dropped_;
       return;
     }

@@ -35,7 +35,7 @@ class Amender {
   }
 
   /// Takes out the tool's own rules with this action that have no guard.
-  void lift(std::string_view action) {
+  void remove_action(std::string_view action) {
     const auto own = entry();
     if (!own) return;
     if (const auto rules = find(*own, "rules")) {
@@ -202,9 +202,9 @@ void edit(Amender& amender, const Amendment& amendment, const Treatment& before)
     return;
   }
   amender.unhide();
-  amender.lift("deny");
+  amender.remove_action("deny");
   if (amendment.kind == Kind::allow) {
-    amender.lift("require_approval");
+    amender.remove_action("require_approval");
   } else if (amendment.kind == Kind::limit) {
     amender.set_limit(amendment.limit);
   }
@@ -221,7 +221,7 @@ Revision amend(Revision revision, const Amendment& amendment, const Loading& loa
   const std::string file = revision.policy->files.front().path;
   Editor editor(file, revision.text);
   Treatment treatment = Treatment::of(*revision.policy, tool);
-  const auto catch_up = [&] {
+  const auto reload = [&] {
     if (editor.text() == revision.text) return;
     const Loaded loaded = load(file, editor.text(), loading);
     for (const document::Diagnostic& each : loaded.diagnostics) {
@@ -235,11 +235,11 @@ Revision amend(Revision revision, const Amendment& amendment, const Loading& loa
   Amender amender(editor, tool);
   try {
     edit(amender, amendment, treatment);
-    catch_up();
+    reload();
     if (amendment.kind == Kind::approve && treatment.first_that(Step::Effect::asks) == nullptr)
       amender.add_rule("action", R"("require_approval")");
     if (amendment.kind == Kind::allow && treatment.has(Treatment::Effect::not_listed)) amender.list();
-    catch_up();
+    reload();
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(
         fmt::format("the entry of {} must be edited by hand, as {}", text::quote(tool), error.what()));

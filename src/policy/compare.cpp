@@ -114,9 +114,9 @@ Truth ValueSet::has(Value given) const {
        ++each) {
     any = any | is_equal(given, each->second, ignore_case_);
   }
-  const Type disguise = given.is(Type::string) ? resembles(given.string()) : given.type();
-  const bool may_be_other =
-      disguise != Type::string && ((given.is(Type::string) ? types_ : quoted_types_) & bit_of(disguise)) != 0;
+  const Type apparent_type = given.is(Type::string) ? resembles(given.string()) : given.type();
+  const bool may_be_other = apparent_type != Type::string &&
+                            ((given.is(Type::string) ? types_ : quoted_types_) & bit_of(apparent_type)) != 0;
   return (types_ & bit_of(given.type())) == 0 || may_be_other ? any | Truth::doubt(kOtherType) : any;
 }
 

@@ -22,9 +22,9 @@ void read_settings(const Fields& fields, const Node& root, File& file, Report& r
     read_text(*description, "`description`", report);
   }
   file.default_place = root.place;
-  if (const auto* posture = fields.entry("default")) {
-    file.default_place = posture->place;
-    file.default_allow = read_keyword(*posture->value, "`default`", Keys{"allow", "deny"}, report) == 0;
+  if (const auto* given = fields.entry("default")) {
+    file.default_place = given->place;
+    file.default_allow = read_keyword(*given->value, "`default`", Keys{"allow", "deny"}, report) == 0;
   } else if (report.mistakes() == 0) {
     report.warning(root.place,
                    "`default` is omitted, so tools that are not listed are refused; write `default: deny` or "
@@ -100,7 +100,7 @@ class Includer {
   Includer(Policy& policy, const Loading& loading) : policy_(policy), loading_(loading) {}
 
   std::vector<document::Diagnostic> diagnostics;
-  bool sound = true;
+  bool is_valid = true;
 
   /// `relative` leads from the first file's folder to this file, so it is the same on every machine.
   void read(const std::string& path, const fs::path& relative, std::string_view bytes) {
@@ -130,7 +130,7 @@ class Includer {
       }
     }
     open_.pop_back();
-    sound = sound && report.mistakes() == 0;
+    is_valid = is_valid && report.mistakes() == 0;
     const auto own = report.diagnostics();
     diagnostics.insert(diagnostics.begin() + earlier, own.begin(), own.end());
   }
@@ -198,7 +198,7 @@ Loaded load(const std::string& file, std::string_view bytes, const Loading& load
   policy->has_shadow = std::ranges::any_of(policy->files, &File::shadow);
   policy->has_guards = std::ranges::any_of(policy->files, has_guards);
   policy->listing_hash = hash_listing(*policy);
-  return {includer.sound ? policy : nullptr, std::move(includer.diagnostics)};
+  return {includer.is_valid ? policy : nullptr, std::move(includer.diagnostics)};
 }
 
 }  // namespace callgate::policy

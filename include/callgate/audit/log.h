@@ -66,7 +66,7 @@ class Log {
   [[nodiscard]] bool has_room() const;
   void note_trouble(const std::string& error);
   void report_head();
-  void keep_house();
+  void maintain();
   void sync_waiting(std::unique_lock<std::mutex>& lock);
   void prune(std::unique_lock<std::mutex>& lock);
 

@@ -31,7 +31,7 @@ class Fields {
   Place place_;
   std::string what_;
   Report& report_;
-  bool sound_ = true;
+  bool is_valid_ = true;
   std::vector<std::pair<std::string_view, const Entry*>> found_;
 };
 

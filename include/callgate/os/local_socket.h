@@ -16,6 +16,6 @@ void send_datagram(const std::string& path, std::string_view message);
 /// std::runtime_error.
 Descriptor listen_locally(const std::string& path);
 /// Connects, and returns all that comes until the other end closes. Throws std::runtime_error.
-std::string ask_locally(const std::string& path, Duration patience);
+std::string ask_locally(const std::string& path, Duration timeout);
 
 }  // namespace callgate::os
