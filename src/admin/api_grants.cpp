@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "api.h"
 #include "callgate/identity/grant.h"
 
@@ -31,7 +33,7 @@ json::Tree create_grant(Request& request) {
   const auto is_known = [&request](const std::string& name) {
     return name == "*" || request.find_server(name) != nullptr;
   };
-  if (grant.servers.empty() || !std::all_of(grant.servers.begin(), grant.servers.end(), is_known))
+  if (grant.servers.empty() || !std::ranges::all_of(grant.servers, is_known))
     request.refuse("servers", "a list of names that /api/servers has, or [\"*\"] for all");
   if (request.has("expires")) {
     const Duration life = parse_duration(request.text("expires")).value_or(Duration());

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "api.h"
 #include "callgate/identity/grant.h"
 #include "callgate/insight/dry_run.h"
@@ -23,11 +25,10 @@ json::Tree file_json(const Request& request, const PolicyFile& file) {
   const config::Server& server = request.server();
   std::vector<std::string> others;
   for (const config::Server& other : request.view.config->servers) {
-    const auto& files = other.policy->files;
     const auto is_this = [&file](const policy::File& each) {
       return os::absolute_path(each.path) == os::absolute_path(file.path());
     };
-    if (&other != &server && std::any_of(files.begin(), files.end(), is_this))
+    if (&other != &server && std::ranges::any_of(other.policy->files, is_this))
       others.push_back(other.gate.name);
   }
   return {{"file", file.path()},         {"text", file.text()},
@@ -58,9 +59,8 @@ json::Tree diagnostics_json(const std::vector<document::Diagnostic>& diagnostics
 
 config::PolicyPtr policy_or_problem(const policy::Loaded& loaded) {
   if (loaded.policy) return loaded.policy;
-  const auto first = std::find_if(
-      loaded.diagnostics.begin(), loaded.diagnostics.end(),
-      [](const document::Diagnostic& each) { return each.severity == document::Severity::mistake; });
+  const auto first =
+      std::ranges::find(loaded.diagnostics, document::Severity::mistake, &document::Diagnostic::severity);
   throw Problem(
       422,
       fmt::format("the policy has mistakes; the first is on line {}: {}", first->place.line, first->message),

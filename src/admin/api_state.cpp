@@ -1,6 +1,8 @@
 /// Pauses and counters.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "api.h"
 #include "callgate/approval/pause.h"
 #include "callgate/approval/request.h"
@@ -42,8 +44,7 @@ json::Tree make_pause(Request& request) {
 json::Tree lift_pause(Request& request) {
   const approval::Pause pause(request.required("target"), request.user.name, wall_clock(), "");
   const auto pauses = request.context.store.run_or_throw(store::PollRequest()).pauses;
-  if (std::none_of(pauses.begin(), pauses.end(),
-                   [&pause](const store::Pause& each) { return each.key == pause.key; }))
+  if (std::ranges::count(pauses, pause.key, &store::Pause::key) == 0)
     throw Problem(404, "that is not paused; /api/overview lists what is");
   request.check_recordable();
   request.context.store.run_or_throw(store::Pause{pause.key});
@@ -57,7 +58,7 @@ json::Tree list_limits(Request& request) {
   std::vector<std::pair<double, const gate::LiveCounter*>> fullest;
   fullest.reserve(counters.size());
   for (const gate::LiveCounter& counter : counters) fullest.emplace_back(-fullness_of(counter), &counter);
-  std::sort(fullest.begin(), fullest.end());
+  std::ranges::sort(fullest);
   fullest.resize(std::min(kMostShown, fullest.size()));
   auto marks = gate::StoredMark::list(store);
   marks.resize(std::min(kMostShown, marks.size()));

@@ -110,9 +110,8 @@ void AdminAuthenticator::check_origin(const net::HttpHead& head) const {
 }
 
 const User* AdminAuthenticator::find_user(std::string_view digest) const {
-  const auto found = std::find_if(users_.begin(), users_.end(), [digest](const User& user) {
-    return crypto::equal_secrets(user.digest, digest);
-  });
+  const auto found = std::ranges::find_if(
+      users_, [digest](const User& user) { return crypto::equal_secrets(user.digest, digest); });
   return found != users_.end() ? &*found : nullptr;
 }
 
@@ -178,8 +177,7 @@ AdminAuthenticator::SessionCookie AdminAuthenticator::open_session(const User& u
     if (each->second.user_digest == user.digest) own.push_back(each);
   }
   if (own.size() >= kSessionsAUser)
-    sessions_.erase(*std::min_element(own.begin(), own.end(),
-                                      [](auto a, auto b) { return a->second.used < b->second.used; }));
+    sessions_.erase(*std::ranges::min_element(own, {}, [](auto each) { return each->second.used; }));
   const std::string secret = new_secret();
   const Session& session =
       sessions_[crypto::sha256(secret)] = {user.digest, new_secret(), wall_clock(), wall_clock()};

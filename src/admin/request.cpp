@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "callgate/approval/request.h"
 #include "callgate/base/unicode.h"
 #include "context.h"
@@ -60,7 +62,7 @@ std::vector<std::string> Request::texts(std::string_view name) const {
 std::optional<std::size_t> Request::choice(std::string_view name,
                                            std::span<const std::string_view> words) const {
   if (!has(name)) return std::nullopt;
-  const auto found = std::find(words.begin(), words.end(), text(name));
+  const auto found = std::ranges::find(words, text(name));
   if (found == words.end()) refuse(name, text::one_of(words));
   return static_cast<std::size_t>(found - words.begin());
 }
@@ -89,8 +91,8 @@ void Request::refuse(std::string_view name, std::string_view wanted) const {
 
 const config::Server* Request::find_server(std::string_view name) const {
   const auto& servers = view.config->servers;
-  const auto found = std::find_if(servers.begin(), servers.end(),
-                                  [name](const config::Server& each) { return each.gate.name == name; });
+  const auto found =
+      std::ranges::find_if(servers, [name](const auto& each) { return each.gate.name == name; });
   return found != servers.end() ? &*found : nullptr;
 }
 

@@ -46,7 +46,7 @@ CommandNotifier::CommandNotifier(net::Loop& loop, net::ChildSupervisor& supervis
 CommandNotifier::~CommandNotifier() = default;
 
 void CommandNotifier::announce(const store::Approval& request) {
-  runs_.remove_if([](const Run& run) { return run.over(); });
+  runs_.remove_if(std::mem_fn(&Run::over));
   try {
     if (runs_.size() == kMostRunning)
       throw std::runtime_error(fmt::format("{} runs of it have not ended", kMostRunning));
@@ -57,7 +57,7 @@ void CommandNotifier::announce(const store::Approval& request) {
 }
 
 bool CommandNotifier::busy() const {
-  return std::any_of(runs_.begin(), runs_.end(), [](const Run& run) { return !run.over(); });
+  return !std::ranges::all_of(runs_, &Run::over);
 }
 
 }  // namespace callgate::approval

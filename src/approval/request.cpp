@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "callgate/base/unicode.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
@@ -39,9 +41,7 @@ std::string arguments_json(const store::Approval& request, Detail detail) {
 
 std::vector<store::Approval> pending_among(std::vector<store::Approval> requests) {
   std::erase_if(requests, [](const store::Approval& request) { return request.state != State::pending; });
-  std::sort(requests.begin(), requests.end(), [](const store::Approval& a, const store::Approval& b) {
-    return std::tie(a.created, a.id) < std::tie(b.created, b.id);
-  });
+  std::ranges::sort(requests, {}, [](const auto& request) { return std::tie(request.created, request.id); });
   return requests;
 }
 

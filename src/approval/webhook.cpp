@@ -147,8 +147,7 @@ void Webhook::announce(const store::Approval& request) {
 }
 
 bool Webhook::busy() const {
-  return std::any_of(deliveries_.begin(), deliveries_.end(),
-                     [](const Delivery& delivery) { return delivery.attempting; });
+  return std::ranges::any_of(deliveries_, &Delivery::attempting);
 }
 
 }  // namespace callgate::approval

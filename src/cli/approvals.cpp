@@ -136,9 +136,9 @@ bool ask_about(const store::Approval& request, ApprovalQueue& queue) {
     const std::string word = text::lower(typed.substr(0, typed.find(' ')));
     // "a bit large" is no approval.
     const bool approves =
-        word == "approve" || (word.size() == typed.size() && (word == "a" || word == "y" || word == "yes"));
+        word == "approve" || (word.size() == typed.size() && text::is_among(word, {"a", "y", "yes"}));
     if (word == "s" || word == "skip") return true;
-    if (!approves && word != "d" && word != "deny" && word != "n" && word != "no") continue;
+    if (!approves && !text::is_among(word, {"d", "deny", "n", "no"})) continue;
     queue.decide(request.id, approves ? State::approved : State::denied,
                  text::excerpt(text::trim(typed.substr(word.size())), kLongestNote));
     return true;

@@ -46,7 +46,7 @@ std::uint64_t calls_in(const auto& groups) {
 std::string subjects_of(const Replay::Group& group) {
   constexpr std::size_t kShown = 5;
   std::vector<std::pair<std::string, std::uint64_t>> subjects(group.subjects.begin(), group.subjects.end());
-  std::sort(subjects.begin(), subjects.end(), [](const auto& a, const auto& b) {
+  std::ranges::sort(subjects, [](const auto& a, const auto& b) {
     return std::tie(b.second, a.first) < std::tie(a.second, b.first);
   });
   std::vector<std::string> words;

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "callgate/base/text.h"
@@ -95,12 +96,10 @@ std::string footer(const Command& command, const std::vector<Command>& commands)
 
 int dispatch(std::vector<std::string> words) {
   const std::vector<Command> commands = all_commands();
-  const Command* command = &commands.front();
-  for (const Command& each : commands) {
-    if (!words.empty() && !each.name.empty() && words.front() == each.name) command = &each;
-  }
+  auto command = std::ranges::find(commands, words.empty() ? "" : words.front(), &Command::name);
+  if (command == commands.end()) command = commands.begin();
   if (!command->name.empty()) words.erase(words.begin());
-  const auto dashes = command->runs_servers ? std::find(words.begin(), words.end(), "--") : words.end();
+  const auto dashes = command->runs_servers ? std::ranges::find(words, "--") : words.end();
 
   CLI::App app(command->summary, command->name.empty() ? "callgate" : "callgate " + command->name);
   app.set_version_flag("--version", "callgate " CALLGATE_VERSION);

@@ -1,4 +1,5 @@
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
@@ -85,13 +86,14 @@ std::vector<Record> scan_client(const Arguments& arguments, bool& all_answered) 
 bool reaches(std::string_view threshold, const std::vector<Record>& records,
              const std::vector<catalog::Finding>& together) {
   const auto has_grave = [threshold](const std::vector<catalog::Finding>& findings) {
-    const auto least = std::find_if(catalog::kSeverities.begin(), catalog::kSeverities.end(),
-                                    [threshold](auto name) { return text::iequals(name, threshold); }) -
-                       catalog::kSeverities.begin();
-    return std::any_of(findings.begin(), findings.end(),
-                       [least](const auto& finding) { return static_cast<int>(finding.severity) >= least; });
+    const auto least =
+        std::ranges::find_if(catalog::kSeverities,
+                             [threshold](auto name) { return text::iequals(name, threshold); }) -
+        catalog::kSeverities.begin();
+    return std::ranges::any_of(
+        findings, [least](const auto& finding) { return static_cast<int>(finding.severity) >= least; });
   };
-  return has_grave(together) || std::any_of(records.begin(), records.end(), [&](const Record& record) {
+  return has_grave(together) || std::ranges::any_of(records, [&](const Record& record) {
            return threshold.size() == 1 ? text::lower(record.grade()) >= threshold.front()
                                         : has_grave(record.findings);
          });

@@ -1,7 +1,9 @@
 #include "scan_output.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <set>
@@ -55,8 +57,7 @@ bool compare_with(const policy::Policy& policy, const catalog::Record& record, s
     };
     // A draft does not list these, so they would be new for ever.
     const bool is_unlisted = !catalog::is_nameable(tool.name) && !policy::is_visible(policy, tool.name, {});
-    if (offered.insert(tool.name).second && !is_unlisted &&
-        std::none_of(policy.files.begin(), policy.files.end(), mentions))
+    if (offered.insert(tool.name).second && !is_unlisted && std::ranges::none_of(policy.files, mentions))
       entries += draft_entry(tool);
   }
   std::set<std::string> gone;
@@ -70,7 +71,7 @@ bool compare_with(const policy::Policy& policy, const catalog::Record& record, s
   }
   fmt::print(out, "{} is left as it is{}\n", text::printable(policy.files.front().path),
              entries.empty() && gone.empty() ? ", and no tool is new or gone." : ".");
-  if (!gone.empty()) fmt::print(out, "Gone: {}\n", text::join(std::vector(gone.begin(), gone.end()), ", "));
+  if (!gone.empty()) fmt::print(out, "Gone: {}\n", fmt::join(gone, ", "));
   if (!entries.empty()) fmt::print(out, "New, to add under `tools`:\n{}", entries);
   return !entries.empty() || !gone.empty();
 }

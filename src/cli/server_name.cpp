@@ -6,6 +6,7 @@
 #include <array>
 
 #include "callgate/base/crypto.h"
+#include "callgate/base/text.h"
 
 namespace callgate::cli {
 namespace {
@@ -48,10 +49,8 @@ std::string short_name(const std::vector<std::string>& command) {
   const auto launched = std::find_if(command.begin() + 1, command.end(), [](const std::string& word) {
     return word != "-y" && word != "--yes" && word != "-m";
   });
-  if (launched != command.end() && !launched->starts_with('-') &&
-      std::find(kLaunchers.begin(), kLaunchers.end(), name) != kLaunchers.end()) {
+  if (launched != command.end() && !launched->starts_with('-') && text::is_among(name, kLaunchers))
     name = base(*launched);
-  }
   const std::string lowered = text::lower(name.substr(0, kLongest));
   return lowered.substr(0, lowered.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_"));
 }

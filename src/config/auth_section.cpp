@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -117,7 +118,7 @@ void read_admin_access(const Values& values, ConfigReader& reader, Admin& admin)
       continue;
     }
     const bool is_taken = (admin.token && admin.token->digest() == token->digest()) ||
-                          std::any_of(admin.users.begin(), admin.users.end(), [&](const Admin::User& other) {
+                          std::ranges::any_of(admin.users, [&](const Admin::User& other) {
                             return other.name == name || other.token.digest() == token->digest();
                           });
     if (is_taken) own.complain("token", "another admin user has this name or token; give each its own");

@@ -1,5 +1,6 @@
 #include "config_reader.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
@@ -91,8 +92,7 @@ void ConfigReader::flatten(const document::Node& map, std::string_view what, con
     const document::Entry* entry = fields.entry(word);
     if (entry == nullptr) continue;
     const std::string path = prefix + std::string(word);
-    const auto key =
-        std::find_if(keys.begin(), keys.end(), [&path](const Key& each) { return each.path == path; });
+    const auto key = std::ranges::find(keys, path, &Key::path);
     if (key == keys.end()) {
       // So that a reader can tell an empty `tls:` from none.
       values.add(path + ".", {.label = path, .place = entry->place});

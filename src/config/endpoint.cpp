@@ -32,7 +32,7 @@ net::Address resolve_local(std::string host, std::uint16_t port) {
     throw std::runtime_error(
         fmt::format("cannot listen on {}: {}; give an address of this machine", host, error));
   // Of a name's addresses, the IPv4 one is reachable by the most clients.
-  const auto ipv4 = std::find_if(addresses.begin(), addresses.end(), std::mem_fn(&net::Address::is_ipv4));
+  const auto ipv4 = std::ranges::find_if(addresses, &net::Address::is_ipv4);
   return ipv4 != addresses.end() ? *ipv4 : addresses.front();
 }
 
@@ -49,11 +49,9 @@ Endpoint make_endpoint(const std::optional<net::Address>& wanted, std::vector<ne
     return place.address.port() == wanted->port() &&
            (place.address.host() == wanted->host() || place.address.host() == "::");
   };
-  if (wanted && std::none_of(places.begin(), places.end(), is_wanted))
-    places.insert(places.begin(), {*wanted});
-  const auto exposed = std::find_if(places.begin(), places.end(), [](const net::ListenPlace& place) {
-    return !is_loopback_host(place.address.host());
-  });
+  if (wanted && std::ranges::none_of(places, is_wanted)) places.insert(places.begin(), {*wanted});
+  const auto exposed = std::ranges::find_if(
+      places, [](const net::ListenPlace& place) { return !is_loopback_host(place.address.host()); });
   if (exposed != places.end()) std::iter_swap(places.begin(), exposed);
   return {std::move(places)};
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -95,8 +96,7 @@ void read_admin(const Values& values, ConfigReader& reader, Config& config) {
     return shared && shared->digest() == token.digest();
   };
   if ((admin.token && is_shared(*admin.token)) ||
-      std::any_of(admin.users.begin(), admin.users.end(),
-                  [&](const Admin::User& user) { return is_shared(user.token); }))
+      std::ranges::any_of(admin.users, is_shared, &Admin::User::token))
     values.complain("admin.",
                     "agents have the admin token too, and could approve their own calls; use two tokens");
 }
@@ -192,8 +192,7 @@ Loaded load(const std::string& path, Files& files) {
   // Servers may share a policy, and each reads the settings that they have in common.
   for (const auto* some : {&of_config, &std::as_const(of_policies)}) {
     for (const document::Diagnostic& diagnostic : *some) {
-      if (std::find(loaded.diagnostics.begin(), loaded.diagnostics.end(), diagnostic) ==
-          loaded.diagnostics.end())
+      if (std::ranges::find(loaded.diagnostics, diagnostic) == loaded.diagnostics.end())
         loaded.diagnostics.push_back(diagnostic);
       if (diagnostic.severity == document::Severity::mistake) loaded.config.reset();
     }
@@ -210,8 +209,7 @@ void borrow_settings(const std::string& path, std::string_view server, Values& v
 
     if (!server.empty()) {
       const auto entries = server_entries(top);
-      const auto entry = std::find_if(entries.begin(), entries.end(),
-                                      [server](const auto& each) { return each.key == server; });
+      const auto entry = std::ranges::find(entries, server, &document::Entry::key);
       if (entry == entries.end())
         throw std::runtime_error(
             fmt::format("{} has no server {}; check the name", path, text::quote(server)));

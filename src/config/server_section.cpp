@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <set>
 #include <span>
@@ -51,7 +52,7 @@ class UpstreamReader {
     if (words.empty() || words.front().is_per_caller())
       own_.complain("command",
                     "command must start with a program that is the same for every caller; name one");
-    if (std::any_of(words.begin(), words.end(), std::mem_fn(&identity::Template::is_per_caller)))
+    if (std::ranges::any_of(words, &identity::Template::is_per_caller))
       settings_.per_caller.command = std::move(words);
     settings_.launch.folder = reader_.folder;
     read_environment();

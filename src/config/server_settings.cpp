@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "callgate/base/crypto.h"
@@ -25,27 +26,14 @@ bool looks_like_credential(std::string_view name) {
   constexpr std::array<std::string_view, 7> kWords{"auth",   "key",      "token",     "secret",
                                                    "cookie", "password", "credential"};
   const std::string lowered = text::lower(name);
-  return std::any_of(kWords.begin(), kWords.end(), [&](auto word) { return text::contains(lowered, word); });
+  return std::ranges::any_of(kWords, [&](auto word) { return text::contains(lowered, word); });
 }
 
 bool is_transport_header(std::string_view name) {
-  constexpr std::array<std::string_view, 16> kNames{"host",
-                                                    "content-length",
-                                                    "transfer-encoding",
-                                                    "connection",
-                                                    "keep-alive",
-                                                    "upgrade",
-                                                    "te",
-                                                    "trailer",
-                                                    "expect",
-                                                    "content-encoding",
-                                                    "content-type",
-                                                    "accept-encoding",
-                                                    "mcp-session-id",
-                                                    "mcp-method",
-                                                    "mcp-name",
-                                                    "mcp-protocol-version"};
-  return text::is_among(text::lower(name), kNames);
+  return text::is_among(text::lower(name),
+                        {"host", "content-length", "transfer-encoding", "connection", "keep-alive", "upgrade",
+                         "te", "trailer", "expect", "content-encoding", "content-type", "accept-encoding",
+                         "mcp-session-id", "mcp-method", "mcp-name", "mcp-protocol-version"});
 }
 
 void read_target(const Values& values, std::string_view url, upstream::Target& target) {
@@ -86,7 +74,7 @@ std::optional<oauth::BearerSettings> read_bearer(const Values& values, const Con
   const Url& url = upstream.target.url;
   const auto& per_caller = upstream.per_caller.headers;
   const bool has_credential = upstream.target.headers.find("Authorization") ||
-                              std::any_of(per_caller.begin(), per_caller.end(), [](const auto& header) {
+                              std::ranges::any_of(per_caller, [](const auto& header) {
                                 return text::iequals(header.first, "Authorization");
                               });
   if (!url.is_http() || has_credential || upstream.per_caller.url) return std::nullopt;

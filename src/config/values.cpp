@@ -47,8 +47,8 @@ std::string Values::secret(std::string_view name) const {
 
 bool Values::toggle(std::string_view name) const {
   const auto word = text::lower(text(name, "false"));
-  if (word == "true" || word == "1" || word == "yes" || word == "on") return true;
-  if (word != "false" && word != "0" && word != "no" && word != "off") refuse(name, "true or false");
+  if (text::is_among(word, {"true", "1", "yes", "on"})) return true;
+  if (!text::is_among(word, {"false", "0", "no", "off"})) refuse(name, "true or false");
   return false;
 }
 

@@ -13,15 +13,15 @@ bool Realm::vouches_for(const Caller& caller) const {
     case Caller::Kind::grant: return auth.grants;
     case Caller::Kind::jwt: break;
   }
-  return std::any_of(auth.issuers.begin(), auth.issuers.end(), [&](const Issuer& issuer) {
+  return std::ranges::any_of(auth.issuers, [&](const Issuer& issuer) {
     if (issuer.signature == caller.origin) return true;
     if (!caller.origin.starts_with(issuer.trust)) return false;
     // Its token's signature still counts, so it stays if its claims would make it no other caller.
     const Jwt jwt{.algorithm = issuer.algorithms.front(), .claims = caller.claims};
     const auto now = jwt.read_caller(issuer, public_url, *caller.expires - Duration(1)).caller;
     return now && now->name == caller.name && now->roles == caller.roles &&
-           std::all_of(caller.servers.begin(), caller.servers.end(),
-                       [&now](const std::string& server) { return now->may_use(server, {}); });
+           std::ranges::all_of(caller.servers,
+                               [&now](const std::string& server) { return now->may_use(server, {}); });
   });
 }
 

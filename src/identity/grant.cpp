@@ -25,7 +25,7 @@ void check_grant_name(const std::string& name) {
   const auto is_letter_or_digit = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
   const auto is_plain = [&](char c) { return is_letter_or_digit(c) || text::contains("._-@+", {&c, 1}); };
   if (name.empty() || name.size() > kLongest || !is_letter_or_digit(name.front()) ||
-      !std::all_of(name.begin(), name.end(), is_plain)) {
+      !std::ranges::all_of(name, is_plain)) {
     throw std::runtime_error(
         fmt::format("a grant cannot be called {}; use up to {} letters, digits and . _ - @ +, starting with "
                     "a letter or digit",
@@ -158,8 +158,7 @@ std::vector<Registry::Entry> Registry::list() {
     const auto use = uses.find(grant->id);
     entries.push_back({std::move(*grant), use != uses.end() ? std::optional(use->second) : std::nullopt});
   }
-  std::sort(entries.begin(), entries.end(),
-            [](const Entry& a, const Entry& b) { return a.grant.name < b.grant.name; });
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.grant.name; });
   return entries;
 }
 

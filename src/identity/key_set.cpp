@@ -50,7 +50,7 @@ KeySet::KeySet(json::Value document) {
 }
 
 bool KeySet::verifies(const Jwt& jwt) const {
-  return std::any_of(keys_.begin(), keys_.end(), [&jwt](const Key& key) {
+  return std::ranges::any_of(keys_, [&jwt](const Key& key) {
     if (!text::is_among(jwt.algorithm, key.algorithms) ||
         (!jwt.key_id.empty() && !key.id.empty() && jwt.key_id != key.id))
       return false;

@@ -22,9 +22,8 @@ std::string SessionIds::sign(std::string_view key, std::string_view payload, con
 }
 
 bool SessionIds::is_signed(std::string_view payload, std::string_view mac, const Caller& caller) const {
-  return std::any_of(keys_.begin(), keys_.end(), [&](const std::string& key) {
-    return crypto::equal_secrets(mac, sign(key, payload, caller));
-  });
+  return std::ranges::any_of(
+      keys_, [&](const std::string& key) { return crypto::equal_secrets(mac, sign(key, payload, caller)); });
 }
 
 std::string SessionIds::vouch(std::string_view word, std::string_view nonce, const Caller& caller) const {

@@ -77,8 +77,7 @@ void Template::add_file(std::string_view written, const std::string& folder, con
 }
 
 bool Template::is_per_caller() const {
-  return std::any_of(parts_.begin(), parts_.end(),
-                     [](const Part& part) { return part.kind != Part::Kind::text; });
+  return std::ranges::any_of(parts_, [](const Part& part) { return part.kind != Part::Kind::text; });
 }
 
 std::string Template::sample(std::string_view stand_in) const {

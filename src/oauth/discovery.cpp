@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -131,18 +130,17 @@ Resource discover_resource(Web& web, const Url& server, const std::string& issue
   const auto places = named.empty()
                           ? std::vector{at_path(server, usual + bare_path(server)), at_path(server, usual)}
                           : std::vector{link_from(server, named, "resource_metadata")};
-  std::optional<Resource> resource;
-  for (auto place = places.begin(); place != places.end() && !resource; ++place) {
-    const Answer answer = web.get(*place);
-    if (answer.status == 200 && answer["resource"].given()) resource = read_resource(answer, server, issuer);
-  }
-  if (!resource) {
-    // In 2025-03-26 a server had no such metadata, and was its own authorization server.
-    resource = {server.origin() + bare_path(server), issuer.empty() ? server.origin() : issuer};
+  // In 2025-03-26 a server had no such metadata, and was its own authorization server.
+  Resource resource{server.origin() + bare_path(server), issuer.empty() ? server.origin() : issuer};
+  for (const Url& place : places) {
+    const Answer answer = web.get(place);
+    if (answer.status != 200 || !answer["resource"].given()) continue;
+    resource = read_resource(answer, server, issuer);
+    break;
   }
   if (std::string scope = challenge_parameter(challenge, "scope"); !scope.empty())
-    resource->scope = std::move(scope);
-  return std::move(*resource);
+    resource.scope = std::move(scope);
+  return resource;
 }
 
 std::string challenge_parameter(std::string_view header, std::string_view name) {

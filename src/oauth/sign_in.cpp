@@ -55,7 +55,7 @@ void SignIn::redeem(Web& web, Form grant) {
     const auto said =
         fmt::format("{} gave no token (HTTP {} {}): {}", endpoint->origin(), answer.status,
                     text::excerpt(error, 60), text::quote(answer["error_description"].string()));
-    if (error == "invalid_grant" || error == "invalid_client" || error == "unauthorized_client")
+    if (text::is_among(error, {"invalid_grant", "invalid_client", "unauthorized_client"}))
       throw SignInExpired(said);
     throw std::runtime_error(said);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <list>
 #include <optional>
 #include <string>
@@ -33,9 +34,7 @@ class ApprovalNotifier {
     if (targets.notifier) targets.notifier->announce(request);
   }
 
-  [[nodiscard]] bool busy() const {
-    return std::any_of(targets_.begin(), targets_.end(), std::mem_fn(&Targets::busy));
-  }
+  [[nodiscard]] bool busy() const { return std::ranges::any_of(targets_, &Targets::busy); }
 
   void end_commands() {
     for (Targets& targets : targets_) targets.notifier.reset();

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
@@ -41,8 +42,7 @@ void write_pauses(const std::string& path, const std::vector<store::Pause>& paus
 }
 
 bool has_pause(const std::vector<store::Pause>& pauses, const std::string& key) {
-  return std::any_of(pauses.begin(), pauses.end(),
-                     [&key](const store::Pause& pause) { return pause.key == key; });
+  return std::ranges::count(pauses, key, &store::Pause::key) > 0;
 }
 
 }  // namespace

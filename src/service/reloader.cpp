@@ -5,16 +5,9 @@
 namespace callgate::service {
 
 Reloader::Reloader(Source source, OnLoad on_load)
-    : source_(std::move(source)), on_load_(std::move(on_load)), thread_([this] { watch(); }) {}
-
-Reloader::~Reloader() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-}
+    : source_(std::move(source)),
+      on_load_(std::move(on_load)),
+      thread_([this](const std::stop_token& stop) { watch(stop); }) {}
 
 void Reloader::reload_now(os::Descriptor asker) {
   constexpr std::size_t kMostAskers = 16;
@@ -23,14 +16,14 @@ void Reloader::reload_now(os::Descriptor asker) {
   wake_.notify_one();
 }
 
-void Reloader::watch() {
+void Reloader::watch(const std::stop_token& stop) {
   // None at first, as a file may have changed since it was loaded.
   std::string loaded;
   std::string seen = source_.files.stamp();
   for (;;) {
     std::unique_lock lock(mutex_);
-    wake_.wait_for(lock, kInterval, [this] { return !askers_.empty() || stopping_; });
-    if (stopping_) return;
+    wake_.wait_for(lock, stop, kInterval, [this] { return !askers_.empty(); });
+    if (stop.stop_requested()) return;
     Attempt attempt{.askers = std::exchange(askers_, {})};
     const bool asked = !attempt.askers.empty();
     lock.unlock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -31,24 +32,21 @@ class Reloader {
   using OnLoad = std::function<void(Attempt attempt)>;
 
   Reloader(Source source, OnLoad on_load);
-  Reloader(const Reloader&) = delete;
-  Reloader& operator=(const Reloader&) = delete;
-  ~Reloader();
 
   /// `asker` may be empty.
   void reload_now(os::Descriptor asker);
 
  private:
-  void watch();
+  void watch(const std::stop_token& stop);
   void reload(Attempt attempt);
 
   Source source_;
   OnLoad on_load_;
   std::mutex mutex_;
-  std::condition_variable wake_;
+  std::condition_variable_any wake_;
   std::vector<std::shared_ptr<os::Descriptor>> askers_;
-  bool stopping_ = false;
-  std::thread thread_;
+  /// It comes last, so that it has ended before what it uses is destroyed.
+  std::jthread thread_;
 };
 
 }  // namespace callgate::service

@@ -133,7 +133,7 @@ class Words {
                       "{}; upgrade, or use another --state-prefix",
                       prefix, text::quote(next()), kFormat));
     }
-    const auto* status = std::find(kStatuses.begin(), kStatuses.end(), word);
+    const auto* status = std::ranges::find(kStatuses, word);
     outcome.status = static_cast<Outcome::Status>(
         sound(status != kStatuses.end() ? std::optional(status - kStatuses.begin()) : std::nullopt));
   }

@@ -50,7 +50,7 @@ class SqliteStore final : public Store {
     };
     const std::unique_lock lock(at_work_, std::try_to_lock);
     if (!lock || !is_idle_and_well() || !database_ || database_->may_sync_next() ||
-        !std::all_of(batch.begin(), batch.end(), only_counts))
+        !std::ranges::all_of(batch, only_counts))
       return std::nullopt;
     try {
       if (const auto now = Clock::now(); now >= next_look_at_file_) {
@@ -159,11 +159,11 @@ class SqliteStore final : public Store {
     }
     if (!database_) open(deadline);
     const auto only_reads = [](const Job& job) {
-      return std::all_of(job.batch.begin(), job.batch.end(), [](const Operation& each) {
+      return std::ranges::all_of(job.batch, [](const Operation& each) {
         return std::holds_alternative<PollRequest>(each) || std::holds_alternative<Get>(each);
       });
     };
-    const bool writes = !std::all_of(jobs.begin(), jobs.end(), only_reads);
+    const bool writes = !std::ranges::all_of(jobs, only_reads);
     database_->be_patient_until(deadline);
     sqlite::Transaction transaction(*database_, settings_.prefix, writes);
     // A newer callgate may have migrated the tables since the last turn.

@@ -20,7 +20,7 @@ std::string_view to_string(Approval::State state) {
 }
 
 std::optional<Approval::State> to_state(std::string_view word) {
-  const auto* found = std::find(kStates.begin(), kStates.end(), word);
+  const auto* found = std::ranges::find(kStates, word);
   return found != kStates.end() ? std::optional(static_cast<Approval::State>(found - kStates.begin()))
                                 : std::nullopt;
 }
