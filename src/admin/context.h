@@ -26,8 +26,9 @@ struct AdminContext {
   // For the listener's loop alone.
   Site site;
   std::shared_ptr<const config::Config> config;
+  net::Loop& loop = site.loop_context.loop;
   AdminAuthenticator authenticator;
-  net::Timer tidy{site.loop_context.loop, [this] {
+  net::Timer tidy{loop, [this] {
                     index.forget_if_unused();
                     tidy.set(std::chrono::minutes(1));
                   }};

@@ -87,10 +87,10 @@ void Handler::admit(const net::HttpHead& head) {
       throw Problem(413, fmt::format("a sign-in needs a Content-Length of at most {}", kLargestSignIn));
     return;
   }
-  const auto authorization = head.headers.find("Authorization").value_or("");
+  const auto token = identity::bearer_token(head.headers.find("Authorization").value_or(""));
   // A proxy in front may have an Authorization of its own.
-  const bool has_token = !identity::bearer_token(authorization).empty() && !head.headers.find("X-CSRF-Token");
-  User user = has_token ? context_.authenticator.admit_token(identity::bearer_token(authorization), address_)
+  const bool has_token = !token.empty() && !head.headers.find("X-CSRF-Token");
+  User user = has_token ? context_.authenticator.admit_token(token, address_)
                         : context_.authenticator.admit_session(head);
   if (!request_) return;
   user.require(request_->route.needs);
@@ -109,7 +109,7 @@ void Handler::on_request(net::HttpHead& /*head*/, std::string body, Lease lease)
   request_->body = std::move(body);
   request_->stop = abandoned_.get_token();
   lease_ = std::move(lease);
-  waits_until_ = context_.site.loop_context.loop.now() + kLongestWait;
+  waits_until_ = context_.loop.now() + kLongestWait;
   start();
 }
 
@@ -132,8 +132,7 @@ void Handler::start() {
 void Handler::run_apart() {
   const bool is_brief = request_->route.runs == Route::Runs::briefly;
   std::atomic<std::size_t>& running = is_brief ? context_.brief : context_.lengthy;
-  const auto job = [&running, request = request_, abandoned = abandoned_,
-                    home = context_.site.loop_context.loop.mailbox(),
+  const auto job = [&running, request = request_, abandoned = abandoned_, home = context_.loop.mailbox(),
                     weak = std::weak_ptr(alive_)](const std::stop_token& ending) mutable {
     const std::stop_callback passes_on(ending, [&abandoned] { abandoned.request_stop(); });
     Answer answer = attempt([&request] { return json::dump(request->route.answer(*request)); });
@@ -151,7 +150,7 @@ void Handler::run_apart() {
 }
 
 void Handler::on_done(Answer answer) {
-  if (answer.status == 200 && request_->is_old_news && context_.site.loop_context.loop.now() < waits_until_) {
+  if (answer.status == 200 && request_->is_old_news && context_.loop.now() < waits_until_) {
     look_again_.set(kPollInterval);
     return;
   }

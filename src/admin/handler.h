@@ -53,7 +53,7 @@ class Handler final : public net::HttpHandler {
   std::shared_ptr<Request> request_;
   Lease lease_;
   net::Clock::time_point waits_until_;
-  net::Timer look_again_{context_.site.loop_context.loop, [this] { start(); }};
+  net::Timer look_again_{context_.loop, [this] { start(); }};
   std::stop_source abandoned_;
   std::shared_ptr<Handler*> alive_ = std::make_shared<Handler*>(this);
 };

@@ -11,9 +11,9 @@ namespace callgate::admin {
 Listener::Listener(Site site, std::shared_ptr<const config::Config> config)
     : context_(std::make_unique<AdminContext>(std::move(site), config)),
       server_(
-          context_->site.loop_context.loop, shared_,
+          context_->loop, shared_,
           [this](net::HttpResponder& responder) { return std::make_unique<Handler>(*context_, responder); }),
-      listener_(context_->site.loop_context.loop, config->admin.value().endpoint.places,
+      listener_(context_->loop, config->admin.value().endpoint.places,
                 [this](os::Descriptor socket, std::string peer) {
                   server_.adopt(std::move(socket), std::move(peer),
                                 context_->config->admin.value().endpoint.tls.get());

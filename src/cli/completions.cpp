@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <ranges>
 
 #include "callgate/base/text.h"
@@ -20,8 +21,7 @@ std::string choices_of(const Flag& flag) {
 std::vector<Flag> flags_of(const Command& command) {
   std::vector<Flag> flags{{"help", "", "Show the options", Flag::Kind::toggle},
                           {"version", "", "Show the version", Flag::Kind::toggle}};
-  for (const FlagGroup& group : command.groups)
-    flags.insert(flags.end(), group.flags.begin(), group.flags.end());
+  std::ranges::copy(command.flags(), std::back_inserter(flags));
   return flags;
 }
 

@@ -15,15 +15,9 @@ std::string roff(std::string_view words) {
 }
 
 void describe_flags(const Command& command) {
-  for (const FlagGroup& group : command.groups) {
-    for (const Flag& flag : group.flags) {
-      const std::string name =
-          flag.kind == Flag::Kind::positional
-              ? flag.name
-              : fmt::format("{}{}--{}", flag.aliases, flag.aliases.empty() ? "" : ",", flag.name);
-      fmt::print(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(name), roff(flag.placeholder), roff(flag.help));
-    }
-  }
+  for (const Flag& flag : command.flags())
+    fmt::print(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(flag.all_names()), roff(flag.placeholder),
+               roff(flag.help));
 }
 
 int manual(const Arguments& /*arguments*/) {

@@ -78,8 +78,7 @@ void print_replay(const Replay& replay) {
 }
 
 int run_replay(const Arguments& arguments) {
-  config::Files files;
-  const auto policy = config::load_policy_or_throw(policy_path(arguments), files);
+  const auto policy = load_policy(arguments);
   const Replay replay = insight::replay(*policy, read_selection(arguments), [&arguments] {
     const auto store = open_store(arguments, StoreUse::inspect);
     return store ? identity::Registry(*store).policies() : std::invoke_result_t<insight::LoadGrantPolicies>();

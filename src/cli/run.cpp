@@ -17,17 +17,12 @@ namespace {
 void declare(CLI::App& app, const Command& command) {
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
-      const std::string names = flag.aliases + (flag.aliases.empty() ? "--" : ",--") + flag.name;
-      CLI::Option* option = nullptr;
-      if (flag.kind == Flag::Kind::toggle) {
-        option = app.add_flag(names)->description(flag.help);
-      } else {
-        option =
-            app.add_option(flag.kind == Flag::Kind::positional ? flag.name : names)->description(flag.help);
-        option->type_name(flag.placeholder);
-      }
+      const std::string names = flag.all_names();
+      CLI::Option* option = flag.kind == Flag::Kind::toggle
+                                ? app.add_flag(names)
+                                : app.add_option(names)->type_name(flag.placeholder);
       if (flag.kind == Flag::Kind::repeated) option->take_all();
-      option->group(group.title);
+      option->description(flag.help)->group(group.title);
     }
   }
 }
@@ -50,18 +45,16 @@ std::vector<std::string> from_environment(const Flag& flag) {
 Arguments collect(const CLI::App& app, const Command& command) {
   Arguments arguments;
   arguments.command_name = command.name;
-  for (const FlagGroup& group : command.groups) {
-    for (const Flag& flag : group.flags) {
-      const bool positional = flag.kind == Flag::Kind::positional;
-      const CLI::Option* option = app.get_option(positional ? flag.name : "--" + flag.name);
-      if (option->count() > 1 && flag.kind == Flag::Kind::single) {
-        throw UsageError(fmt::format("--{} is given more than once; keep one", flag.name));
-      }
-      if (option->count() > 0) {
-        arguments.add(flag.name, {option->results(), positional ? flag.name : "--" + flag.name});
-      } else if (auto values = from_environment(flag); !positional && !values.empty()) {
-        arguments.add(flag.name, {std::move(values), variable_for(flag.name), false});
-      }
+  for (const Flag& flag : command.flags()) {
+    const bool positional = flag.kind == Flag::Kind::positional;
+    const CLI::Option* option = app.get_option(positional ? flag.name : "--" + flag.name);
+    if (option->count() > 1 && flag.kind == Flag::Kind::single) {
+      throw UsageError(fmt::format("--{} is given more than once; keep one", flag.name));
+    }
+    if (option->count() > 0) {
+      arguments.add(flag.name, {option->results(), positional ? flag.name : "--" + flag.name});
+    } else if (auto values = from_environment(flag); !positional && !values.empty()) {
+      arguments.add(flag.name, {std::move(values), variable_for(flag.name), false});
     }
   }
   return arguments;
@@ -72,9 +65,7 @@ Arguments collect(const CLI::App& app, const Command& command) {
   std::vector<std::string> known;
   known.reserve(commands.size());
   for (const Command& other : commands) known.push_back(other.name);
-  for (const FlagGroup& group : command.groups) {
-    for (const Flag& flag : group.flags) known.push_back("--" + flag.name);
-  }
+  for (const Flag& flag : command.flags()) known.push_back("--" + flag.name);
   // What follows `=` may be a secret.
   word = word.substr(0, word.find('='));
   const char* hint =
@@ -123,6 +114,16 @@ int dispatch(std::vector<std::string> words) {
 }
 
 }  // namespace
+
+std::string Flag::all_names() const {
+  return kind == Kind::positional ? name : aliases + (aliases.empty() ? "--" : ",--") + name;
+}
+
+std::vector<Flag> Command::flags() const {
+  std::vector<Flag> all;
+  for (const FlagGroup& group : groups) all.insert(all.end(), group.flags.begin(), group.flags.end());
+  return all;
+}
 
 std::vector<Command> all_commands() {
   return {guard_command(),       serve_command(), validate_command(), check_command(),  test_command(),

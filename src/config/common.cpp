@@ -67,9 +67,7 @@ std::optional<approval::WebhookSettings> read_webhook(const Values& values) {
   const std::string format = values.choice("approval-webhook-format", {"standard", "slack"});
   approval::WebhookSettings webhook{
       .url = *url, .for_slack = format.empty() ? url->host == "hooks.slack.com" : format == "slack"};
-  if (url->scheme == "https")
-    values.attempt("ca-file",
-                   [&] { webhook.tls = std::make_shared<net::TlsContext>(values.text("ca-file")); });
+  if (url->scheme == "https") webhook.tls = read_tls_context(values);
   if (values.has(kSecret)) {
     const std::string secret = values.secret(kSecret);
     webhook.key =
@@ -107,17 +105,30 @@ std::optional<identity::SharedToken> token_from_environment(const std::string& v
   return identity::SharedToken(token);
 }
 
+std::shared_ptr<const net::TlsContext> read_tls_context(const Values& values) {
+  std::shared_ptr<const net::TlsContext> tls;
+  values.attempt("ca-file", [&] { tls = std::make_shared<net::TlsContext>(values.text("ca-file")); });
+  return tls;
+}
+
+std::optional<Url> read_base_url(const Values& values, std::string_view name, std::string_view wanted) {
+  const std::string written = values.text(name);
+  auto url = Url::parse(written);
+  if (!url || !url->is_http() || url->has_userinfo || written.find_first_of("?#") != std::string::npos) {
+    values.refuse(name, wanted);
+    return std::nullopt;
+  }
+  url->target.erase(url->target.find_last_not_of('/') + 1);
+  return url;
+}
+
 void read_console(const Values& values, Admin& admin) {
   admin.edits_policy = values.toggle("admin-edit-policy");
   if (!values.has("admin-url")) return;
-  const std::string written = values.text("admin-url");
-  const auto url = Url::parse(written);
-  if (!url || !url->is_http() || url->has_userinfo || written.find_first_of("?#") != std::string::npos) {
-    values.refuse("admin-url",
-                  "the URL by which browsers reach the console, such as https://callgate.example.com");
-    return;
-  }
-  admin.url = url->origin() + url->target.substr(0, url->target.find_last_not_of('/') + 1);
+  const auto url =
+      read_base_url(values, "admin-url",
+                    "the URL by which browsers reach the console, such as https://callgate.example.com");
+  if (url) admin.url = url->origin() + url->target;
 }
 
 void read_common(const Values& values, Config& config) {

@@ -71,15 +71,11 @@ void read_public_url(const Values& values, const net::Address& address, Config& 
       values.complain("jwt", "clients must be told which URL their tokens are for; add `public_url`");
     return;
   }
-  const auto url = Url::parse(values.text("public-url"));
-  if (!url || !url->is_http() || url->has_userinfo ||
-      values.text("public-url").find_first_of("?#") != std::string::npos) {
-    values.refuse("public-url",
-                  "the URL by which clients reach the listener, such as https://mcp.example.com");
-    return;
-  }
+  const auto url = read_base_url(
+      values, "public-url", "the URL by which clients reach the listener, such as https://mcp.example.com");
+  if (!url) return;
   frontend::RequestPolicySettings& request_policy = config.request_policy;
-  request_policy.public_path = url->target.substr(0, url->target.find_last_not_of('/') + 1);
+  request_policy.public_path = url->target;
   config.public_url = url->origin() + request_policy.public_path;
   if (request_policy.on_loopback || !request_policy.allowed_hosts.empty())
     request_policy.allowed_hosts.push_back(url->host);
@@ -187,15 +183,14 @@ Loaded load(const std::string& path, Files& files) {
   auto config = std::make_shared<Config>(Config{.path = os::absolute_path(path)});
   std::vector<document::Diagnostic> of_policies;
   if (reader.root) read_config(reader, *config, of_policies);
-  const auto of_config = reader.report.diagnostics();
+  auto all = reader.report.diagnostics();
+  all.insert(all.end(), of_policies.begin(), of_policies.end());
   Loaded loaded{config};
   // Servers may share a policy, and each reads the settings that they have in common.
-  for (const auto* some : {&of_config, &std::as_const(of_policies)}) {
-    for (const document::Diagnostic& diagnostic : *some) {
-      if (std::ranges::find(loaded.diagnostics, diagnostic) == loaded.diagnostics.end())
-        loaded.diagnostics.push_back(diagnostic);
-      if (diagnostic.severity == document::Severity::mistake) loaded.config.reset();
-    }
+  for (const document::Diagnostic& diagnostic : all) {
+    if (std::ranges::find(loaded.diagnostics, diagnostic) == loaded.diagnostics.end())
+      loaded.diagnostics.push_back(diagnostic);
+    if (diagnostic.severity == document::Severity::mistake) loaded.config.reset();
   }
   return loaded;
 }

@@ -49,9 +49,7 @@ void read_target(const Values& values, std::string_view url, upstream::Target& t
                        "Basic " + crypto::to_base64(target.url.user + ":" + target.url.password));
     target.stops_challenges = true;
   }
-  if (target.url.scheme == "https")
-    values.attempt("ca-file",
-                   [&] { target.tls = std::make_shared<net::TlsContext>(values.text("ca-file")); });
+  if (target.url.scheme == "https") target.tls = read_tls_context(values);
   target.connect_timeout = values.duration("connect-timeout", target.connect_timeout);
 }
 

@@ -9,6 +9,7 @@
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
+#include "callgate/config/readers.h"
 #include "callgate/identity/key_file.h"
 #include "callgate/os/files.h"
 #include "callgate/os/log.h"
@@ -29,11 +30,7 @@ std::optional<store::RedisAddress> read_dsn(const Values& values) {
                                      "write special characters in a password as %40 and the like");
     return std::nullopt;
   }
-  store::RedisAddress address{*url, *database};
-  if (url->scheme == "rediss")
-    values.attempt("ca-file",
-                   [&] { address.tls = std::make_shared<net::TlsContext>(values.text("ca-file")); });
-  return address;
+  return store::RedisAddress{*url, *database, url->scheme == "rediss" ? read_tls_context(values) : nullptr};
 }
 
 /// A comma within brackets belongs to its path.

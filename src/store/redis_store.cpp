@@ -28,8 +28,7 @@ class RedisStore final : public Store, net::Stream::Handler {
       : address_(std::move(address)),
         timeout_(settings.timeout),
         script_(settings.prefix),
-        dialer_(loop_,
-                {address_.url.host, address_.url.written_port.value_or(kUsualPort), address_.tls, timeout_}) {
+        dialer_(loop_, {address_.url.host, port(), address_.tls, timeout_}) {
     first_attempt_ = first_.emplace().get_future();
     loop_.post([this] { connect(); });
     thread_ = std::thread([this] { loop_.run(); });
@@ -205,10 +204,10 @@ class RedisStore final : public Store, net::Stream::Handler {
     }
   }
 
+  [[nodiscard]] std::uint16_t port() const { return address_.url.written_port.value_or(kUsualPort); }
+
   [[nodiscard]] std::string describe(std::string_view error) const {
-    return fmt::format("Redis at {}: {}",
-                       join_host_port(address_.url.host, address_.url.written_port.value_or(kUsualPort)),
-                       error);
+    return fmt::format("Redis at {}: {}", join_host_port(address_.url.host, port()), error);
   }
 
   void disconnect() {

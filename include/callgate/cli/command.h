@@ -24,6 +24,9 @@ struct Flag {
   std::string help;
   Kind kind = Kind::single;
   std::string aliases;  ///< as "-c,--policy"
+
+  /// As "-c,--policy,--config", or the bare name of a positional one.
+  [[nodiscard]] std::string all_names() const;
 };
 
 struct FlagGroup {
@@ -45,6 +48,9 @@ struct Command {
   std::function<int(const Arguments&)> run;
   /// The words after `--` are a server's command. Elsewhere they are positional.
   bool runs_servers = false;
+
+  /// Those of all its groups.
+  [[nodiscard]] std::vector<Flag> flags() const;
 };
 
 /// Runs the command that the words name, and returns the exit status.

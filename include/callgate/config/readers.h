@@ -35,6 +35,11 @@ Endpoint make_endpoint(const std::optional<net::Address>& wanted, std::vector<ne
 /// From `variable`, or from the file that `variable`_FILE names. Throws std::runtime_error.
 std::optional<identity::SharedToken> token_from_environment(const std::string& variable);
 
+/// Trusts the system's certificate authorities and those of `ca-file`. Null after a mistake.
+std::shared_ptr<const net::TlsContext> read_tls_context(const Values& values);
+/// A URL that paths are added to, so its own has no final slash. Nothing after a mistake.
+std::optional<Url> read_base_url(const Values& values, std::string_view name, std::string_view wanted);
+
 /// What the console needs beyond its address and its users.
 void read_console(const Values& values, Admin& admin);
 
