@@ -12,7 +12,6 @@
 #include "callgate/os/log.h"
 #include "callgate/os/process.h"
 #include "commands.h"
-#include "counters.h"
 #include "options.h"
 #include "state.h"
 #include "table.h"

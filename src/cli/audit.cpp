@@ -1,11 +1,18 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <filesystem>
+#include <thread>
 
-#include "audit_show.h"
+#include "callgate/audit/browser.h"
 #include "callgate/audit/verify.h"
+#include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
+#include "callgate/json/owned.h"
+#include "callgate/json/reader.h"
+#include "callgate/policy/pattern.h"
 #include "commands.h"
+#include "options.h"
 #include "state.h"
 #include "table.h"
 
@@ -35,6 +42,146 @@ int verify(const Arguments& arguments, const std::string& folder) {
                count_of(verdict.open_chains, "chain"));
   }
   return kSuccess;
+}
+
+class Filter {
+ public:
+  explicit Filter(const Arguments& arguments)
+      : since(read_since(arguments)),
+        until_(read_until(arguments)),
+        type_(arguments.choice(
+            "type", {"decision", "result", "approval", "auth", "admin", "reload", "start", "stop"})),
+        id_(arguments.text("id")) {
+    for (const char* field : {"server", "caller", "tool"}) {
+      if (arguments.has(field)) patterns_.emplace_back(field, arguments.text(field));
+    }
+    if (arguments.has("outcome"))
+      patterns_.emplace_back(
+          "outcome", arguments.choice("outcome", {"allowed", "denied", "pending", "approved", "expired"}));
+  }
+
+  [[nodiscard]] bool admits(const audit::Frame& frame) const {
+    return frame.time >= since && frame.time < until_ && (type_.empty() || frame.type == type_);
+  }
+
+  [[nodiscard]] bool admits(json::Value record) const {
+    for (const auto& [field, pattern] : patterns_) {
+      if (!record[field].exists() || !policy::matches(pattern, record[field].string())) return false;
+    }
+    return id_.empty() || record["id"].string() == id_ || record["approval_id"].string().starts_with(id_);
+  }
+
+  std::string since;
+
+ private:
+  std::string until_;
+  std::string type_;
+  std::string id_;
+  std::vector<std::pair<std::string_view, std::string>> patterns_;
+};
+
+std::string field_text(json::Value value) {
+  if (!value.given()) return {};
+  return value.is(json::Type::string) ? text::printable(value.string()) : json::canonical(value);
+}
+
+constexpr std::array<std::string_view, 23> kCsvColumns{
+    "time",        "type",  "chain",       "seq",    "id",   "server", "caller",   "address",
+    "method",      "tool",  "outcome",     "code",   "rule", "shadow", "target",   "approval_id",
+    "approved_by", "ended", "duration_ms", "action", "by",   "note",   "arguments"};
+
+/// A spreadsheet would run a cell that starts like a formula.
+void append_cell(std::string& row, std::string_view cell) {
+  const auto start = text::trim(cell).substr(0, 1);
+  const bool is_formula = !start.empty() && text::contains("=+-@", start);
+  if (!is_formula && cell.find_first_of("\",;") == std::string_view::npos) {
+    row += cell;
+    return;
+  }
+  row += is_formula ? "\"'" : "\"";
+  for (const char c : cell) row.append(c == '"' ? 2 : 1, c);
+  row += '"';
+}
+
+template <typename Cell>
+std::string csv_row(const Cell& cell_of) {
+  std::string row;
+  for (const auto column : kCsvColumns) {
+    append_cell(row, cell_of(column));
+    row += column == kCsvColumns.back() ? '\r' : ',';
+  }
+  return row;
+}
+
+/// Widths are fixed, since rows are printed as they come.
+constexpr std::string_view kTableRow = "{:<24}  {:<8}  {:<22}  {:<10}  {:<22}  {:<10}  {}";
+
+std::string table_row(json::Value record) {
+  std::string details = record["shadow"].is_true() ? "SHADOW" : "";
+  for (const char* field :
+       {"id", "code", "rule", "approval_id", "approved_by", "duration_ms", "error_code", "target", "counter",
+        "by", "note", "reason", "records_lost", "command", "arguments"}) {
+    if (const std::string value = field_text(record[field]); !value.empty())
+      details.append(details.empty() ? "" : "  ").append(field).append("=").append(value);
+  }
+  const auto cell = [record](std::string_view field) { return field_text(record[field]); };
+  return fmt::format(kTableRow, cell("time"), cell("type"), cell("server"), cell("caller"), cell("tool"),
+                     cell("outcome") + cell("ended") + cell("action"), details);
+}
+
+void print_line(std::string_view line) {
+  if (std::fwrite(line.data(), 1, line.size(), stdout) != line.size() || std::fputc('\n', stdout) == EOF)
+    os::fail("cannot write the output");
+}
+
+FlagGroup audit_show_flags() {
+  return {"For show",
+          {since_flag(),
+           until_flag(),
+           {"server", "NAME", "Only this server's; * is a wildcard"},
+           {"caller", "NAME", "Likewise"},
+           {"tool", "NAME", "Likewise"},
+           {"outcome", "WORD", "allowed, denied, pending, approved or expired"},
+           {"id", "ID", "A decision's or an approval's"},
+           {"type", "WORD", "Only records of this type"},
+           {"format", "table|json|csv", "json is one record a line [table]"},
+           {"json", "", "The same as --format json", Flag::Kind::toggle},
+           {"follow", "", "Go on with new records", Flag::Kind::toggle, "-f"}}};
+}
+
+int show_audit(const Arguments& arguments, const std::string& folder) {
+  // As with any filter, `| head` ends it quietly.
+  std::ignore = std::signal(SIGPIPE, SIG_DFL);
+  const std::string format =
+      arguments.toggle("json") ? "json" : arguments.choice("format", {"table", "json", "jsonl", "csv"});
+  const Filter filter(arguments);
+  if (format == "csv") print_line(csv_row([](std::string_view column) { return column; }));
+  if (format.empty() || format == "table")
+    print_line(fmt::format(kTableRow, "TIME", "TYPE", "SERVER", "CALLER", "TOOL", "OUTCOME", "DETAILS"));
+  json::Reader reader;
+  audit::Browser browser(folder, filter.since);
+  for (;; std::this_thread::sleep_for(Duration(200))) {
+    std::uint64_t garbled = 0;
+    const std::uint64_t strays = browser.read_on([&](const audit::Frame& frame, std::string_view line) {
+      if (!filter.admits(frame)) return;
+      const json::Value record = reader.read(line).root;
+      garbled += record.exists() ? 0 : 1;
+      if (!record.exists() || !filter.admits(record)) return;
+      if (format.starts_with("json")) {
+        print_line(line);
+      } else {
+        print_line(format == "csv"
+                       ? csv_row([record](std::string_view column) { return field_text(record[column]); })
+                       : table_row(record));
+      }
+    });
+    if (std::fflush(stdout) != 0) os::fail("cannot write the output");
+    if (strays + garbled > 0)
+      fmt::print(stderr,
+                 "callgate: lines that are no records were left out: {}; run `callgate audit verify`\n",
+                 strays + garbled);
+    if (!arguments.toggle("follow")) return kSuccess;
+  }
 }
 
 int run_audit(const Arguments& arguments) {

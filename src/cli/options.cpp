@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "callgate/base/calendar.h"
 #include "callgate/os/files.h"
 #include "callgate/os/secrets.h"
 
@@ -23,6 +24,13 @@ void add_header(upstream::Target& target, std::string_view given) {
         fmt::format("the value of --header {} holds a line break or control character; remove it", name));
   target.headers.add(name, value);
   target.stops_challenges |= config::looks_like_credential(name) || text::contains(given, "${");
+}
+
+std::string read_instant(const Arguments& arguments, std::string_view flag, std::string_view fallback) {
+  if (!arguments.has(flag)) return std::string(fallback);
+  const auto time = parse_moment(arguments.text(flag));
+  if (!time) arguments.refuse(flag, "a time such as 2026-01-05T09:30:00Z, or how long ago, such as 2h");
+  return format_instant(time.value_or(Time()));
 }
 
 }  // namespace
@@ -79,6 +87,22 @@ std::string read_note(const Arguments& arguments) {
   if (note.size() > kLongestNote)
     throw UsageError(fmt::format("--note is longer than {} bytes; shorten it", kLongestNote));
   return note;
+}
+
+Flag since_flag() {
+  return {"since", "TIME", "From this time, or this long ago"};
+}
+
+Flag until_flag() {
+  return {"until", "TIME", "Before this time, or this long ago"};
+}
+
+std::string read_since(const Arguments& arguments) {
+  return read_instant(arguments, "since", "");
+}
+
+std::string read_until(const Arguments& arguments) {
+  return read_instant(arguments, "until", "9999");
 }
 
 }  // namespace callgate::cli

@@ -26,4 +26,12 @@ void write_text(const std::string& path, std::string_view text);
 using approval::kLongestNote;
 std::string read_note(const Arguments& arguments);
 
+/// --since and --until are for the commands that read the audit log.
+Flag since_flag();
+Flag until_flag();
+
+/// As records have their times, so that the two compare as text.
+std::string read_since(const Arguments& arguments);
+std::string read_until(const Arguments& arguments);
+
 }  // namespace callgate::cli

@@ -6,7 +6,6 @@
 #include "callgate/os/log.h"
 #include "callgate/os/process.h"
 #include "commands.h"
-#include "counters.h"
 #include "options.h"
 #include "state.h"
 

@@ -14,9 +14,7 @@
 #include "callgate/insight/learn.h"
 #include "callgate/insight/replay.h"
 #include "commands.h"
-#include "counters.h"
 #include "options.h"
-#include "period.h"
 #include "state.h"
 #include "table.h"
 

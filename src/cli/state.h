@@ -6,6 +6,8 @@
 
 #include "callgate/cli/command.h"
 #include "callgate/config/state.h"
+#include "callgate/gate/live_counter.h"
+#include "callgate/gate/marks.h"
 
 /// How commands reach the store and the audit log.
 namespace callgate::cli {
@@ -28,5 +30,15 @@ Flag audit_key_flag();
 void check_recordable(const Arguments& arguments);
 /// Writes a chain of its own for what a command has done.
 void record_act(const Arguments& arguments, const json::Members& record);
+
+using gate::LiveCounter;
+
+/// Those that --caller selects. --server selects by the server that last left the mark.
+std::vector<gate::StoredMark> list_marks(store::Store* store, const Arguments& arguments);
+
+std::vector<FlagGroup> stored_state_flags(std::vector<Flag> own);
+
+/// Those that --server and --caller select, in the order of their keys. `store` may be null.
+std::vector<LiveCounter> list_counters(store::Store* store, const Arguments& arguments);
 
 }  // namespace callgate::cli

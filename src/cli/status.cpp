@@ -6,7 +6,6 @@
 #include "callgate/json/tree.h"
 #include "callgate/os/log.h"
 #include "commands.h"
-#include "counters.h"
 #include "state.h"
 #include "table.h"
 

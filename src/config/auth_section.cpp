@@ -2,12 +2,12 @@
 #include <utility>
 #include <vector>
 
+#include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/config/readers.h"
 #include "callgate/document/fields.h"
 #include "callgate/oauth/discovery.h"
 #include "keys.h"
-#include "lists.h"
 #include "sections.h"
 
 namespace callgate::config {
@@ -42,13 +42,13 @@ identity::Issuer read_issuer(const Values& values, const Values& common, ConfigR
   identity::Issuer issuer{
       .issuer =
           values.required("issuer", "an entry of auth.jwt needs an `issuer`; give the `iss` of its tokens"),
-      .audiences = read_some(values, "audience"),
+      .audiences = values.one_or_more("audience"),
       .keys_url = values.text("jwks-url"),
       .ca_file = common.text("ca-file"),
       .scopes = values.all("scopes")};
   check_source(values, "issuer");
   check_source(values, "jwks-url");
-  if (values.has("algorithms")) issuer.algorithms = read_some(values, "algorithms");
+  if (values.has("algorithms")) issuer.algorithms = values.one_or_more("algorithms");
   for (const std::string& algorithm : issuer.algorithms) {
     if (!text::is_among(algorithm, identity::kJwtAlgorithms))
       values.refuse("algorithms", text::one_of(identity::kJwtAlgorithms), algorithm);

@@ -2,10 +2,10 @@
 #include <stdexcept>
 
 #include "callgate/base/crypto.h"
+#include "callgate/base/text.h"
 #include "callgate/config/readers.h"
 #include "callgate/os/process.h"
 #include "callgate/os/secrets.h"
-#include "lists.h"
 
 namespace callgate::config {
 namespace {
@@ -20,20 +20,20 @@ void read_request_policy(const Values& values, const Endpoint& listener, Config&
                          : "set CALLGATE_TOKEN, or give --allow-anonymous");
     values.attempt("listen", [&message] { throw std::runtime_error(message); });
   }
-  for (const std::string& origin : read_words(values, "allow-origin")) {
+  for (const std::string& origin : values.words("allow-origin")) {
     const auto url = Url::parse(origin);
     if (origin != "*" && (!url || url->target != "/"))
       values.refuse("allow-origin", "one such as https://app.example.com", origin);
     request_policy.allowed_origins.push_back(url ? url->origin() : origin);
   }
-  for (const std::string& host : read_words(values, "allow-host")) {
+  for (const std::string& host : values.words("allow-host")) {
     if (const auto url = Url::parse("http://" + host); url && url->target == "/") {
       request_policy.allowed_hosts.push_back(url->host);
     } else {
       values.refuse("allow-host", "a name such as mcp.example.com", host);
     }
   }
-  for (const std::string& proxy : read_words(values, "trusted-proxy")) {
+  for (const std::string& proxy : values.words("trusted-proxy")) {
     if (const auto network = net::AddressRange::parse(proxy)) {
       request_policy.trusted_proxies.push_back(*network);
     } else {

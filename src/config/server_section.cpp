@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "callgate/base/crypto.h"
+#include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/config/readers.h"
 #include "callgate/document/fields.h"
 #include "keys.h"
-#include "lists.h"
 #include "sections.h"
 
 namespace callgate::config {
@@ -176,7 +176,7 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
         "oauth cannot go with an Authorization header, or with a URL that differs by caller; keep one");
   server.upstream.target.stops_challenges |= own.has("oauth.");
 
-  server.access.roles = read_some(own, "roles");
+  server.access.roles = own.one_or_more("roles");
   if (own.has("roles") && !config.auth.tell_callers_apart())
     own.complain("roles", "no caller can have a role; add auth.grants or auth.jwt");
   server.access.max_requests = own.number(

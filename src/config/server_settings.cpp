@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "callgate/base/crypto.h"
+#include "callgate/base/text.h"
 #include "callgate/config/readers.h"
-#include "lists.h"
 
 namespace callgate::config {
 namespace {
@@ -104,7 +104,7 @@ void read_server_settings(const Values& own, const Values& common, const Config&
   gate.sessions_per_caller = common.number("caller-sessions", gate.sessions_per_caller, 1, 100'000);
   gate.idle_timeout = upstream.idle_timeout;
 
-  server.access.passed_headers = read_words(own, "pass-header");
+  server.access.passed_headers = own.words("pass-header");
   for (const std::string& name : server.access.passed_headers) {
     if (!is_header_name(name) || is_transport_header(name) || (config.auth.any() && name == "authorization"))
       own.refuse("pass-header", "the name of a header that callgate does not manage", name);

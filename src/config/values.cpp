@@ -31,6 +31,19 @@ std::vector<std::string> Values::all(std::string_view name) const {
   return has(name) ? find(name)->values : std::vector<std::string>();
 }
 
+std::vector<std::string> Values::words(std::string_view name) const {
+  std::vector<std::string> items;
+  for (const std::string& value : all(name)) {
+    for (const auto item : text::split(value, ',')) items.push_back(text::lower(text::trim(item)));
+  }
+  return items;
+}
+
+std::vector<std::string> Values::one_or_more(std::string_view name) const {
+  if (has(name) && all(name).empty()) complain(name, label(name) + " is empty; list some, or leave it out");
+  return all(name);
+}
+
 std::string Values::text(std::string_view name, std::string_view fallback) const {
   const auto values = all(name);
   return values.empty() ? std::string(fallback) : values.back();

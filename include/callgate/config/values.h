@@ -57,6 +57,10 @@ class Values {
   [[nodiscard]] const document::Node* node(std::string_view name) const;
 
   [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+  /// A repeatable setting's values in lower case. Each may itself be a list with commas.
+  [[nodiscard]] std::vector<std::string> words(std::string_view name) const;
+  /// For a list in a file that restricts something, where an empty one could mean all or none.
+  [[nodiscard]] std::vector<std::string> one_or_more(std::string_view name) const;
   [[nodiscard]] std::string text(std::string_view name, std::string_view fallback = {}) const;
   [[nodiscard]] std::string required(std::string_view name, std::string_view remedy) const;
   /// With `${NAME}` and `${file:PATH}` filled in, as a file's values always are.
