@@ -44,7 +44,7 @@ json::Tree risk_json(Request& request, const store::Approval& held) {
 }
 
 /// Adds what only the console knows.
-json::Tree with_standing(json::Tree shown, Request& request, const store::Approval& held) {
+json::Tree with_risk_and_rights(json::Tree shown, Request& request, const store::Approval& held) {
   const std::string objection = find_objection(request.user, held, State::approved);
   const bool is_open = held.state == State::pending;
   shown["risk"] = risk_json(request, held);
@@ -59,7 +59,7 @@ json::Tree pending_json(Request& request, const std::vector<store::Approval>& pe
   constexpr std::size_t kMostListed = 500;
   return json::array_of(std::span(pending).first(std::min(kMostListed, pending.size())),
                         [&request](const store::Approval& held) {
-                          return with_standing(approval::summary_json(held), request, held);
+                          return with_risk_and_rights(approval::summary_json(held), request, held);
                         });
 }
 
@@ -116,7 +116,7 @@ json::Tree show_overview(Request& request) {
                       {"pending", pending.size()},
                       {"troubles", troubles_of(request, look)}};
   const std::string tag = crypto::to_hex(crypto::sha256(json::dump(overview)).substr(0, 8));
-  request.is_old_news = tag == request.text("after");
+  request.is_unchanged = tag == request.text("after");
   const bool has_clock = look.status != store::Outcome::Status::unavailable;
   overview["tag"] = tag;
   overview["now"] = format_instant(has_clock ? look.now : wall_clock());
@@ -131,7 +131,7 @@ json::Tree list_approvals(Request& request) {
 
 json::Tree show_approval(Request& request) {
   const store::Approval held = find_request(request, true);
-  json::Tree shown = with_standing(approval::to_json(held, approval::Detail::whole), request, held);
+  json::Tree shown = with_risk_and_rights(approval::to_json(held, approval::Detail::whole), request, held);
   shown["fields"] = fields_json(held);
   return shown;
 }
@@ -154,7 +154,7 @@ json::Tree decide_approval(Request& request) {
     throw Problem(
         409, fmt::format("the request is already {}, as {} decided", store::to_string(now.state), now.by));
   request.record(approval::audit_record(now));
-  return with_standing(approval::summary_json(now), request, now);
+  return with_risk_and_rights(approval::summary_json(now), request, now);
 }
 
 }  // namespace callgate::admin

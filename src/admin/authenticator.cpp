@@ -118,7 +118,7 @@ const User* AdminAuthenticator::find_user(std::string_view digest) const {
 AdminAuthenticator::Failures& AdminAuthenticator::failures_of(const std::string& address) {
   const auto now = net::Clock::now();
   std::erase_if(failures_,
-                [now](const auto& entry) { return entry.second.count == 0 || entry.second.forgiven <= now; });
+                [now](const auto& entry) { return entry.second.count == 0 || entry.second.resets <= now; });
   const std::string network = network_of(address);
   // Beyond the most, all newcomers share one count.
   const bool has_room = failures_.size() < kMostAddresses || failures_.contains(network);
@@ -133,7 +133,7 @@ User AdminAuthenticator::admit_token(std::string_view token, const std::string& 
   if (user != nullptr && token.size() >= kUnguessable) return *user;
   Failures& failures = failures_of(address);
   if (failures.count >= kWrongTokensAMinute) {
-    const auto wait = std::chrono::ceil<std::chrono::seconds>(failures.forgiven - net::Clock::now()).count();
+    const auto wait = std::chrono::ceil<std::chrono::seconds>(failures.resets - net::Clock::now()).count();
     throw failed(
         {429, fmt::format("too many wrong tokens have come from this address; try again in {} s", wait),
          fmt::format("Retry-After: {}\r\n", wait)},

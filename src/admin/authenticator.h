@@ -74,7 +74,7 @@ class AdminAuthenticator {
   };
   struct Failures {
     int count = 0;
-    net::Clock::time_point forgiven;
+    net::Clock::time_point resets;
   };
 
   void add_user(User user, const identity::SharedToken& token);

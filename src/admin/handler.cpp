@@ -123,13 +123,13 @@ void Handler::start() {
     if (chosen.runs == Route::Runs::at_once) return json::dump(chosen.answer(*request_));
     if (chosen.runs == Route::Runs::with_server)
       request_->apart = context_.site.open_apart(request_->server());
-    run_apart();
+    run_on_pool();
     return std::string();
   });
   if (!answer.body.empty()) on_done(std::move(answer));
 }
 
-void Handler::run_apart() {
+void Handler::run_on_pool() {
   const bool is_brief = request_->route.runs == Route::Runs::briefly;
   std::atomic<std::size_t>& running = is_brief ? context_.brief : context_.lengthy;
   const auto job = [&running, request = request_, abandoned = abandoned_, home = context_.loop.mailbox(),
@@ -150,7 +150,7 @@ void Handler::run_apart() {
 }
 
 void Handler::on_done(Answer answer) {
-  if (answer.status == 200 && request_->is_old_news && context_.loop.now() < waits_until_) {
+  if (answer.status == 200 && request_->is_unchanged && context_.loop.now() < waits_until_) {
     look_again_.set(kPollInterval);
     return;
   }
@@ -174,7 +174,7 @@ void Handler::send(const Answer& answer) {
   lease_.release();
   responder_.respond(
       answer.status,
-      fmt::format("{}Cache-Control: no-store\r\n{}{}", net::kJsonFields, kGuardFields, answer.fields),
+      fmt::format("{}Cache-Control: no-store\r\n{}{}", net::kJsonFields, kSecurityFields, answer.fields),
       answer.body);
 }
 

@@ -41,7 +41,7 @@ class Handler final : public net::HttpHandler {
   void route(const net::HttpHead& head);
   void admit(const net::HttpHead& head);
   void start();
-  void run_apart();
+  void run_on_pool();
   void on_done(Answer answer);
   void send(const Answer& answer);
 

@@ -34,7 +34,7 @@ bool serve_asset(const net::HttpHead& head, net::HttpResponder& responder) {
   const bool is_known = head.headers.find("If-None-Match") == tag;
   responder.respond(is_known ? 304 : 200,
                     fmt::format("Content-Type: {}\r\nCache-Control: no-cache\r\nETag: {}\r\n{}",
-                                media_type_of(asset->name), tag, kGuardFields),
+                                media_type_of(asset->name), tag, kSecurityFields),
                     asset->bytes);
   return true;
 }

@@ -10,7 +10,7 @@ namespace callgate::admin {
 
 /// For every answer. Agents choose much of what the console shows, so nothing but its own files may run or
 /// load.
-inline constexpr std::string_view kGuardFields =
+inline constexpr std::string_view kSecurityFields =
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types callgate\r\n"

@@ -37,7 +37,7 @@ struct Request {
   /// Header lines for the answer.
   std::string fields;
   /// The answer says what the asker knows already, so it is worth waiting for another.
-  bool is_old_news = false;
+  bool is_unchanged = false;
 
   /// Reads the query and the body, and refuses a field that the route lacks.
   void read(std::string_view query_text);

@@ -94,16 +94,17 @@ class ApprovalQueue {
 };
 
 void list(ApprovalQueue& queue, bool as_json) {
-  constexpr std::size_t kGlimpse = 60;
+  constexpr std::size_t kLongestExcerpt = 60;
   json::Tree listed = json::Tree::array();
   std::vector<Row> rows{{"ID", "SERVER", "CALLER", "TOOL", "LEFT", "ARGUMENTS"}};
   for (const store::Approval& each : queue.pending()) {
     const auto request = queue.whole(each.id);
     if (!request || request->state != State::pending) continue;
     if (as_json) listed.push_back(approval::to_json(*request, approval::Detail::whole));
-    rows.push_back({request->id, approval::about(*request, "server"), approval::about(*request, "caller"),
-                    approval::about(*request, "tool"), format_duration(request->expires - queue.now),
-                    text::excerpt(approval::arguments_json(*request, approval::Detail::whole), kGlimpse)});
+    rows.push_back(
+        {request->id, approval::about(*request, "server"), approval::about(*request, "caller"),
+         approval::about(*request, "tool"), format_duration(request->expires - queue.now),
+         text::excerpt(approval::arguments_json(*request, approval::Detail::whole), kLongestExcerpt)});
   }
   if (as_json) {
     fmt::print("{}\n", json::dump(listed));

@@ -85,7 +85,7 @@ std::vector<Record> scan_client(const Arguments& arguments, bool& all_answered) 
 /// `threshold` is a severity, or the letter of a grade.
 bool reaches(std::string_view threshold, const std::vector<Record>& records,
              const std::vector<catalog::Finding>& together) {
-  const auto has_grave = [threshold](const std::vector<catalog::Finding>& findings) {
+  const auto has_severe = [threshold](const std::vector<catalog::Finding>& findings) {
     const auto least =
         std::ranges::find_if(catalog::kSeverities,
                              [threshold](auto name) { return text::iequals(name, threshold); }) -
@@ -93,9 +93,9 @@ bool reaches(std::string_view threshold, const std::vector<Record>& records,
     return std::ranges::any_of(
         findings, [least](const auto& finding) { return static_cast<int>(finding.severity) >= least; });
   };
-  return has_grave(together) || std::ranges::any_of(records, [&](const Record& record) {
+  return has_severe(together) || std::ranges::any_of(records, [&](const Record& record) {
            return threshold.size() == 1 ? text::lower(record.grade()) >= threshold.front()
-                                        : has_grave(record.findings);
+                                        : has_severe(record.findings);
          });
 }
 

@@ -49,12 +49,12 @@ std::string Files::stamp() const {
 }
 
 void show_or_throw(const std::vector<document::Diagnostic>& diagnostics, std::string_view what) {
-  bool is_sound = true;
+  bool is_valid = true;
   for (const auto& diagnostic : diagnostics) {
     fmt::print(stderr, "{}\n", diagnostic.to_string());
-    is_sound &= diagnostic.severity != document::Severity::mistake;
+    is_valid &= diagnostic.severity != document::Severity::mistake;
   }
-  if (!is_sound) throw std::runtime_error(fmt::format("{} has mistakes; correct them and try again", what));
+  if (!is_valid) throw std::runtime_error(fmt::format("{} has mistakes; correct them and try again", what));
 }
 
 PolicyPtr load_policy_or_throw(const std::string& path, Files& files, bool all_in_shadow) {

@@ -154,14 +154,14 @@ void read_config(ConfigReader& reader, Config& config, std::vector<document::Dia
 }
 
 /// What was typed wins, and the file wins over the environment.
-void lend(const Values& from, std::span<const std::string_view> names, Values& to) {
+void copy_settings(const Values& from, std::span<const std::string_view> names, Values& to) {
   for (const auto name : names) {
     const Given* given = from.find(name);
     if (given != nullptr && !to.typed(name)) to.add(std::string(name), *given);
   }
 }
 
-void lend_server(ConfigReader& reader, const document::Entry& entry, Values& to) {
+void copy_server_settings(ConfigReader& reader, const document::Entry& entry, Values& to) {
   constexpr std::array<std::string_view, 7> kNames{
       "upstream", "ca-file", "client-id", "client-secret", "client-credentials", "issuer", "scope"};
   Values own = reader.read(*entry.value, "the server " + text::quote(entry.key), kServerKeys,
@@ -169,7 +169,7 @@ void lend_server(ConfigReader& reader, const document::Entry& entry, Values& to)
   const auto url = own.has("upstream") ? reader.read_template(*own.node("upstream"), "url") : std::nullopt;
   if (url && !url->is_per_caller()) {
     own.add("upstream", {{url->sample()}, "url"});
-    lend(own, kNames, to);
+    copy_settings(own, kNames, to);
   } else if (reader.report.mistakes() == 0) {
     throw std::runtime_error(fmt::format(
         "{} has no one URL to sign in to; give it credentials under `env` or `headers`", entry.key));
@@ -208,9 +208,9 @@ void borrow_settings(const std::string& path, std::string_view server, Values& v
       if (entry == entries.end())
         throw std::runtime_error(
             fmt::format("{} has no server {}; check the name", path, text::quote(server)));
-      lend_server(reader, *entry, values);
+      copy_server_settings(reader, *entry, values);
     }
-    lend(top, kStateNames, values);
+    copy_settings(top, kStateNames, values);
   }
   show_or_throw(reader.report.diagnostics(), "the config");
 }

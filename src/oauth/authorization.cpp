@@ -27,7 +27,7 @@ Authorization::Authorization(Web& web, const Url& server, const LoginOptions& lo
   const Url page = provider.endpoint("authorization_endpoint");
   issuer_names_itself_ = provider["authorization_response_iss_parameter_supported"].is_true();
   sign_in_ = SignIn::begin(std::move(resource), provider, login_options);
-  if (sign_in_.client.id.empty()) enrol(web, provider);
+  if (sign_in_.client.id.empty()) register_client(web, provider);
 
   // OpenID providers give a refresh token only for this scope, and that only with a prompt. Asked for alone,
   // it would replace the default scopes.
@@ -48,7 +48,7 @@ Authorization::Authorization(Web& web, const Url& server, const LoginOptions& lo
 }
 
 /// RFC 7591.
-void Authorization::enrol(Web& web, const Provider& provider) {
+void Authorization::register_client(Web& web, const Provider& provider) {
   const auto remedy =
       fmt::format("register a client there with the redirect URI {}, and give --client-id", redirect_);
   if (!provider["registration_endpoint"].given())

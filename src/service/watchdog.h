@@ -21,18 +21,18 @@ class Watchdog {
  private:
   void check_loops() {
     timer_.set(*time_ / 4);
-    if (absent_ > 0) return;
-    absent_ = loops_.size();
+    if (unanswered_ > 0) return;
+    unanswered_ = loops_.size();
     for (net::Loop& loop : loops_) {
       loop.post([this] {
-        if (--absent_ == 0) os::tell_supervisor("WATCHDOG=1");
+        if (--unanswered_ == 0) os::tell_supervisor("WATCHDOG=1");
       });
     }
   }
 
   std::vector<net::Loop>& loops_;
   std::optional<Duration> time_ = os::watchdog_time();
-  std::atomic<std::size_t> absent_{0};
+  std::atomic<std::size_t> unanswered_{0};
   net::Timer timer_;
 };
 

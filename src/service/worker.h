@@ -35,11 +35,11 @@ class Worker {
   void wind_down(gate::Gate::Stage stage);
 
   [[nodiscard]] gate::LoopContext& loop_context() { return loop_context_; }
-  [[nodiscard]] gate::Gate& only_gate() { return gates_.front().gate; }
+  [[nodiscard]] gate::Gate& only_gate() { return servers_.front().gate; }
 
  private:
-  struct ServerGate {
-    ServerGate(gate::LoopContext& loop_context, BackendLease lease, const config::Server& server);
+  struct Server {
+    Server(gate::LoopContext& loop_context, BackendLease lease, const config::Server& settings);
 
     BackendLease backend;
     std::unique_ptr<gate::Upstream> upstream;
@@ -50,13 +50,13 @@ class Worker {
     std::optional<net::Clock::time_point> ends;
   };
 
-  void disconnect(ServerGate& entry, const identity::CallerTest& is_meant);
+  void disconnect(Server& server, const identity::CallerTest& is_meant);
   void sweep();
 
   net::Loop& home_;
   gate::LoopContext loop_context_;
   identity::Authenticator authenticator_;
-  std::list<ServerGate> gates_;
+  std::list<Server> servers_;
   frontend::Site site_;
   std::shared_ptr<const net::TlsIdentity> tls_;
   net::Timer sweep_;

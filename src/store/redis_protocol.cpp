@@ -135,27 +135,27 @@ class Words {
     }
     const auto* status = std::ranges::find(kStatuses, word);
     outcome.status = static_cast<Outcome::Status>(
-        sound(status != kStatuses.end() ? std::optional(status - kStatuses.begin()) : std::nullopt));
+        checked(status != kStatuses.end() ? std::optional(status - kStatuses.begin()) : std::nullopt));
   }
 
   Outcome outcome;
 
   [[nodiscard]] bool empty() const { return words_.empty(); }
   const std::string& next() {
-    const std::string* word = sound(empty() ? std::nullopt : std::optional(words_.data()));
+    const std::string* word = checked(empty() ? std::nullopt : std::optional(words_.data()));
     words_ = words_.subspan(1);
     return *word;
   }
-  std::int64_t integer() { return static_cast<std::int64_t>(sound(text::parse_unsigned(next()))); }
+  std::int64_t integer() { return static_cast<std::int64_t>(checked(text::parse_unsigned(next()))); }
   Time time() { return Time(Duration(integer())); }
-  Amount amount() { return sound(Amount::from_micros(next())); }
+  Amount amount() { return checked(Amount::from_micros(next())); }
   Count count() { return {amount(), time(), time()}; }
   Approval approval() {
-    return {next(), sound(to_state(next())), time(), time(), time(), next(), next(), next(), next()};
+    return {next(), checked(to_state(next())), time(), time(), time(), next(), next(), next(), next()};
   }
 
   template <typename Value>
-  [[nodiscard]] Value sound(std::optional<Value> value) const {
+  [[nodiscard]] Value checked(std::optional<Value> value) const {
     if (!value)
       throw Unusable(fmt::format(
           "the keys {}* are damaged; restore them, or delete them, which starts all counts from zero",
@@ -211,7 +211,7 @@ std::string Script::read_hello(const Reply& reply) const {
   constexpr std::size_t kShortestKey = 32;
   Words words(reply, prefix_);
   const auto key = crypto::from_hex(words.next());
-  return words.sound(key && key->size() >= kShortestKey ? key : std::nullopt);
+  return words.checked(key && key->size() >= kShortestKey ? key : std::nullopt);
 }
 
 std::optional<Time> Script::time_in(const Reply& reply) {

@@ -18,7 +18,7 @@ constexpr std::uint16_t kUsualPort = 6379;
 constexpr Duration kEagerRetry = 50ms;
 constexpr Duration kIdleRetry = 500ms;
 /// Keeps the connection from being dropped as idle, and restores the session key after a flush.
-constexpr Duration kGreetingInterval = 15s;
+constexpr Duration kHelloInterval = 15s;
 
 /// One pipelined connection. An operation that was sent is never sent again unless Redis says that it did not
 /// run.
@@ -121,12 +121,12 @@ class RedisStore final : public Store, net::Stream::Handler {
       if (address_.database != 0)
         send_own(Job::Kind::set_up, redis::encode({"SELECT", std::to_string(address_.database)}));
       // Not behind those, or it would run even when they fail: as another user, or in another database.
-      if (sent_.empty()) greet();
+      if (sent_.empty()) send_hello();
       watch();
     });
   }
 
-  void greet() {
+  void send_hello() {
     send_own(Job::Kind::hello, script_.hello(session_keys().keys.front()));
     watch();
   }
@@ -136,7 +136,7 @@ class RedisStore final : public Store, net::Stream::Handler {
     try {
       while (auto reply = replies_.next()) {
         if (sent_.empty()) throw std::runtime_error("it sent a reply that nothing asked for");
-        hear(*reply);
+        on_reply(*reply);
       }
       watch();
     } catch (const Unusable& error) {
@@ -148,7 +148,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   /// Throws if the connection is of no more use. A new one may reach a new primary.
-  void hear(const redis::Reply& reply) {
+  void on_reply(const redis::Reply& reply) {
     Job job = sent_.front();
     const bool forgot_script =
         reply.error && reply.error->starts_with("NOSCRIPT") && job.batch && !job.in_full;
@@ -174,7 +174,7 @@ class RedisStore final : public Store, net::Stream::Handler {
     } else if (job.kind == Job::Kind::hello) {
       become_ready(script_.read_hello(reply));
     } else if (sent_.size() == 1) {
-      greet();
+      send_hello();
     }
     sent_.pop_front();
   }
@@ -191,7 +191,7 @@ class RedisStore final : public Store, net::Stream::Handler {
     stalled_.clear();
     note_health({});
     end_first_attempt({});
-    greeting_.set(kGreetingInterval);
+    next_hello_.set(kHelloInterval);
     for (Job& job : std::exchange(waiting_, {})) send(std::move(job));
   }
 
@@ -214,7 +214,7 @@ class RedisStore final : public Store, net::Stream::Handler {
     ready_ = false;
     stream_.reset();
     attempt_.reset();
-    greeting_.cancel();
+    next_hello_.cancel();
   }
 
   /// After a failure that was slow in coming, operations are refused at once until Redis is back.
@@ -268,7 +268,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   bool ready_ = false;
   bool stopping_ = false;
   net::Timer retry_{loop_, [this] { connect(); }};
-  net::Timer greeting_{loop_, [this] { greet(); }};
+  net::Timer next_hello_{loop_, [this] { send_hello(); }};
   net::Timer deadline_{loop_, [this] { drop("no answer within " + format_duration(timeout_), true); }};
   /// Gets why the store can never be used, or an empty string.
   std::optional<std::promise<std::string>> first_;

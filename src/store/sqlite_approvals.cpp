@@ -94,8 +94,8 @@ void Transaction::run(const PollRequest& poll, Outcome& outcome) {
   for (Rows rows = database_.query("SELECT key, about FROM pauses WHERE prefix = ?", prefix_); rows.next();) {
     outcome.pauses.push_back({std::string(rows.text(0)), std::string(rows.text(1))});
   }
-  saw_dead_ =
-      saw_dead_ ||
+  saw_expired_ =
+      saw_expired_ ||
       database_.query("SELECT 1 FROM approvals WHERE expires <= ? LIMIT 1", milliseconds(outcome.now)).next();
 }
 

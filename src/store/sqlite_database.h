@@ -54,7 +54,7 @@ class Database {
   ~Database();
 
   /// Another's lock is waited for until then.
-  void be_patient_until(Clock::time_point deadline) { deadline_ = deadline; }
+  void set_busy_deadline(Clock::time_point deadline) { deadline_ = deadline; }
   void use_write_ahead_log();
 
   /// `sql` is a literal, and is compiled once.

@@ -17,9 +17,9 @@ using sqlite::Database;
 using Clock = Database::Clock;
 
 constexpr std::chrono::minutes kSweepInterval{1};
-constexpr Duration kSweepPatience{50};
+constexpr Duration kSweepBusyTimeout{50};
 /// How long the database's name is taken to lead to the same file.
-constexpr Duration kFileTrust{5};
+constexpr Duration kFileCheckInterval{5};
 
 class SqliteStore final : public Store {
  public:
@@ -48,16 +48,16 @@ class SqliteStore final : public Store {
       const auto* admit = std::get_if<Admit>(&each);
       return admit != nullptr && !admit->ask;
     };
-    const std::unique_lock lock(at_work_, std::try_to_lock);
+    const std::unique_lock lock(database_mutex_, std::try_to_lock);
     if (!lock || !is_idle_and_well() || !database_ || database_->may_sync_next() ||
         !std::ranges::all_of(batch, only_counts))
       return std::nullopt;
     try {
       if (const auto now = Clock::now(); now >= next_look_at_file_) {
         if (database_->has_moved()) return std::nullopt;
-        next_look_at_file_ = now + kFileTrust;
+        next_look_at_file_ = now + kFileCheckInterval;
       }
-      database_->be_patient_until({});
+      database_->set_busy_deadline({});
       sqlite::Transaction transaction(*database_, settings_.prefix);
       // Another process may have emptied the write-ahead log, and the first commit after that waits for the
       // disk.
@@ -103,7 +103,7 @@ class SqliteStore final : public Store {
   void open(Clock::time_point deadline) {
     create_if_missing();
     auto database = std::make_unique<Database>(path_);
-    database->be_patient_until(deadline);
+    database->set_busy_deadline(deadline);
     sqlite::check_format(*database, path_);
     if (auto rows = database->query("PRAGMA quick_check(1)"); !rows.next() || rows.text(0) != "ok") {
       throw Unusable(damaged(rows.text(0)));
@@ -126,7 +126,7 @@ class SqliteStore final : public Store {
   void serve() {
     std::deque<Job> jobs;
     while (take(jobs)) {
-      const std::lock_guard lock(at_work_);
+      const std::lock_guard lock(database_mutex_);
       try {
         // That a read succeeds does not show that a lock or a full disk has gone.
         if (carry_out(jobs)) note_health({});
@@ -164,7 +164,7 @@ class SqliteStore final : public Store {
       });
     };
     const bool writes = !std::ranges::all_of(jobs, only_reads);
-    database_->be_patient_until(deadline);
+    database_->set_busy_deadline(deadline);
     sqlite::Transaction transaction(*database_, settings_.prefix, writes);
     // A newer callgate may have migrated the tables since the last turn.
     sqlite::check_format(*database_, path_);
@@ -176,7 +176,7 @@ class SqliteStore final : public Store {
     for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].done(std::move(results[i]));
     jobs.clear();
     must_wipe_ = must_wipe_ || transaction.erased();
-    if (transaction.saw_dead() || deadline >= next_sweep_) sweep(deadline);
+    if (transaction.saw_expired() || deadline >= next_sweep_) sweep(deadline);
     if (must_wipe_ && Clock::now() >= next_wipe_) {
       must_wipe_ = !database_->wipe_log();
       if (must_wipe_) next_wipe_ = Clock::now() + std::chrono::seconds(1);
@@ -187,10 +187,10 @@ class SqliteStore final : public Store {
   /// It can wait for a time when nobody else holds the lock.
   void sweep(Clock::time_point deadline) {
     next_sweep_ = deadline + kSweepInterval;
-    database_->be_patient_until(Clock::now() + kSweepPatience);
+    database_->set_busy_deadline(Clock::now() + kSweepBusyTimeout);
     try {
       sqlite::Transaction transaction(*database_, settings_.prefix);
-      transaction.remove_dead(wall_clock());
+      transaction.remove_expired(wall_clock());
       transaction.commit();
       must_wipe_ = must_wipe_ || transaction.erased();
     } catch (const sqlite::Error& error) {
@@ -214,7 +214,7 @@ class SqliteStore final : public Store {
   std::string path_;
   Settings settings_;
   /// Held by whichever thread is using the database.
-  std::mutex at_work_;
+  std::mutex database_mutex_;
   std::unique_ptr<Database> database_;
   Clock::time_point next_look_at_file_;
   Clock::time_point next_sweep_;

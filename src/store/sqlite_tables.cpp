@@ -107,7 +107,7 @@ void Transaction::write_rows() {
   rows_.clear();
 }
 
-void Transaction::remove_dead(Time now) {
+void Transaction::remove_expired(Time now) {
   database_.run("DELETE FROM counters WHERE ends <= ?", milliseconds(now));
   database_.run("DELETE FROM tickets WHERE expires <= ?", milliseconds(now));
   database_.run("DELETE FROM items WHERE expires <= ?", milliseconds(now));

@@ -33,13 +33,13 @@ class Transaction {
 
   Outcome apply(const Operation& operation, Time now);
   std::vector<Outcome> apply(const std::vector<Operation>& batch, Time now);
-  void remove_dead(Time now);
+  void remove_expired(Time now);
   void commit();
 
   /// A call's arguments were erased.
   [[nodiscard]] bool erased() const { return erased_; }
   /// Some are due to be.
-  [[nodiscard]] bool saw_dead() const { return saw_dead_; }
+  [[nodiscard]] bool saw_expired() const { return saw_expired_; }
 
  private:
   struct Row {
@@ -73,7 +73,7 @@ class Transaction {
   const std::string& prefix_;
   std::unordered_map<std::string_view, Row> rows_;
   bool erased_ = false;
-  bool saw_dead_ = false;
+  bool saw_expired_ = false;
 };
 
 }  // namespace callgate::store::sqlite

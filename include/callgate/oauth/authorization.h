@@ -19,7 +19,7 @@ class Authorization {
   SignIn finish(Web& web, Form query);
 
  private:
-  void enrol(Web& web, const Provider& provider);
+  void register_client(Web& web, const Provider& provider);
 
   SignIn sign_in_;
   std::string redirect_;
