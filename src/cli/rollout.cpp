@@ -71,8 +71,10 @@ void print_replay(const Replay& replay) {
     rows.push_back({path, std::to_string(group.calls), group.example, subjects_of(group)});
   fmt::print("\n");
   print_table(std::move(rows));
-  fmt::print(
-      "Those calls count toward no limit here. To record arguments, give the proxy --audit-arguments.\n");
+  fmt::print("Those calls count toward no limit here.{}\n",
+             replay.unjudged.begin()->first.starts_with("args")
+                 ? " To record arguments, give the proxy --audit-arguments."
+                 : "");
 }
 
 int run_replay(const Arguments& arguments) {

@@ -109,7 +109,7 @@ Action Admission::judge_call(const Subject& call) {
   }
   judgement_.marks_to_leave = policy::marks_left(policy, caller, call.tool);
   if (!judgement_.marks_to_leave.empty()) judgement_.marked_by = text::excerpt(call.tool, 256);
-  judgement_.verdict.is_later_round = call.claims_later_round();
+
   return weigh(call);
 }
 
@@ -166,10 +166,9 @@ Action Admission::on(Charging& state, event::StoreAnswered& event) {
     // The first attempts may do no more than learn the counts, one after another.
     if (++judgement_.attempts < kMostAttempts + judgement_.counts.size()) return weigh(context_.subject());
   }
-  if (attempt.offered_ticket()) {
-    verdict.is_later_round = outcome.status == Status::ticket_spent;
-    judgement_.ticket = verdict.is_later_round ? Judgement::Ticket::spent : Judgement::Ticket::offered;
-  }
+  if (attempt.offered_ticket())
+    judgement_.ticket =
+        outcome.status == Status::ticket_spent ? Judgement::Ticket::spent : Judgement::Ticket::offered;
   if (!outcome.approvals.empty()) verdict.approval = outcome.approvals.front();
   auto refusal = attempt.refusal(outcome, terms_);
   verdict.is_uncounted |= outcome.status == Status::unavailable && !refusal;

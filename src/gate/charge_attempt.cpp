@@ -54,9 +54,11 @@ store::Admit ChargeAttempt::request(const Subject& call, const Party& party, con
   }
   if (offers_ticket && call.has_rounds && !(charges_.empty() && decision_.approvals.empty())) {
     digest_ = digest_of(call, party);
-    const auto state =
-        call.request_state.given() ? std::optional<std::string>(call.request_state.string()) : std::nullopt;
-    if (call.claims_later_round()) admit.ticket = Reservation::ticket_key(digest_, state);
+    if (call.request_state.is(json::Type::string)) {
+      admit.ticket = Reservation::ticket_key(digest_, std::string(call.request_state.string()));
+    } else if (!call.request_state.given() && call.input_responses.given()) {
+      admit.ticket = Reservation::ticket_key(digest_, std::nullopt);
+    }
   }
   if (!decision_.approvals.empty()) admit.ask = ask_for(call, party, terms);
   return admit;

@@ -313,7 +313,7 @@ std::optional<policy::Refusal> Exchange::check_credentials() {
 }
 
 Observer& Exchange::informed_observer() {
-  if (!observer.has_description()) observer.describe(message(), subject(), request_.headers);
+  if (!observer.has_description()) observer.describe(message(), subject(), request_.headers, judged_by());
   return observer;
 }
 

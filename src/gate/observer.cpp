@@ -39,7 +39,8 @@ std::string Observer::label() const {
                      party_.caller->name, party_.address);
 }
 
-void Observer::describe(const mcp::Message& message, const Subject& subject, const Headers& headers) {
+void Observer::describe(const mcp::Message& message, const Subject& subject, const Headers& headers,
+                        const policy::Policy& policy) {
   add_party(description_, party_);
   description_.text_if_any("session", party_.session.substr(0, 12));
   if (info_.is_call()) {
@@ -54,7 +55,10 @@ void Observer::describe(const mcp::Message& message, const Subject& subject, con
     description_.text("tool", secrets::mask_name(info_.tool));
     context_.recorder.describe_arguments(description_, subject.args);
   } else if (!subject.uris.empty()) {
-    add_target(description_, "resources", subject.uris.front());
+    const auto files = party_.files(policy, policy::Mode::either);
+    const auto refused = std::ranges::find_if(
+        subject.uris, [&](auto uri) { return policy::judge_resource(files, uri).has_value(); });
+    add_target(description_, "resources", refused != subject.uris.end() ? *refused : subject.uris.front());
   } else if (!subject.prompts.empty()) {
     add_target(description_, "prompts", subject.prompts.front());
   }
@@ -108,7 +112,7 @@ void Observer::on_admitted(const Verdict& verdict, const policy::Policy& policy,
   json::Members& record =
       begin_decision(verdict.in_shadow ? &*verdict.in_shadow : nullptr, verdict.has_shadow, policy);
   if (verdict.marks) record.texts("marks", *verdict.marks);
-  if (verdict.is_later_round) record.flag("later_round", true);
+
   if (verdict.is_uncounted) {
     if (metrics_ != nullptr) ++metrics_->uncounted;
     log::warn("allowed {} uncounted for {} at {}, as --state-fail-mode is open", text::quote(info_.tool),
@@ -150,9 +154,13 @@ void Observer::on_contact(bool answered) {
   if (metrics_ != nullptr) metrics_->note_exchange(answered);
 }
 
-void Observer::on_response(const std::optional<OwedResult>& owed, const mcp::Outline& response) {
+void Observer::on_response(const std::optional<OwedResult>& owed, const mcp::Outline& response,
+                           bool stays_charged) {
   if (response.has_error) {
-    on_ending(owed, "error", response.error_code().value_or(0));
+    json::Members more;
+    more.number("error_code", response.error_code().value_or(0));
+    if (stays_charged) more.flag("stays_charged", true);
+    on_ending(owed, "error", more);
   } else if (response.asks_for_input()) {
     on_ending(owed, "input_required");
   } else {
@@ -161,14 +169,13 @@ void Observer::on_response(const std::optional<OwedResult>& owed, const mcp::Out
 }
 
 void Observer::on_ending(const std::optional<OwedResult>& owed, std::string_view ending,
-                         std::optional<int> error_code) {
+                         const json::Members& more) {
   if (!owed) return;
   const auto took = context_.loop.now() - owed->began;
   if (metrics_ != nullptr) metrics_->count_result(ending, took);
   json::Members& record = context_.draft;
   record.clear();
-  record.word("type", "result").word("id", owed->decision).word("ended", ending);
-  if (error_code) record.number("error_code", *error_code);
+  record.word("type", "result").word("id", owed->decision).word("ended", ending).add(more);
   context_.recorder.add(record.number("duration_ms", std::chrono::duration_cast<Duration>(took).count()));
 }
 

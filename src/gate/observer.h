@@ -20,7 +20,8 @@ class Observer {
       : context_(gate.context()), metrics_(gate.shared().metrics.get()), party_(party), info_(info) {}
 
   /// Keeps what each record says of the message. It must come before the first decision.
-  void describe(const mcp::Message& message, const Subject& subject, const Headers& headers);
+  void describe(const mcp::Message& message, const Subject& subject, const Headers& headers,
+                const policy::Policy& policy);
   [[nodiscard]] bool has_description() const { return !description_.written().empty(); }
 
   void on_refusal(const policy::Refusal& refusal, const policy::Policy& policy);
@@ -36,9 +37,10 @@ class Observer {
   /// The result record that is owed, if any. It is then no longer this observer's to write.
   std::optional<OwedResult> take_owed() { return std::exchange(owed_, std::nullopt); }
   /// Each of these does nothing unless a record is `owed`.
-  void on_response(const std::optional<OwedResult>& owed, const mcp::Outline& response);
+  void on_response(const std::optional<OwedResult>& owed, const mcp::Outline& response,
+                   bool stays_charged = false);
   void on_ending(const std::optional<OwedResult>& owed, std::string_view ending,
-                 std::optional<int> error_code = std::nullopt);
+                 const json::Members& more = {});
 
   /// The id of the latest decision.
   [[nodiscard]] const std::string& decision_id() const { return decision_id_; }

@@ -191,11 +191,11 @@ void Relay::before_response(const mcp::Outline& outline, bool is_answer) {
   if (exchange_.gate.settings().tells_callers_apart && (info_.is_call() || info_.verb == Verb::listen))
     exchange_.settle(claim_task(outline, exchange_.party, info_.tool));
   if (is_answer) {
-    exchange_.observer.on_response(exchange_.observer.take_owed(), outline);
     Reservation reservation = std::move(reservation_);
     // A 5xx under no id, or another, may be from something in front of a server that did act.
-    if (!session.is_cancelled() && (status_ < 500 || outline.has_id(info_.id)))
-      exchange_.settle(std::move(reservation).commit(outline));
+    const bool stays_charged = session.is_cancelled() || (status_ >= 500 && !outline.has_id(info_.id));
+    exchange_.observer.on_response(exchange_.observer.take_owed(), outline, stays_charged);
+    if (!stays_charged) exchange_.settle(std::move(reservation).commit(outline));
     session.untrack_request();
   } else if (info_.verb == Verb::listen && session.has_session()) {
     // On a POST's stream, the client could have provoked an error under any id that it likes.

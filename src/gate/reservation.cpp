@@ -41,18 +41,12 @@ std::optional<store::Operation> Reservation::refund() && {
   return give_back;
 }
 
-std::optional<store::Operation> Reservation::commit(int error_code) && {
-  if (!contents_ || !is_rejection(error_code)) {
-    contents_.reset();
-    return std::nullopt;
-  }
-  std::erase_if(contents_->charges, [](const Charge& charge) { return charge.count_errors; });
-  contents_->approval.clear();
-  return std::move(*this).refund();
-}
-
 std::optional<store::Operation> Reservation::commit(const mcp::Outline& response) && {
-  if (const auto code = response.error_code()) return std::move(*this).commit(*code);
+  if (const auto code = response.error_code(); contents_ && code && is_rejection(*code)) {
+    std::erase_if(contents_->charges, [](const Charge& charge) { return charge.count_errors; });
+    contents_->approval.clear();
+    return std::move(*this).refund();
+  }
   const auto taken = std::move(contents_);
   if (!taken || taken->digest.empty() || taken->round >= kMostRounds || !response.asks_for_input())
     return std::nullopt;

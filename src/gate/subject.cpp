@@ -48,11 +48,6 @@ Subject Subject::of(const mcp::Message& message, std::string_view text, bool sta
   return subject;
 }
 
-bool Subject::claims_later_round() const {
-  return has_rounds &&
-         (request_state.given() ? request_state.is(json::Type::string) : input_responses.given());
-}
-
 std::optional<policy::Refusal> Subject::refusal_by(policy::Files files) const {
   auto refusal = policy::judge_method(files, method);
   if (!refusal && kind == Kind::unknown) refusal = policy::judge_unknown_method(files, method);

@@ -45,9 +45,6 @@ class Driver final : gate::Admission::Context {
   }
 
   void perform(action::AskStore& wanted) {
-    if (const auto* admit = std::get_if<store::Admit>(&wanted.operation);
-        admit != nullptr && !admit->ticket.empty())
-      store_.run(store::IssueTicket{admit->ticket, 1, Duration(1)}, now());
     resume(event::StoreAnswered{store_.run(wanted.operation, now())});
   }
 

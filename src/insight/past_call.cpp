@@ -61,9 +61,10 @@ gate::Subject subject_of(const PastCall& call) {
   subject.kind = call["from"].empty() ? gate::Subject::kind_of(subject.method) : gate::Subject::Kind::other;
   if (call["section"] == "resources") subject.uris = {call["target"]};
   if (call["section"] == "prompts") subject.prompts = {call["target"]};
-  // The log keeps no input, so any value stands in for it.
-  subject.input_responses = call.record["later_round"];
-  subject.has_rounds = subject.input_responses.given();
+  // The log does not say which calls are later rounds, so an equal call after `input_required` is taken for
+  // one.
+  subject.has_rounds = true;
+  subject.request_state = call.record["arguments_hash"];
   return subject;
 }
 

@@ -83,21 +83,32 @@ class Replayer {
 
     DryRun::Result outcome = decide(call, party);
     *passed = !outcome.refusal && !outcome.approved_under;
-    if (is_counted) compare(call, outcome, has_grant_policy && !caller.narrowing);
-    if (call.record["uncounted"].is_true()) apply(std::move(outcome.reservation).refund(), call.time);
-    if (!call.has_run || outcome.reservation.empty()) return;
+    const std::string_view unknown = unknown_cause(call, outcome, has_grant_policy && !caller.narrowing);
+    if (is_counted) compare(call, outcome, unknown);
+    // A call that did not run is charged only if this policy would surely have let it.
+    const bool is_charged = call.has_run
+                                ? !call.record["uncounted"].is_true()
+                                : unknown.empty() && (call.outcome != "pending" || !outcome.approved_under);
+    if (!is_charged) apply(std::move(outcome.reservation).refund(), call.time);
+    if (!is_charged || !call.has_run || outcome.reservation.empty()) return;
     if (unsettled_.size() == kMostUnsettled) unsettled_.clear();
-    unsettled_.emplace(call["id"], std::move(outcome.reservation));
+    unsettled_.emplace(call["id"], std::pair(std::move(outcome.reservation), call["arguments_hash"]));
   }
 
   void take_other(json::Value record, Time time) {
     if (record["action"].string() == "reset") reset(record, time);
     auto entry = unsettled_.extract(std::string(record["id"].string()));
-    if (entry.empty()) return;
-    if (record["ended"].string() == "unsent") {
-      apply(std::move(entry.mapped()).refund(), time);
-    } else if (record["error_code"].given()) {
-      apply(std::move(entry.mapped()).commit(std::stoi(json::canonical(record["error_code"]))), time);
+    if (entry.empty() || record["stays_charged"].is_true()) return;
+    auto& [reservation, arguments_hash] = entry.mapped();
+    const auto ended = record["ended"].string();
+    if (ended == "unsent") {
+      apply(std::move(reservation).refund(), time);
+    } else if (ended == "error" || ended == "input_required") {
+      const json::Tree response =
+          ended == "error"
+              ? json::Tree{{"error", {{"code", json::verbatim(json::canonical(record["error_code"]))}}}}
+              : json::Tree{{"result", {{"resultType", ended}, {"requestState", arguments_hash}}}};
+      apply(std::move(reservation).commit(mcp::Outline::of(json::dump(response))), time);
     }
   }
 
@@ -122,20 +133,26 @@ class Replayer {
     return dry_run_.admit(subject_of(call), party, circumstances);
   }
 
-  void compare(const PastCall& call, const DryRun::Result& outcome, bool lacks_grant_policy) {
+  /// What the log lacks that may have stopped a call which this policy would not; or nothing.
+  std::string_view unknown_cause(const PastCall& call, const DryRun::Result& outcome,
+                                 bool lacks_grant_policy) const {
+    if (call.outcome == "allowed" || (outcome.refusal && outcome.refusal->outcome() == "denied")) return {};
+    if (lacks_grant_policy) return "the grant's policy";
+    return was_refused_by_schema_rule(policy_, call) ? "the tool's schema" : "";
+  }
+
+  void compare(const PastCall& call, const DryRun::Result& outcome, std::string_view unknown) {
     auto refusal = outcome.refusal;
     if (outcome.approved_under) refusal = {policy::Code::approval_pending, *outcome.approved_under};
     const std::string_view would_be = refusal ? refusal->outcome() : "allowed";
     // What this very policy did is known, even where the log lacks a cause, such as another machine's calls.
     const bool is_own_record =
         call["policy"] == policy_.hash && !policy_.has_shadow && !call.record["shadow"].is_true();
-    const bool is_laxer = would_be != "denied" && call.outcome != "allowed";
+
     if (would_be == call.outcome || is_own_record) {
       ++result_.unchanged;
-    } else if (is_laxer && lacks_grant_policy) {
-      count_in(result_.unjudged["the grant's policy"], call);
-    } else if (is_laxer && was_refused_by_schema_rule(policy_, call)) {
-      count_in(result_.unjudged["the tool's schema"], call);
+    } else if (!unknown.empty()) {
+      count_in(result_.unjudged[std::string(unknown)], call);
     } else {
       count_in(
           result_.changes[{refusal ? refusal->rule : std::string(call["rule"]), std::string(call.outcome),
@@ -175,8 +192,8 @@ class Replayer {
   std::optional<std::invoke_result_t<LoadGrantPolicies>> grant_policies_;
   /// By request for approval: whether its call has passed here without one.
   std::unordered_map<std::string, bool> asked_;
-  /// By decision id.
-  std::unordered_map<std::string, gate::Reservation> unsettled_;
+  /// By decision id, with the hash of the call's arguments.
+  std::unordered_map<std::string, std::pair<gate::Reservation, std::string>> unsettled_;
 };
 
 }  // namespace

@@ -33,14 +33,11 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
     owner_ = &owner;
     stream_->write(head);
     stream_->write(body);
+    stream_->resume_reading();
   }
 
-  [[nodiscard]] bool still_open() const {
-    // Asking about one that has only just answered would cost every call a system call. So that is done only
-    // until it has shown that it outlasts an answer.
-    constexpr Duration kFresh{20};
-    return (answers_ > 1 && client_.loop_.now() - idle_since_ < kFresh) || !stream_->has_news();
-  }
+  /// An idle connection is not read, so the kernel is asked whether the server has closed it.
+  [[nodiscard]] bool still_open() const { return !stream_->has_news(); }
 
   void pause() const { stream_->pause_reading(); }
   void resume() const { stream_->resume_reading(); }
@@ -110,9 +107,7 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
         client_.idle_.size() < kMaxIdleConnections) {
       client_.idle_.push_back(std::move(*std::exchange(owner_, nullptr)));
       parser_.reset();
-      stream_->resume_reading();
-      ++answers_;
-      idle_since_ = client_.loop_.now();
+      stream_->pause_reading();
       idle_timer_.set(idle_limit_);
     } else {
       close();
@@ -142,9 +137,9 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
   Receiver* receiver_ = nullptr;
   std::shared_ptr<Connection>* owner_ = nullptr;
   int interim_ = 0;
-  std::uint64_t answers_ = 0;
+
   Duration idle_limit_{};
-  Clock::time_point idle_since_;
+
   Timer idle_timer_{client_.loop_, [this] { shared_from_this()->close(); }};
 };
 

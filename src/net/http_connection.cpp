@@ -251,8 +251,9 @@ void HttpConnection::close_if_idle() {
     timer_.set(kFirstRequestGrace);
   } else if (stream_->queued() > 0) {
     linger();
-  } else if (!stream_->has_news()) {
-    abort();
+  } else {
+    // A request may have been read from the socket, and be about to arrive.
+    timer_.set(Duration());
   }
 }
 

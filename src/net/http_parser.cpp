@@ -47,8 +47,6 @@ class HttpParser::Beast final : public http::basic_parser<IsRequest> {
   }
 
   void on_field_impl(http::field field, View name, View value, BeastError& error) override {
-    // Trailers come after the head was judged.
-    if (owner_.now_.stage == Stage::trailers) return;
     if (field == http::field::content_length || field == http::field::transfer_encoding) {
       // Beast accepts repeats, lists of lengths, other codings, and chunks in HTTP/1.0.
       const bool is_plain = field == http::field::content_length
@@ -181,67 +179,83 @@ HttpParser::Event HttpParser::find_line(std::string_view input, std::string_view
                                          format_size(kMaxChunkLine)));
 }
 
-/// Beast is given lines only once they are checked and make a whole part of the message.
+/// Beast is given lines only once they are checked.
 HttpParser::Event HttpParser::check_line(std::string_view& input, std::string_view line) {
-  switch (now_.stage) {
-    case Stage::first_line: return read_first_line(input, line);
-    case Stage::chunk_end:
-      now_.stage = Stage::chunk_size;
-      return line.empty() ? Event::need_more
-                          : fail(400, "the chunked body is malformed, as a chunk is longer than its size");
-    case Stage::chunk_size: {
-      const auto size = line.substr(0, line.find_first_of("; \t"));
-      if (size.empty() || size.find_first_not_of('0') != std::string_view::npos) return read_checked(input);
-      now_.stage = Stage::trailers;
-      return Event::need_more;
-    }
-    default:
-      if (line.empty()) return read_checked(input);
-      if (text::is_space(line.front()))
-        return fail(400, "a header is folded over several lines; put it on one");
-      if (now_.stage == Stage::trailers || ++now_.fields <= kMaxFields) return Event::need_more;
-      return fail(431,
-                  fmt::format("there are more than {} headers; their sender must send fewer", kMaxFields));
-  }
+  if (now_.stage == Stage::first_line) return read_first_line(input, line);
+  if (now_.stage != Stage::fields) return read_chunk_line(input, line);
+  if (line.empty()) return read_fields(take_checked(input));
+  if (text::is_space(line.front())) return fail(400, "a header is folded over several lines; put it on one");
+  if (++now_.fields > kMaxFields)
+    return fail(431, fmt::format("there are more than {} headers; their sender must send fewer", kMaxFields));
+  // Some peers put parameters in this header. Beast would refuse the message, where closing is enough.
+  if ((!text::istarts_with(line, "Connection:") && !text::istarts_with(line, "Proxy-Connection:")) ||
+      !text::contains(line, "="))
+    return Event::need_more;
+  const auto checked = take_checked(input);
+  return read_fields(std::string(checked.begin(), line.begin()) + "Connection: close\r\n");
+}
+
+std::string_view HttpParser::take_checked(std::string_view& input) {
+  const auto checked = input.substr(0, std::exchange(now_.checked, 0));
+  input.remove_prefix(checked.size());
+  now_.given += checked.size();
+  now_.scanned = 0;
+  return checked;
 }
 
 HttpParser::Event HttpParser::read_first_line(std::string_view& input, std::string_view line) {
   const auto checked = take_checked(input);
-  now_.given += checked.size();
   // RFC 9112 allows an empty line before a request.
   if (line.empty() && now_.given == 2) return Event::need_more;
   now_.stage = Stage::fields;
   // Some servers leave out the space before an empty reason, which Beast insists on.
   const bool lacks_reason = side_ == Side::response && line.size() == std::string_view("HTTP/1.1 200").size();
-  BeastError error;
   const std::string completed = lacks_reason ? std::string(line) + " \r\n" : "";
+  BeastError error;
   if (engine_->put(lacks_reason ? completed : checked, error) > 0) return Event::need_more;
   return fail(400, side_ == Side::request
                        ? "this is not valid HTTP/1.1; begin with a line such as POST /mcp HTTP/1.1"
                        : "this is not valid HTTP/1.1, as it has no status line");
 }
 
-std::string_view HttpParser::take_checked(std::string_view& input) {
-  const auto checked = input.substr(0, std::exchange(now_.checked, 0));
-  input.remove_prefix(checked.size());
-  now_.scanned = 0;
-  return checked;
+HttpParser::Event HttpParser::read_fields(std::string_view lines) {
+  BeastError error;
+  engine_->put(lines, error);
+  if (error == http::error::need_more && !lines.ends_with("\r\n\r\n")) return Event::need_more;
+  now_.given = 0;
+  if (error == http::error::bad_content_length || error == http::error::bad_transfer_encoding)
+    return fail(400, kAmbiguousLength);
+  return error ? fail(400, "this is not valid HTTP/1.1; write each header as Name: value") : Event::head;
 }
 
-HttpParser::Event HttpParser::read_checked(std::string_view& input) {
-  const bool in_head = now_.stage == Stage::fields;
-  const auto checked = take_checked(input);
+/// Beast gets a chunk's size alone. Nothing reads extensions, and trailers come after the head was judged.
+HttpParser::Event HttpParser::read_chunk_line(std::string_view& input, std::string_view line) {
+  take_checked(input);
+  const auto malformed = [this](std::string_view how) {
+    return fail(400, fmt::format("the chunked body is malformed, as {}", how));
+  };
+  if (now_.stage == Stage::trailers && !line.empty())
+    return line.substr(token_prefix(line)).starts_with(':') && line.front() != ':'
+               ? Event::need_more
+               : malformed("a trailer is no header");
   now_.given = 0;
-  BeastError error;
-  if (engine_->put(checked, error) == checked.size() && !error) {
-    if (in_head) return Event::head;
-    return done() ? Event::body : Event::need_more;
+  if (now_.stage == Stage::chunk_end) {
+    now_.stage = Stage::chunk_size;
+    now_.has_had_chunk = true;
+    return line.empty() ? Event::need_more : malformed("a chunk is longer than its size");
   }
-  if (!in_head) return fail(400, "the chunked body is malformed; begin each chunk with its size in hex");
-  const bool is_framing =
-      error == http::error::bad_content_length || error == http::error::bad_transfer_encoding;
-  return fail(400,
-              is_framing ? kAmbiguousLength : "this is not valid HTTP/1.1; write each header as Name: value");
+  const auto size = now_.stage == Stage::trailers ? "0\r\n" : line.substr(0, line.find_first_of("; \t"));
+  const auto extensions = text::trim(line.substr(std::min(size.size(), line.size())));
+  if (size.empty() || (!extensions.empty() && !extensions.starts_with(';')))
+    return malformed("a chunk has no size in hex");
+  if (size.find_first_not_of('0') == std::string_view::npos) {
+    now_.stage = Stage::trailers;
+    return Event::need_more;
+  }
+  BeastError error;
+  engine_->put(std::string(now_.has_had_chunk ? "\r\n" : "").append(size).append("\r\n"), error);
+  if (error) return malformed("a chunk has no size in hex");
+  return done() ? Event::body : Event::need_more;
 }
 
 }  // namespace callgate::net

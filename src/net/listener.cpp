@@ -26,6 +26,8 @@ class Acceptor : public std::enable_shared_from_this<Acceptor<Protocol>> {
   Acceptor(Loop& loop, Socket socket, Listener::Accept accept)
       : socket_(std::move(socket)), accept_(std::move(accept)), retry_(loop, [this] { wait(); }) {
     socket_.non_blocking(true);
+    // Asio would otherwise block until the next connection, when one is aborted before it is accepted.
+    socket_.set_option(typename Socket::enable_connection_aborted(true));
   }
 
  private:

@@ -1,4 +1,4 @@
-// A call gets one judgement and one bill, whichever way it comes: the proxy, `check`, `test` or `replay`.
+// A call gets one judgement and is charged once, whichever way it comes: the proxy, `check`, `test` or `replay`.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -12,6 +12,7 @@ import {
   error,
   events,
   framed,
+  modern,
   nextMessage,
   notification,
   request,
@@ -405,4 +406,34 @@ test("replay of the same policy for one caller counts what others took of a glob
   assert.deepEqual(await outcomes(ann, "read"), ["allowed"]);
   assert.deepEqual(await outcomes(await grant(workspace, "bob"), "read"), ["limit_exceeded"]);
   await assertUnchanged(1, "--caller", "bob");
+});
+
+test("replay of the same policy refunds nothing that the proxy kept", async (t) => {
+  const answer = onCall((x) => x.send(error(-32600, null), 500));
+  const { ann, outcomes, assertUnchanged } = await withHistory(t, ONE_READ, answer);
+  assert.deepEqual(await outcomes(ann, "read", "read"), [-32600, "limit_exceeded"]);
+  await assertUnchanged(2);
+});
+
+test("replay of the same policy charges nothing for what a revoked grant's policy refused", async (t) => {
+  const { workspace, ann, outcomes, replay } = await withHistory(t, ONE_READ);
+  const bob = await grant(workspace, "bob", "--policy", workspace.write("own.yaml", "default: deny\n"));
+  assert.deepEqual([await outcomes(bob, "read"), await outcomes(ann, "read")], [["not_listed"], ["allowed"]]);
+  await administer(workspace, "grants", "revoke", "bob");
+  const { unchanged, unjudged, changes } = await replay(`${ONE_READ}# The same again.\n`);
+  assert.deepEqual([unchanged, unjudged.map(({ path }) => path), changes], [1, ["the grant's policy"], []]);
+});
+
+test("replay takes a call for a free round only after the server asked for input", async (t) => {
+  const answer = onCall((x) =>
+    x.message.params.requestState
+      ? x.plainly()
+      : x.send(result({ resultType: "input_required", requestState: "given" }, x.id)),
+  );
+  const { workspace, gate } = await guarded(t, ALLOW_ALL, answer);
+  for (const requestState of [undefined, "given", "made up"])
+    await gate.post(...modern("tools/call", { name: "read", requestState }));
+  const next = workspace.write("next.yaml", ONE_READ);
+  const report = JSON.parse(workspace.run("replay", "-c", next, "--json").stdout);
+  assert.deepEqual([report.unchanged, report.changes.map(({ calls }) => calls)], [2, [1]]);
 });

@@ -54,6 +54,22 @@ TEST(HttpParser, RefusesAmbiguousFraming) {
   EXPECT_EQ(parse(kChunked + "1\r\nab\r\n0\r\n\r\n", 99), "400");
 }
 
+TEST(HttpParser, TakesUntidyFramingThatHasOneReading) {
+  for (const std::size_t size : {1, 1000}) {
+    EXPECT_EQ(
+        parse(kChunked + "2  \r\nab\r\n1;\r\nc\r\n1;s=a/b==\r\nd\r\n00 \r\nContent-Length: 9\r\n\r\n", size),
+        "abcd");
+    Headers headers;
+    EXPECT_EQ(
+        parse(kPost + "Connection: keep-alive; timeout=5\r\nContent-Length: 1\r\n\r\nx", size, &headers),
+        "x");
+    EXPECT_EQ(headers.find("Host"), "a");
+    for (const char* body :
+         {"1 1\r\nx\r\n", ";\r\n", "0x1\r\nx\r\n", "1;a=\"\n\"\r\nx\r\n", "0\r\n A: b\r\n\r\n"})
+      EXPECT_EQ(parse(kChunked + body, size), "400") << body;
+  }
+}
+
 TEST(HttpParser, BoundsEveryPartButTheBody) {
   std::string many;
   std::string large;

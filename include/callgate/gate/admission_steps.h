@@ -28,8 +28,6 @@ struct Verdict {
   std::optional<store::Approval> approval;
   /// It passed only because limits are waived.
   bool is_uncounted = false;
-  /// It goes on from an earlier round, which has paid for it.
-  bool is_later_round = false;
 };
 
 /// What governs the reply to a message that goes on.

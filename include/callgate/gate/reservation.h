@@ -46,9 +46,8 @@ class Reservation {
   /// Each of these returns what the store must be told, if anything.
   /// The call was never sent, so all is given back.
   [[nodiscard]] std::optional<store::Operation> refund() &&;
-  /// The server answered with this error. Charges are given back only if it cannot have acted.
-  [[nodiscard]] std::optional<store::Operation> commit(int error_code) &&;
-  /// The server answered. If it asks for input, the call earns a ticket for its next round.
+  /// The server answered. Charges are given back only if it cannot have acted, and a request for input earns
+  /// a ticket for the next round.
   [[nodiscard]] std::optional<store::Operation> commit(const mcp::Outline& response) &&;
 
   static std::string ticket_key(std::string_view digest, const std::optional<std::string>& request_state);

@@ -24,8 +24,6 @@ struct Subject {
 
   /// Whether a pause stops it. Lists go on, so that clients stay connected.
   [[nodiscard]] bool reaches_data() const { return kind >= Kind::fetch; }
-  /// Whether it says that it goes on from a round in which the server asked for input.
-  [[nodiscard]] bool claims_later_round() const;
   /// Judges what is not a tool call by these files.
   [[nodiscard]] std::optional<policy::Refusal> refusal_by(policy::Files files) const;
   /// What these files mask in its answer.

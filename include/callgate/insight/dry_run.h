@@ -73,7 +73,7 @@ class DryRun {
 
   /// A call that passes stays charged.
   std::optional<policy::Refusal> run(const DryCall& call, std::vector<policy::Step>* steps = nullptr);
-  /// A call that claims to be a later round is believed.
+
   Result admit(const gate::Subject& subject, const gate::Party& party, const Circumstances& circumstances,
                std::vector<policy::Step>* steps = nullptr);
   [[nodiscard]] store::MemoryStore& store() { return store_; }

@@ -86,8 +86,9 @@ class HttpParser {
   /// All that starts again with each message.
   struct Progress {
     Stage stage = Stage::first_line;
+    bool has_had_chunk = false;
     std::size_t fields = 0;
-    /// Bytes of the head that Beast has had.
+    /// Bytes of the head, or of the trailers, that have been taken from the input.
     std::size_t given = 0;
     /// Bytes of the input that are whole, checked lines.
     std::size_t checked = 0;
@@ -99,7 +100,8 @@ class HttpParser {
   Event find_line(std::string_view input, std::string_view& line);
   Event check_line(std::string_view& input, std::string_view line);
   Event read_first_line(std::string_view& input, std::string_view line);
-  Event read_checked(std::string_view& input);
+  Event read_fields(std::string_view lines);
+  Event read_chunk_line(std::string_view& input, std::string_view line);
   std::string_view take_checked(std::string_view& input);
   [[gnu::cold]] Event fail(int status, std::string message);
 
