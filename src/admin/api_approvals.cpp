@@ -89,10 +89,10 @@ store::Approval find_request(Request& request, bool with_params) {
   return std::move(found.front());
 }
 
-std::vector<std::string> troubles_of(const Request& request, const store::Outcome& look) {
+std::vector<std::string> troubles_of(const Request& request, const store::Outcome& poll) {
   std::vector<std::string> troubles;
-  if (look.status == store::Outcome::Status::unavailable)
-    troubles.push_back("The store does not answer, so requests and pauses cannot be shown: " + look.error);
+  if (poll.status == store::Outcome::Status::unavailable)
+    troubles.push_back("The store does not answer, so requests and pauses cannot be shown: " + poll.error);
   if (const std::string trouble = request.context.audit.trouble(); !trouble.empty())
     troubles.push_back("The audit log cannot be written, so no call is sent: " + trouble);
   if (!request.view.reload_error.empty())
@@ -103,10 +103,10 @@ std::vector<std::string> troubles_of(const Request& request, const store::Outcom
 }  // namespace
 
 json::Tree show_overview(Request& request) {
-  const store::Outcome look = request.context.store.run(store::PollRequest{.all = true});
+  const store::Outcome poll = request.context.store.run(store::PollRequest{.all = true});
   const config::Config& config = *request.view.config;
-  const std::vector<approval::Pause> pauses(look.pauses.begin(), look.pauses.end());
-  const auto pending = approval::pending_among(look.approvals);
+  const std::vector<approval::Pause> pauses(poll.pauses.begin(), poll.pauses.end());
+  const auto pending = approval::pending_among(poll.approvals);
   const auto name_of = [](const config::Server& server) { return server.gate.name; };
   json::Tree overview{{"version", CALLGATE_VERSION},
                       {"servers", json::array_of(config.servers, name_of)},
@@ -114,12 +114,12 @@ json::Tree show_overview(Request& request) {
                       {"pauses", json::array_of(pauses, &approval::Pause::to_json)},
                       {"approvals", pending_json(request, pending)},
                       {"pending", pending.size()},
-                      {"troubles", troubles_of(request, look)}};
+                      {"troubles", troubles_of(request, poll)}};
   const std::string tag = crypto::to_hex(crypto::sha256(json::dump(overview)).substr(0, 8));
   request.is_unchanged = tag == request.text("after");
-  const bool has_clock = look.status != store::Outcome::Status::unavailable;
+  const bool has_clock = poll.status != store::Outcome::Status::unavailable;
   overview["tag"] = tag;
-  overview["now"] = format_instant(has_clock ? look.now : wall_clock());
+  overview["now"] = format_instant(has_clock ? poll.now : wall_clock());
   return overview;
 }
 

@@ -138,31 +138,31 @@ struct Index::Segment {
     const auto has = [](std::string_view part, std::string_view name) {
       return part.empty() || text::contains(text::fold_case(name), part);
     };
-    struct Tally {
+    struct KindCount {
       bool is_wanted;
       std::uint8_t outcome;
       std::uint64_t rows = 0;
     };
-    std::vector<Tally> tallies;
-    tallies.reserve(kinds.size());
+    std::vector<KindCount> counts;
+    counts.reserve(kinds.size());
     for (const Kind& kind : kinds) {
-      tallies.push_back({is(query.server, kind.server) && is(query.code, kind.code) &&
-                             is(query.outcome, kOutcomes.at(kind.outcome)) && has(caller, kind.caller) &&
-                             has(tool, kind.tool),
-                         static_cast<std::uint8_t>(kind.outcome)});
+      counts.push_back({is(query.server, kind.server) && is(query.code, kind.code) &&
+                            is(query.outcome, kOutcomes.at(kind.outcome)) && has(caller, kind.caller) &&
+                            has(tool, kind.tool),
+                        static_cast<std::uint8_t>(kind.outcome)});
     }
     for (std::size_t i = rows.size(); i-- > 0;) {
       const Row& row = rows[i];
-      Tally& tally = tallies[row.kind];
-      if (!tally.is_wanted || row.time < query.since || row.time >= query.until) continue;
-      ++tally.rows;
-      ++activity.chart[static_cast<std::size_t>((row.time - activity.start) / activity.step)][tally.outcome];
+      KindCount& count = counts[row.kind];
+      if (!count.is_wanted || row.time < query.since || row.time >= query.until) continue;
+      ++count.rows;
+      ++activity.chart[static_cast<std::size_t>((row.time - activity.start) / activity.step)][count.outcome];
       newest.offer(row.time, file, row.offset);
     }
     for (std::size_t i = 0; i < kinds.size(); ++i) {
-      activity.totals.at(kinds[i].outcome) += tallies[i].rows;
-      if (tallies[i].rows > 0 && kOutcomes.at(kinds[i].outcome) == "denied")
-        refusals[{kinds[i].server, kinds[i].tool}] += tallies[i].rows;
+      activity.totals.at(kinds[i].outcome) += counts[i].rows;
+      if (counts[i].rows > 0 && kOutcomes.at(kinds[i].outcome) == "denied")
+        refusals[{kinds[i].server, kinds[i].tool}] += counts[i].rows;
     }
   }
 };

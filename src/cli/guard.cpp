@@ -115,7 +115,7 @@ FlagGroup approval_flags() {
           {{"approval-hold", "TIME", "How long a call waits before the agent is told to retry [45s]"},
            {"approval-notify", "COMMAND", "Run by sh for each request, which is on its standard input"},
            {"approval-webhook", "URL", "Told of each request; expands ${NAME} and ${file:PATH}"},
-           {"approval-webhook-secret", "SECRET", "Signs those, as whsec_...; expands likewise"},
+           {"approval-webhook-secret", "SECRET", "Signs those, as whsec_...; expands ${...} too"},
            {"approval-webhook-format", "standard|slack", "[slack for hooks.slack.com, else standard]"},
            {"approval-max-pending", "N", "Requests of one caller that may wait at once [20]"},
            {"approval-max-size", "SIZE", "The largest call that can be asked about [1MiB]"}}};

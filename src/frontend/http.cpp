@@ -172,7 +172,7 @@ class Handler final : public net::HttpHandler {
     return false;
   }
 
-  /// Likewise.
+  /// Refuses the request and returns false if the caller has too many connections.
   bool claim_connection(Quota::Claim& claim, const mcp::Id& id = {}) {
     const std::size_t most = site_.request_policy->settings().connections_per_caller;
     if (!caller_->is_individual() || claim.claim_for(caller_->id, most)) return true;
@@ -187,7 +187,7 @@ class Handler final : public net::HttpHandler {
     return false;
   }
 
-  /// Likewise.
+  /// Refuses the request and returns false if the caller has too many bytes in flight.
   bool claim_body(std::size_t size) {
     const std::size_t most = site_.request_policy->settings().bytes_per_caller;
     body_.release();

@@ -271,7 +271,7 @@ function operations.look()
   end
 end
 
--- A shelf is a hash of "EXPIRES VALUE", and a set of its keys by their expiry.
+-- A collection is a hash of "EXPIRES VALUE", and a set of its keys by their expiry.
 local function say_item(name, stored)
   local expires, value = (stored or "0 "):match("^(%d+) (.*)$")
   if tonumber(expires) > now then
@@ -281,35 +281,35 @@ local function say_item(name, stored)
 end
 
 function operations.put()
-  local shelf, order = key(), key()
+  local collection, order = key(), key()
   local name, value, expires, replaces, keep = argument(), argument(), now + number(), argument() == "1", number()
-  if not replaces and say_item(name, redis.call("HGET", shelf, name)) then
+  if not replaces and say_item(name, redis.call("HGET", collection, name)) then
     reply = { "test_failed", reply[2] }
     return
   end
-  redis.call("HSET", shelf, name, digits(expires) .. " " .. value)
+  redis.call("HSET", collection, name, digits(expires) .. " " .. value)
   redis.call("ZADD", order, value == "" and "0" or digits(expires), name)
   local dead = redis.call("ZCOUNT", order, 0, digits(now))
   local excess = math.max(dead, keep > 0 and redis.call("ZCOUNT", order, 0, "+inf") - keep or 0)
   for _, old in ipairs(excess > 0 and redis.call("ZRANGE", order, 0, excess - 1) or {}) do
-    redis.call("HDEL", shelf, old)
+    redis.call("HDEL", collection, old)
     redis.call("ZREM", order, old)
   end
   local last = redis.call("ZRANGE", order, -1, -1, "WITHSCORES")[2]
   if last then
-    redis.call("PEXPIREAT", shelf, last)
+    redis.call("PEXPIREAT", collection, last)
     redis.call("PEXPIREAT", order, last)
   end
 end
 
 function operations.get()
-  local shelf = key()
-  local all = ARGV[2] and {} or redis.call("HGETALL", shelf)
+  local collection = key()
+  local all = ARGV[2] and {} or redis.call("HGETALL", collection)
   for i = 1, #all, 2 do
     say_item(all[i], all[i + 1])
   end
   for name in argument do
-    say_item(name, redis.call("HGET", shelf, name))
+    say_item(name, redis.call("HGET", collection, name))
   end
 end
 

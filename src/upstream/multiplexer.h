@@ -26,7 +26,7 @@ namespace callgate::upstream {
 /// there, and multiplexer_route.cpp finds each of the server's messages its stream.
 class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Channel::Listener {
  public:
-  /// Of requests in flight, and likewise of the server's own that await the client.
+  /// This bounds the requests in flight, and also the server's own that await the client.
   static constexpr std::size_t kMostPending = 4096;
   /// The server's messages that wait for a client to open a stream. Beyond this the oldest is dropped.
   static constexpr std::size_t kMostUnheard = kMiB;

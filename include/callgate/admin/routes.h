@@ -24,7 +24,7 @@ struct Route {
     briefly,
     /// It reads the audit log or a policy, so few may run together.
     at_length,
-    /// Likewise, and it is given a way to the server that its path names.
+    /// It runs at length, and is given a connection to the server that its path names.
     with_server
   };
 

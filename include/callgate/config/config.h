@@ -111,7 +111,7 @@ Loaded load(const std::string& path, Files& files);
 /// From that file, what commands need to find its store and log, and with `server` also how to sign in to
 /// that one. It needs none of the file's other secrets. Throws std::runtime_error.
 void borrow_settings(const std::string& path, std::string_view server, Values& values);
-/// Throws likewise.
+/// Throws std::runtime_error.
 std::vector<std::string> server_names(const std::string& path);
 
 }  // namespace callgate::config

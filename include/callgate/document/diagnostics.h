@@ -25,7 +25,7 @@ struct Diagnostic {
 
   /// `file:line:column: message`, safe for a terminal.
   [[nodiscard]] std::string to_string() const;
-  /// Likewise, but a warning does not say that it is one.
+  /// A warning does not say here that it is one, since the log has levels of its own.
   [[nodiscard]] std::string for_log() const {
     return Diagnostic{Severity::mistake, file, place, message}.to_string();
   }

@@ -53,7 +53,7 @@ void create_once(const std::string& path, std::string_view content);
 /// Puts a private file with all of `content` in the place of any other, and syncs it. Throws.
 void replace_file(const std::string& path, std::string_view content);
 
-/// Likewise for a file that exists, which keeps its mode, owner and group, and any link to it. Nothing is
+/// Replaces a file that exists, which keeps its mode, owner and group, and any link to it. Nothing is
 /// changed unless `may_go_ahead`, which is asked at the last moment. Returns its answer. Throws.
 bool rewrite_file(const std::string& path, std::string_view content,
                   const std::function<bool()>& may_go_ahead);

@@ -64,7 +64,7 @@ class Pins {
 
   /// Throws std::runtime_error.
   static Pins parse(const std::string& file, std::string_view bytes);
-  /// From each tool's JSON text. Throws likewise.
+  /// Takes each tool's JSON text. Throws std::runtime_error.
   static Pins of(const std::vector<std::string>& tools);
   [[nodiscard]] std::string text() const;
 

@@ -14,7 +14,7 @@ inline constexpr std::string_view kMask = "[masked]";
 
 /// Each credential becomes kMask.
 std::string mask(std::string_view text);
-/// Likewise. Returns whether there was one.
+/// Returns whether it found a credential to mask.
 bool mask_in_place(std::string& text);
 /// Whether any string or key in `value` has one, or is one by the key that it stands under. `key` is that of
 /// `value` itself.

@@ -63,7 +63,7 @@ bool may_become(Approval::State from, Approval::State to);
 struct Ask {
   std::string key;
   std::string owner;
-  std::int64_t most_pending = 0;  ///< for that holder
+  std::int64_t most_pending = 0;  ///< for that owner
   std::string id;
   Duration life{};
   std::string about;

@@ -58,7 +58,7 @@ class Store {
   }
   /// Blocks.
   Outcome run(Operation operation);
-  /// Likewise, and throws Unavailable.
+  /// Blocks, and throws Unavailable if the store does not answer.
   Outcome run_or_throw(Operation operation);
 
   [[nodiscard]] SessionKeys session_keys() const;
