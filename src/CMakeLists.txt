@@ -40,6 +40,7 @@ callgate_folder(admin USES config insight)
 callgate_folder(service USES admin)
 callgate_folder(cli USES service LIBRARIES CLI11::CLI11)
 target_link_libraries(callgate_json PUBLIC nlohmann_json::nlohmann_json)
+target_compile_options(callgate_net PRIVATE "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/net/asio_config.h")
 target_compile_definitions(callgate_audit PUBLIC CALLGATE_VERSION="${PROJECT_VERSION}")
 
 # In a unit as large as a folder, GCC's usual allowance for inlining is spent before it reaches every call's path.

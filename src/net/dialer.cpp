@@ -37,8 +37,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   bool connect(const Address& address) {
     const Tcp::endpoint endpoint = to_endpoint(address);
     ErrorCode error;
-    socket_.open(endpoint.protocol(), error);
-    if (error) {
+    if (socket_.open(endpoint.protocol(), error)) {
       error_ = error.message();
       return false;
     }
@@ -53,7 +52,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
 
   void close_socket() {
     ErrorCode ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
     ++closed_;
   }
 
