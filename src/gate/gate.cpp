@@ -20,6 +20,7 @@ Gate::Gate(LoopContext& context, Shared& shared, Settings settings,
       policy_(std::move(policy)),
       upstream_(upstream) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
 Gate::~Gate() {
   for_each_exchange([](Exchange& exchange) { exchange.cancel(); });
 }

@@ -182,7 +182,7 @@ Screened Relay::screen(std::string_view message, const mcp::Outline& outline, bo
 }
 
 std::optional<std::string> Relay::filter_list(std::string_view response, const mcp::ListKind& kind) {
-  Gate& gate = exchange_.gate;
+  const Gate& gate = exchange_.gate;
   return filter_.filter_list(response, kind, {gate.shared().catalog, exchange_.party, gate.loop().now()});
 }
 
@@ -300,7 +300,7 @@ void Relay::detach() {
 }
 
 void Relay::close() {
-  Gate& gate = exchange_.gate;
+  const Gate& gate = exchange_.gate;
   if (is_resumable()) detach();
   if (is_resumable() && !resumes_from_.empty()) {
     gate.shared().requests.advance(exchange_.session.session().upstream, resumes_from_,
