@@ -23,7 +23,7 @@ constexpr std::size_t kWaitingRead = kKiB;
 
 /// Any more is read without waiting and handed on at once, so one buffer serves a whole thread.
 asio::mutable_buffer large_buffer() {
-  using Bytes = std::array<char, 128 * kKiB>;
+  using Bytes = std::array<char, 256 * kKiB>;
   thread_local const auto kBytes = std::make_unique_for_overwrite<Bytes>();
   return asio::buffer(*kBytes);
 }
