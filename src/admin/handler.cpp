@@ -99,11 +99,8 @@ void Handler::admit(const net::HttpHead& head) {
 
 void Handler::on_request(net::HttpHead& /*head*/, std::string body, Lease lease) {
   if (!request_) {
-    context_.site.loop_context.store.ask(store::PollRequest{.all = true},
-                                         [weak = std::weak_ptr(alive_)](const store::Outcome& poll) {
-                                           if (const auto self = weak.lock())
-                                             serve_metrics((*self)->context_.site, poll, (*self)->responder_);
-                                         });
+    const auto serve = [this](const store::Outcome& poll) { serve_metrics(context_.site, poll, responder_); };
+    context_.site.loop_context.store.ask(store::PollRequest{.all = true}, lifetime_.guard(serve));
     return;
   }
   request_->body = std::move(body);
@@ -132,15 +129,15 @@ void Handler::start() {
 void Handler::run_on_pool() {
   const bool is_brief = request_->route.runs == Route::Runs::briefly;
   std::atomic<std::size_t>& running = is_brief ? context_.brief : context_.lengthy;
-  const auto job = [&running, request = request_, abandoned = abandoned_, home = context_.loop.mailbox(),
-                    weak = std::weak_ptr(alive_)](const std::stop_token& ending) mutable {
+  const auto done =
+      lifetime_.guard(context_.loop.mailbox(), [this](Answer answer) { on_done(std::move(answer)); });
+  const auto job = [&running, request = request_, abandoned = abandoned_,
+                    done](const std::stop_token& ending) mutable {
     const std::stop_callback passes_on(ending, [&abandoned] { abandoned.request_stop(); });
     Answer answer = attempt([&request] { return json::dump(request->route.answer(*request)); });
     request.reset();
     --running;
-    home.post([weak, answer = std::move(answer)]() mutable {
-      if (const auto self = weak.lock()) (*self)->on_done(std::move(answer));
-    });
+    done(std::move(answer));
   };
   if (++running <= (is_brief ? AdminContext::kMostBrief : AdminContext::kMostLengthy) &&
       context_.blocking_pool.start(job))
@@ -159,7 +156,7 @@ void Handler::on_done(Answer answer) {
 }
 
 void Handler::on_fault(const net::HttpFault& fault) {
-  alive_.reset();
+  lifetime_ = {};
   look_again_.cancel();
   send({fault.status, {}, json::dump({{"error", fault.message}})});
 }

@@ -55,7 +55,7 @@ class Handler final : public net::HttpHandler {
   net::Clock::time_point waits_until_;
   net::Timer look_again_{context_.loop, [this] { start(); }};
   std::stop_source abandoned_;
-  std::shared_ptr<Handler*> alive_ = std::make_shared<Handler*>(this);
+  net::Lifetime lifetime_;
 };
 
 }  // namespace callgate::admin

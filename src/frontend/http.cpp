@@ -42,8 +42,6 @@ class Handler final : public net::HttpHandler {
         reply_(responder, address_),
         connection_(site.traffic.connections),
         body_(site.traffic.bodies) {}
-  Handler(const Handler&) = delete;
-  Handler& operator=(const Handler&) = delete;
   ~Handler() override { let_go(); }
 
   void on_head(const net::HttpHead& head) override {
@@ -142,12 +140,10 @@ class Handler final : public net::HttpHandler {
       return;
     }
     responder_.suspend();
-    awaiting_verdict_ = std::make_shared<Handler*>(this);
-    site_.authenticator.look_up(std::string(token), [weak = std::weak_ptr(awaiting_verdict_),
-                                                     &head](const identity::Verdict& verdict) {
-      const auto self = weak.lock();
-      if (self && (*self)->admit(head, verdict)) (*self)->responder_.read_on();
-    });
+    const auto go_on = [this, &head](const identity::Verdict& verdict) {
+      if (admit(head, verdict)) responder_.read_on();
+    };
+    site_.authenticator.look_up(std::string(token), awaiting_verdict_.emplace().guard(go_on));
   }
 
   /// False if the request has had its answer.
@@ -321,7 +317,7 @@ class Handler final : public net::HttpHandler {
   Quota::Claim connection_;
   Quota::Claim body_;
   std::unique_ptr<OldStream> old_stream_;
-  std::shared_ptr<Handler*> awaiting_verdict_;
+  std::optional<net::Lifetime> awaiting_verdict_;
   RequestTarget target_;
   Route* route_ = nullptr;
   Occupancy occupancy_;
