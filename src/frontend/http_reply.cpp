@@ -19,11 +19,15 @@ Buffer& scratch() {
   return buffer;
 }
 
-template <typename... Parts>
-std::string_view joined(const Parts&... parts) {
+/// What `compose` appends to an empty buffer. It lasts until the next use of scratch().
+std::string_view composed(const auto& compose) {
   Buffer& buffer = scratch();
-  append(buffer, parts...);
+  compose(buffer);
   return view(buffer);
+}
+
+std::string_view joined(const auto&... parts) {
+  return composed([&](Buffer& out) { append(out, parts...); });
 }
 
 }  // namespace
@@ -65,39 +69,23 @@ void HttpReply::on_head(gate::ReplyHead head) {
 }
 
 void HttpReply::on_piece(std::string_view piece) {
-  if (!is_stream_) {
-    write(piece);
-    return;
-  }
-  Buffer& out = scratch();
-  events_.data(out, piece);
-  write(view(out));
+  write(is_stream_ ? composed([&](Buffer& out) { events_.data(out, piece); }) : piece);
 }
 
 void HttpReply::on_message(std::string_view rest, const mcp::EventFields& fields) {
-  if (!is_stream_) {
-    write(rest);
-    return;
-  }
-  Buffer& out = scratch();
-  events_.event(out, rest, fields);
-  write(view(out));
+  write(is_stream_ ? composed([&](Buffer& out) { events_.event(out, rest, fields); }) : rest);
 }
 
 void HttpReply::on_comment(std::string_view comment) {
-  Buffer& out = scratch();
-  events_.comment(out, comment);
-  write(view(out));
+  write(composed([&](Buffer& out) { events_.comment(out, comment); }));
 }
 
 void HttpReply::on_cut() {
-  if (!is_stream_) {
+  if (is_stream_) {
+    write(composed([&](Buffer& out) { events_.abandon(out); }));
+  } else {
     responder_.abort();
-    return;
   }
-  Buffer& out = scratch();
-  events_.abandon(out);
-  write(view(out));
 }
 
 void HttpReply::on_end() {
