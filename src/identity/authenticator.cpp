@@ -53,7 +53,7 @@ void Authenticator::look_up(const std::string& token, OnVerdict done) {
   const auto jwt = Jwt::parse(token);
   KeySource* source = jwt ? source_of(*jwt) : nullptr;
   if (source == nullptr) {
-    grants_.look_up(token, std::move(done));
+    grants_.look_up(token, done);
     return;
   }
   source->refresh([this, mailbox = loop_.mailbox(), token, done = std::move(done)] {

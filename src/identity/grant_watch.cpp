@@ -16,6 +16,17 @@ bool failed(const store::Outcome& outcome) {
   return outcome.status != store::Outcome::Status::done;
 }
 
+/// Gives `use` the one value asked for, which is empty if there is none. A failure goes to `done` instead.
+void read_value(store::Client& store, store::Get get, OnVerdict done, auto use) {
+  store.ask(std::move(get), [done = std::move(done), use = std::move(use)](const store::Outcome& outcome) {
+    if (failed(outcome)) {
+      done(kStoreIsDown);
+    } else {
+      use(outcome.items.empty() ? "" : outcome.items.front().value);
+    }
+  });
+}
+
 }  // namespace
 
 GrantWatch::GrantWatch(net::Loop& loop, store::Client& store,
@@ -49,20 +60,12 @@ CallerPtr GrantWatch::use(Known& known) {
   return known.caller;
 }
 
-void GrantWatch::look_up(const std::string& token, OnVerdict done) {
+void GrantWatch::look_up(const std::string& token, const OnVerdict& done) {
   const std::string slot(Grant::slot_in(token));
-  store_.ask(store::Get{Grant::kCollection, {slot}},
-             [this, token, slot, asked = loop_.now(), done = std::move(done)](const store::Outcome& outcome) {
-               if (failed(outcome)) {
-                 done(kStoreIsDown);
-                 return;
-               }
-               learn(slot, outcome.items.empty() ? "" : outcome.items.front().value, asked);
-               if (outcome.items.empty()) {
-                 done(kNoSuchGrant);
-               } else {
-                 on_found(token, outcome.items.front(), asked, done);
-               }
+  read_value(store_, {Grant::kCollection, {slot}}, done,
+             [this, token, slot, asked = loop_.now(), done](const std::string& stored) {
+               learn(slot, stored, asked);
+               on_found(token, {slot, stored}, asked, done);
              });
 }
 
@@ -92,15 +95,9 @@ void GrantWatch::on_found(const std::string& token, const store::Item& item, net
   };
   if (grant->policy.empty() || known_.contains(item.key)) {
     admit({});
-    return;
+  } else {
+    read_value(store_, {Grant::kPolicyCollection, {grant->id}}, done, admit);
   }
-  store_.ask(store::Get{Grant::kPolicyCollection, {grant->id}}, [admit, done](const store::Outcome& outcome) {
-    if (failed(outcome)) {
-      done(kStoreIsDown);
-    } else {
-      admit(outcome.items.empty() ? "" : outcome.items.front().value);
-    }
-  });
 }
 
 void GrantWatch::poll() {

@@ -26,7 +26,7 @@ class GrantWatch {
 
   /// Null if the store must be asked.
   [[nodiscard]] CallerPtr recognise(std::string_view token);
-  void look_up(const std::string& token, OnVerdict done);
+  void look_up(const std::string& token, const OnVerdict& done);
   [[nodiscard]] bool knows(const Caller& caller) const;
 
  private:
