@@ -1,6 +1,4 @@
 /// Pauses and counters.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "api.h"

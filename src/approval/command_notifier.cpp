@@ -18,8 +18,6 @@ class CommandNotifier::Run final : net::Child::Handler {
     child_->close_input();
     expiry_.set(request.expires - request.created);
   }
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
   ~Run() { end(); }
 
   [[nodiscard]] bool over() const { return !child_; }

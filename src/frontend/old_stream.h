@@ -22,8 +22,6 @@ class OldStream final : Conversation::Channel {
 
   OldStream(OldStreams& streams, gate::Gate& gate, const gate::Request& opening, const std::string& endpoint,
             net::HttpResponder& responder, HttpReply& reply);
-  OldStream(const OldStream&) = delete;
-  OldStream& operator=(const OldStream&) = delete;
   ~OldStream() { leave(); }
 
   void receive(gate::Request request);

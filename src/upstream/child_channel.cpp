@@ -21,8 +21,6 @@ class ChildChannel final : public Channel,
         child_(supervisor.spawn(launch, *this)) {
     log::debug("started {}", label());
   }
-  ChildChannel(const ChildChannel&) = delete;
-  ChildChannel& operator=(const ChildChannel&) = delete;
   ~ChildChannel() override { child_->cancel(); }
 
   void send(gate::Judged judged, Sent sent) override {

@@ -42,8 +42,6 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
 
   /// `session` is the id given to those who initialize. `on_closed` is called however it ends.
   Multiplexer(net::Loop& loop, Use use, std::string session, net::Task on_closed);
-  Multiplexer(const Multiplexer&) = delete;
-  Multiplexer& operator=(const Multiplexer&) = delete;
   ~Multiplexer();
 
   /// Throws std::runtime_error.

@@ -32,7 +32,7 @@ class Post final : public gate::UpstreamSink {
   explicit Post(Channel::Sent sent) : sent_(std::move(sent)) {}
 
   net::FlowPtr flow;
-  [[nodiscard]] bool ended() const { return ended_; }
+  bool ended = false;
 
  private:
   void on_head(gate::ReplyHead head) override {
@@ -45,10 +45,10 @@ class Post final : public gate::UpstreamSink {
   }
   void on_piece(std::string_view /*piece*/) override {}
   void on_message(std::string_view /*rest*/, const mcp::EventFields& /*fields*/) override {}
-  void on_end() override { ended_ = true; }
+  void on_end() override { ended = true; }
   void on_failure(const Failure& failure) override {
     tell(&failure);
-    ended_ = true;
+    ended = true;
   }
 
   void tell(const Failure* failure) {
@@ -56,7 +56,6 @@ class Post final : public gate::UpstreamSink {
   }
 
   Channel::Sent sent_;
-  bool ended_ = false;
 };
 
 class OldSseChannel final : public Channel,
@@ -83,7 +82,7 @@ class OldSseChannel final : public Channel,
   }
 
   void send(gate::Judged judged, Sent sent) override {
-    posts_.remove_if([](const Post& post) { return post.ended(); });
+    posts_.remove_if([](const Post& post) { return post.ended; });
     if (posts_.size() + early_.size() >= kMostPosts) {
       const Failure failure{503, "the server is not taking its messages; retry later", false};
       sent(&failure);

@@ -18,8 +18,6 @@ class Listener {
  public:
   /// Throws std::runtime_error.
   Listener(Site site, std::shared_ptr<const config::Config> config);
-  Listener(const Listener&) = delete;
-  Listener& operator=(const Listener&) = delete;
   ~Listener();
 
   /// All but the address.

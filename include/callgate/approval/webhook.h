@@ -31,8 +31,6 @@ class Webhook {
   static constexpr std::chrono::minutes kLongestRetry{5};
 
   Webhook(net::Loop& loop, WebhookSettings settings);
-  Webhook(const Webhook&) = delete;
-  Webhook& operator=(const Webhook&) = delete;
   ~Webhook();
 
   void announce(const store::Approval& request);

@@ -34,8 +34,6 @@ struct Settings {
 class Server {
  public:
   Server(net::Loop& home, net::ChildSupervisor& supervisor, Settings settings, Budget& budget);
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
   ~Server();
 
   /// For a process with one client: starts the command, if it is one, now and once only.

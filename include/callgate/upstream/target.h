@@ -5,7 +5,6 @@
 
 #include "callgate/base/headers.h"
 #include "callgate/base/url.h"
-#include "callgate/gate/upstream.h"
 #include "callgate/net/dialer.h"
 #include "callgate/oauth/bearer.h"
 
