@@ -8,13 +8,14 @@
 #include "conversation.h"
 
 namespace callgate::frontend {
+namespace {
 
-class Stdio::Channel final : Conversation::Channel, net::Stream::Handler {
+class StdioChannel final : public Stdio, Conversation::Channel, net::Stream::Handler {
  public:
   /// Only with this much unread is a client's input left waiting: it may not read until it has written.
   static constexpr std::size_t kMostUnread = 64 * kMiB;
 
-  Channel(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended)
+  StdioChannel(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended)
       : on_input_ended_(std::move(on_input_ended)),
         input_(net::open_pipe(gate.loop(), borrowed_input_.copy())),
         output_(net::open_pipe(gate.loop(), borrowed_output_.copy())),
@@ -27,10 +28,12 @@ class Stdio::Channel final : Conversation::Channel, net::Stream::Handler {
     input_->start(*this);
   }
 
-  [[nodiscard]] bool quiet() const { return !conversation_ || conversation_->quiet() || reader_has_left(); }
-  [[nodiscard]] bool flushed() const { return reader_has_left() || output_->queued() == 0; }
+  [[nodiscard]] bool quiet() const override {
+    return !conversation_ || conversation_->quiet() || reader_has_left();
+  }
+  [[nodiscard]] bool flushed() const override { return reader_has_left() || output_->queued() == 0; }
 
-  void close() {
+  void close() override {
     input_.reset();
     conversation_.reset();
   }
@@ -38,7 +41,7 @@ class Stdio::Channel final : Conversation::Channel, net::Stream::Handler {
  private:
   class Writer final : public net::Stream::Handler {
    public:
-    explicit Writer(Stdio::Channel& channel) : channel_(channel) {}
+    explicit Writer(StdioChannel& channel) : channel_(channel) {}
     void on_data(std::string_view /*bytes*/) override {}
     void on_closed(std::string_view /*error*/) override {
       channel_.output_.reset();
@@ -50,7 +53,7 @@ class Stdio::Channel final : Conversation::Channel, net::Stream::Handler {
     }
 
    private:
-    Stdio::Channel& channel_;
+    StdioChannel& channel_;
   };
 
   [[nodiscard]] bool reader_has_left() const { return !output_ || borrowed_output_.is_hung_up(); }
@@ -121,21 +124,10 @@ class Stdio::Channel final : Conversation::Channel, net::Stream::Handler {
   std::optional<Conversation> conversation_;
 };
 
-Stdio::Stdio(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended)
-    : channel_(std::make_unique<Channel>(gate, max_line, std::move(on_input_ended))) {}
+}  // namespace
 
-Stdio::~Stdio() = default;
-
-bool Stdio::quiet() const {
-  return channel_->quiet();
-}
-
-void Stdio::close() {
-  channel_->close();
-}
-
-bool Stdio::flushed() const {
-  return channel_->flushed();
+std::unique_ptr<Stdio> open_stdio(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended) {
+  return std::make_unique<StdioChannel>(gate, max_line, std::move(on_input_ended));
 }
 
 }  // namespace callgate::frontend

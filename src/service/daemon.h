@@ -71,7 +71,7 @@ class Daemon {
   std::list<Worker>::iterator next_worker_;
   std::optional<net::Listener> listener_;
   std::optional<admin::Listener> admin_;
-  std::optional<frontend::Stdio> stdio_;
+  std::unique_ptr<frontend::Stdio> stdio_;
   std::optional<Reloader> reloader_;
   std::optional<net::Listener> reload_listener_;
   std::optional<Watchdog> watchdog_;

@@ -9,21 +9,16 @@ namespace callgate::frontend {
 /// The client on this process's standard input and output.
 class Stdio {
  public:
-  /// `on_input_ended` is called when the client has closed either.
-  Stdio(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended);
-  Stdio(const Stdio&) = delete;
-  Stdio& operator=(const Stdio&) = delete;
-  ~Stdio();
+  virtual ~Stdio() = default;
 
   /// No answer is still owed, or nobody is there to read it.
-  [[nodiscard]] bool quiet() const;
+  [[nodiscard]] virtual bool quiet() const = 0;
   /// Takes no more messages, and ends the session.
-  void close();
-  [[nodiscard]] bool flushed() const;
-
- private:
-  class Channel;
-  std::unique_ptr<Channel> channel_;
+  virtual void close() = 0;
+  [[nodiscard]] virtual bool flushed() const = 0;
 };
+
+/// `on_input_ended` is called when the client has closed either stream.
+std::unique_ptr<Stdio> open_stdio(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended);
 
 }  // namespace callgate::frontend
