@@ -1,7 +1,5 @@
 #include "callgate/audit/index.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -129,7 +127,7 @@ struct Index::Segment {
     return numbers[key] = static_cast<std::uint32_t>(kinds.size() - 1);
   }
 
-  void count(const Query& query, Activity& activity, auto& newest, RefusalCounts& refusals) const {
+  void count(const Query& query, Activity& activity, Newest& newest, RefusalCounts& refusals) const {
     const std::string caller = text::fold_case(query.caller);
     const std::string tool = text::fold_case(query.tool);
     const auto is = [](std::string_view wanted, std::string_view value) {

@@ -6,6 +6,7 @@
 
 #include "callgate/json/fingerprint.h"
 #include "callgate/json/spans.h"
+#include "callgate/json/tree.h"
 #include "callgate/secrets/detector.h"
 
 namespace callgate::audit {
@@ -41,14 +42,10 @@ void Recorder::flush() {
     return;
   }
   syncing_.emplace_back().swap(waiters_);
-  log_.sync([mailbox = loop_.mailbox(), alive = std::weak_ptr(alive_)](const std::string& failure) {
-    mailbox.post([alive, failure] {
-      const auto self = alive.lock();
-      if (!self) return;
-      while (auto* waiter = pop<Waiter>((*self)->syncing_.front())) waiter->on_recorded(failure);
-      (*self)->syncing_.pop_front();
-    });
-  });
+  log_.sync(lifetime_.guard(loop_.mailbox(), [this](const std::string& failure) {
+    while (auto* waiter = pop<Waiter>(syncing_.front())) waiter->on_recorded(failure);
+    syncing_.pop_front();
+  }));
 }
 
 void Recorder::add_auth_failure(std::string_view address, std::string_view reason) {
@@ -122,11 +119,8 @@ void Recorder::add_values(json::Members& record, json::Value args) const {
     record.raw("arguments_too_large", "true");
   } else {
     record.raw("arguments", args.given() ? values : "{}");
-    if (all) return;
-    std::vector<std::string> paths;
-    paths.reserve(log_.settings().argument_paths.size());
-    for (const policy::Path& path : log_.settings().argument_paths) paths.push_back(path.text);
-    record.texts("arguments_only", paths);
+    if (!all)
+      record.texts("arguments_only", json::array_of(log_.settings().argument_paths, &policy::Path::text));
   }
 }
 

@@ -46,8 +46,6 @@ class Log {
 
   /// Writes `start`, if it can. A log that cannot be written is tried again and again.
   Log(Settings settings, json::Members start);
-  Log(const Log&) = delete;
-  Log& operator=(const Log&) = delete;
   /// Writes `stop`.
   ~Log();
 

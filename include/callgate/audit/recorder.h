@@ -27,8 +27,6 @@ class Recorder {
   };
 
   Recorder(net::Loop& loop, Log& log);
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
 
   /// A waiter is told later in this turn or after, unless it is destroyed first.
@@ -57,7 +55,7 @@ class Recorder {
   int auth_failures_ = 0;
   std::int64_t unrecorded_failures_ = 0;
   net::Deferred flush_;
-  std::shared_ptr<Recorder*> alive_ = std::make_shared<Recorder*>(this);
+  net::Lifetime lifetime_;
 };
 
 }  // namespace callgate::audit
