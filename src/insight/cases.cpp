@@ -26,15 +26,13 @@ void advance(Time& clock, const Fields& fields, const TimeZone& zone, Report& re
   if (const Node* at = fields.find("at")) {
     const auto time = zone.parse(at->text);
     if (!time)
-      report.mistake(at->place, fmt::format("`at` cannot be {}; give a time such as 2026-01-05T09:30:00Z",
-                                            describe(*at)));
+      report.mistake(at->place, "`at` cannot be {}; give a time such as 2026-01-05T09:30:00Z", describe(*at));
     clock = time.value_or(clock);
   }
   if (const Node* after = fields.find("after")) {
     const auto wait = parse_duration(after->text);
     if (!wait)
-      report.mistake(after->place,
-                     fmt::format("`after` cannot be {}; give a time such as 90s or 1h", describe(*after)));
+      report.mistake(after->place, "`after` cannot be {}; give a time such as 90s or 1h", describe(*after));
     clock += wait.value_or(Duration());
   }
 }
@@ -62,13 +60,12 @@ void read_call(const Fields& fields, Case& test, Report& report) {
   }
   if (const auto caller = text_of(fields, "caller", report)) test.call.call_as(*caller);
   test.call.session = text_of(fields, "session", report).value_or(test.call.session);
-  if (const Node* approved = fields.find("approved"))
-    test.call.approved = read_boolean(*approved, "`approved`", report) == true;
+  test.call.approved = fields.flag("approved");
   if (const Node* times = fields.find("times")) {
     test.times = text::parse_unsigned(times->text).value_or(0);
     if (test.times < 1 || test.times > Case::kMostTimes) {
-      report.mistake(times->place, fmt::format("`times` cannot be {}; give a whole number from 1 to {}",
-                                               describe(*times), Case::kMostTimes));
+      report.mistake(times->place, "`times` cannot be {}; give a whole number from 1 to {}", describe(*times),
+                     Case::kMostTimes);
     }
   }
 }

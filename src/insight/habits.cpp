@@ -1,6 +1,6 @@
 #include "habits.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -17,17 +17,12 @@
 #include "callgate/base/url.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/spans.h"
+#include "callgate/json/tree.h"
 #include "callgate/policy/hosts.h"
 #include "callgate/secrets/detector.h"
 
 namespace callgate::insight {
 namespace {
-
-bool is_plain_word(std::string_view words, std::string_view also) {
-  return std::ranges::all_of(words, [also](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || text::contains(also, {&c, 1});
-  });
-}
 
 /// Where a larger number does more, unlike an id or a page.
 bool names_a_quantity(std::string_view key) {
@@ -39,12 +34,16 @@ bool names_a_quantity(std::string_view key) {
 }
 
 std::string as_yaml_list(const std::set<std::string>& words) {
-  std::string list;
-  for (const std::string& word : words) list += (list.empty() ? "" : ", ") + json::quote(word);
-  return "[" + list + "]";
+  return "[" + text::join(json::array_of(words, json::quote), ", ") + "]";
 }
 
 }  // namespace
+
+bool is_plain_word(std::string_view words, std::string_view also) {
+  return std::ranges::all_of(words, [also](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || text::contains(also, {&c, 1});
+  });
+}
 
 void ArgumentHabit::add(json::Value value) {
   if (!value.given()) return;

@@ -15,6 +15,9 @@
 /// What past calls have in common.
 namespace callgate::insight {
 
+/// Whether it has only ASCII letters, digits, and the characters of `also`.
+bool is_plain_word(std::string_view words, std::string_view also);
+
 /// The most calls that any window of one length has held.
 class Peak {
  public:

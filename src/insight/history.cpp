@@ -1,7 +1,5 @@
 #include "callgate/insight/history.h"
 
-#include <algorithm>
-#include <cstddef>
 #include <set>
 #include <vector>
 

@@ -10,7 +10,6 @@
 #include <unordered_map>
 
 #include "callgate/base/unicode.h"
-#include "callgate/json/owned.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
 #include "callgate/mcp/replies.h"
@@ -76,9 +75,7 @@ struct ToolHabit {
         return other.first != key && text::equal_ignoring_case(other.first, key);
       };
       if (unrecorded.contains(key) || std::ranges::any_of(arguments, is_rival)) continue;
-      const bool is_plain = !key.empty() && std::ranges::all_of(key, [](char c) {
-        return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
-      });
+      const bool is_plain = !key.empty() && is_plain_word(key, "_");
       // In a list, a path that is absent is passed over.
       const std::string path =
           is_plain ? "args." + key : json::quote(fmt::format("args[{}]", json::quote(key)));
@@ -125,16 +122,12 @@ class Learner {
     if (call["from"].empty() && mcp::look_up_method(method).method == mcp::Method::unknown)
       note(methods_, method);
     if (method != "tools/call") return;
-    const std::string name(call["tool"]);
-    if (!can_be_listed(name) || (tools_.size() >= kMostLearnt && !tools_.contains(name))) {
-      ++left_out_;
-      return;
-    }
-    ToolHabit& habit = tools_[name];
-    habit.add(call);
+    ToolHabit* habit = entry_for(tools_, call["tool"]);
+    if (habit == nullptr) return;
+    habit->add(call);
     has_values_ |= call.record["arguments"].exists();
     if (unanswered_.size() >= kMostUnanswered) unanswered_.clear();
-    unanswered_.emplace(call["id"], &habit);
+    unanswered_.emplace(call["id"], habit);
   }
 
   void take_result(json::Value record) {
@@ -167,12 +160,17 @@ class Learner {
  private:
   using Counts = std::map<std::string, std::uint64_t>;
 
+  /// Null if the call must be left out, and then it is counted as such.
+  template <typename Entry>
+  Entry* entry_for(std::map<std::string, Entry>& entries, std::string_view name) {
+    if (can_be_listed(name) && (entries.size() < kMostLearnt || entries.contains(std::string(name))))
+      return &entries[std::string(name)];
+    ++left_out_;
+    return nullptr;
+  }
+
   void note(Counts& counts, std::string_view name) {
-    if (can_be_listed(name) && (counts.size() < kMostLearnt || counts.contains(std::string(name)))) {
-      ++counts[std::string(name)];
-    } else {
-      ++left_out_;
-    }
+    if (auto* count = entry_for(counts, name)) ++*count;
   }
 
   static std::string section(std::string_view key, const Counts& counts) {

@@ -25,8 +25,7 @@ std::string hint(std::string_view word, const std::vector<std::string_view>& kno
 }
 
 bool is_open_ended(std::string_view schema) {
-  const auto members = json::member_spans(schema);
-  return std::any_of(members.begin(), members.end(), [](const json::Span& member) {
+  return std::ranges::any_of(json::member_spans(schema), [](const json::Span& member) {
     const auto& key = member.key;
     return key == "$ref" || key.ends_with("Of") || key == "patternProperties" ||
            (key == "additionalProperties" && member.value.starts_with('{') && member.value != "{}");
@@ -97,9 +96,7 @@ class Comparison {
   void compare(const Path& path, document::Place place, const policy::ToolEntry& entry,
                const std::vector<std::string_view>& schemas) {
     const auto lacks = [&path](std::string_view schema) { return rule_out(path, schema).has_value(); };
-    if (path.root != Path::Root::args || schemas.empty() ||
-        !std::all_of(schemas.begin(), schemas.end(), lacks))
-      return;
+    if (path.root != Path::Root::args || schemas.empty() || !std::ranges::all_of(schemas, lacks)) return;
     report_.warning(place, fmt::format("the server's {} has no {}; {}", text::quote(entry.name), path.text,
                                        rule_out(path, schemas.front()).value_or("")));
   }
@@ -142,8 +139,7 @@ std::vector<document::Diagnostic> find_mismatches(const policy::Policy& policy, 
                        fmt::format("{} is new or has changed, so it is hidden; review it with `callgate pin`",
                                    text::quote(name)));
     }
-    const auto own = report.diagnostics();
-    all.insert(all.end(), own.begin(), own.end());
+    all.insert(all.end(), report.diagnostics().begin(), report.diagnostics().end());
   }
   return all;
 }
