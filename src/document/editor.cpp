@@ -19,10 +19,6 @@ NodePtr parse_or_throw(const std::string& file, std::string_view text) {
   return root;
 }
 
-std::size_t size_of(const Node& node) {
-  return node.entries.size() + node.items.size();
-}
-
 const NodePtr& child_of(const Node& node, std::size_t number) {
   return node.is(Node::Kind::map) ? node.entries.at(number).value : node.items.at(number);
 }
@@ -30,17 +26,14 @@ const NodePtr& child_of(const Node& node, std::size_t number) {
 /// But for places, quoting, the order of keys, and how an empty container is written.
 bool say_the_same(const Node& a, const Node& b) {
   if (a.is(Node::Kind::scalar) != b.is(Node::Kind::scalar) || a.text != b.text) return false;
-  const auto by_key = [](const Node& map) {
-    std::vector<const Entry*> entries;
-    entries.reserve(map.entries.size());
-    for (const Entry& entry : map.entries) entries.push_back(&entry);
+  const auto by_key = [](std::vector<Entry> entries) {
     std::ranges::sort(entries, {}, &Entry::key);
     return entries;
   };
   return std::ranges::equal(a.items, b.items,
                             [](const NodePtr& x, const NodePtr& y) { return say_the_same(*x, *y); }) &&
-         std::ranges::equal(by_key(a), by_key(b), [](const Entry* x, const Entry* y) {
-           return x->key == y->key && say_the_same(*x->value, *y->value);
+         std::ranges::equal(by_key(a.entries), by_key(b.entries), [](const Entry& x, const Entry& y) {
+           return x.key == y.key && say_the_same(*x.value, *y.value);
          });
 }
 
@@ -95,7 +88,7 @@ std::string spell(const Node& node, bool as_json, std::string_view source = {}) 
     return anchor.empty() ? spell(part, as_json, source) : "*" + anchor;
   };
   std::vector<std::string> parts;
-  parts.reserve(size_of(node));
+  parts.reserve(node.items.size() + node.entries.size());
   for (const NodePtr& item : node.items) parts.push_back(spell_part(*item));
   for (const Entry& entry : node.entries)
     parts.push_back(spell_word(entry.key, as_json) + ": " + spell_part(*entry.value));

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 
+#include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/outline.h"
@@ -38,7 +38,7 @@ Error explain(const json::Reading& reading) {
 /// Go servers match keys without regard to case, and would read what was not judged.
 std::optional<Error> check_spelling(json::Value object, Keys real_keys) {
   for (const json::Member member : object.members()) {
-    if (std::find(real_keys.begin(), real_keys.end(), member.key) != real_keys.end()) continue;
+    if (text::is_among(member.key, real_keys)) continue;
     for (const auto real : real_keys) {
       if (text::equal_ignoring_case(member.key, real)) {
         return invalid(fmt::format("the key {} differs from \"{}\" only by case; spell it exactly",

@@ -9,17 +9,13 @@
 namespace callgate::mcp {
 namespace {
 
-template <typename... Word>
-constexpr auto words(Word... word) {
-  return std::array<std::string_view, sizeof...(Word)>{word...};
-}
-
-constexpr auto kCallKeys = words("name", "arguments", "task", "inputResponses", "requestState");
-constexpr auto kListKeys = words("cursor");
-constexpr auto kResourceKeys = words("uri", "inputResponses", "requestState");
-constexpr auto kCompleteKeys = words("ref", "argument", "context");
-constexpr auto kListenKeys = words("notifications");
-constexpr auto kTaskKeys = words("taskId", "cursor", "inputResponses");
+constexpr auto kCallKeys =
+    std::to_array<std::string_view>({"name", "arguments", "task", "inputResponses", "requestState"});
+constexpr auto kListKeys = std::to_array<std::string_view>({"cursor"});
+constexpr auto kResourceKeys = std::to_array<std::string_view>({"uri", "inputResponses", "requestState"});
+constexpr auto kCompleteKeys = std::to_array<std::string_view>({"ref", "argument", "context"});
+constexpr auto kListenKeys = std::to_array<std::string_view>({"notifications"});
+constexpr auto kTaskKeys = std::to_array<std::string_view>({"taskId", "cursor", "inputResponses"});
 
 constexpr std::array kMethods{
     MethodInfo{"tools/call", Method::tools_call, true, kCallKeys, "name"},

@@ -2,19 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "callgate/json/spans.h"
+#include "callgate/json/writer.h"
 #include "callgate/mcp/methods.h"
 
 namespace callgate::mcp {
 namespace {
 
 std::string decision_object(const Refusal& refusal) {
-  std::string object = fmt::format(R"({{"id":{},"code":{},"rule":{})", json::quote(refusal.decision_id),
-                                   json::quote(refusal.code), json::quote(refusal.rule));
-  if (refusal.retry_after_seconds)
-    object += fmt::format(R"(,"retryAfterSeconds":{})", *refusal.retry_after_seconds);
-  if (!refusal.approval_id.empty()) object += R"(,"approvalId":)" + json::quote(refusal.approval_id);
-  return object + "}";
+  json::Members decision;
+  decision.text("id", refusal.decision_id).text("code", refusal.code).text("rule", refusal.rule);
+  if (refusal.retry_after_seconds) decision.number("retryAfterSeconds", *refusal.retry_after_seconds);
+  return decision.text_if_any("approvalId", refusal.approval_id).object();
 }
 
 std::string denial_text(const Refusal& refusal) {

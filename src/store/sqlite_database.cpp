@@ -2,7 +2,6 @@
 
 #include <sqlite3.h>
 
-#include <mutex>
 #include <thread>
 
 namespace callgate::store::sqlite {
@@ -61,8 +60,7 @@ std::string_view Rows::text(int column) const {
 
 Database::Database(const std::string& path) : handle_(nullptr, sqlite3_close) {
   // Counting its memory takes a lock for each allocation.
-  static std::once_flag configured;
-  std::call_once(configured, [] { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); });
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* opened = nullptr;
   const int result =
       sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);

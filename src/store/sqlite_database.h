@@ -29,7 +29,6 @@ class Rows {
  public:
   explicit Rows(sqlite3_stmt* statement) : statement_(statement) {}
   Rows(Rows&& other) noexcept : statement_(std::exchange(other.statement_, nullptr)), bound_(other.bound_) {}
-  Rows& operator=(Rows&&) = delete;
   ~Rows();
 
   void bind(std::int64_t number);

@@ -7,8 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "callgate/json/value.h"
-
 /// What can be told about a server from how it describes itself.
 namespace callgate::catalog {
 
