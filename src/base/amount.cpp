@@ -23,7 +23,7 @@ std::optional<long> read_exponent(std::string_view digits) {
 
 }  // namespace
 
-std::optional<Amount> Amount::read(std::string_view number, long scale, bool& exact) {
+std::optional<Amount> Amount::read(std::string_view number, long scale, bool may_round) {
   const auto mark = std::min(number.find_first_of("eE"), number.size());
   const auto exponent = mark == number.size() ? 0 : read_exponent(number.substr(mark + 1));
   number = number.substr(0, mark);
@@ -44,25 +44,20 @@ std::optional<Amount> Amount::read(std::string_view number, long scale, bool& ex
     }
   }
   while (whole_digits-- > 0 && micros != 0 && micros < beyond) micros *= 10;
-  exact = !has_rest && micros < beyond;
+  if (!may_round && (has_rest || micros == beyond)) return std::nullopt;
   return Amount(std::min(beyond, micros + (has_rest ? 1 : 0)));
 }
 
 std::optional<Amount> Amount::parse(std::string_view number) {
-  bool exact = false;
-  return read(number, kPlaces, exact);
+  return read(number, kPlaces, true);
 }
 
 std::optional<Amount> Amount::parse_exact(std::string_view number) {
-  bool exact = false;
-  const auto amount = read(number, kPlaces, exact);
-  return exact ? amount : std::nullopt;
+  return read(number, kPlaces, false);
 }
 
 std::optional<Amount> Amount::from_micros(std::string_view digits) {
-  bool exact = false;
-  const auto amount = read(digits, 0, exact);
-  return exact ? amount : std::nullopt;
+  return read(digits, 0, false);
 }
 
 std::string Amount::to_micros() const {

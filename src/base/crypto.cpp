@@ -43,14 +43,7 @@ Digest plain_digest(std::string_view data) {
 
 HexDigest in_hex(const Digest& digest) {
   HexDigest hex{};
-  // There is no table, so that the compiler does many at once.
-  const auto digit = [](std::uint8_t value) {
-    return static_cast<char>(value + (value < 10 ? '0' : 'a' - 10));
-  };
-  for (std::size_t i = 0; i < kDigestSize; ++i) {
-    hex[2 * i] = digit(digest[i] >> 4U);
-    hex[(2 * i) + 1] = digit(digest[i] & 15U);
-  }
+  boost::algorithm::hex_lower(digest, hex.begin());
   return hex;
 }
 

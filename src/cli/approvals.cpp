@@ -9,7 +9,6 @@
 
 #include "callgate/approval/request.h"
 #include "callgate/base/unicode.h"
-#include "callgate/os/log.h"
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "options.h"
@@ -168,7 +167,6 @@ void watch(ApprovalQueue& queue) {
 }
 
 int approvals(const Arguments& arguments) {
-  log::set_level(log::Level::error);
   const std::string action =
       arguments.choice("ACTION", {"list", "show", "approve", "deny", "expire", "watch"});
   if (action.empty()) throw UsageError("say what to do: list, show, approve, deny, expire or watch");

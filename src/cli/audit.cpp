@@ -136,8 +136,8 @@ void print_line(std::string_view line) {
 
 FlagGroup audit_show_flags() {
   return {"For show",
-          {since_flag(),
-           until_flag(),
+          {kSinceFlag,
+           kUntilFlag,
            {"server", "NAME", "Only this server's; * is a wildcard"},
            {"caller", "NAME", "Only this caller's; * is a wildcard"},
            {"tool", "NAME", "Only this tool's; * is a wildcard"},

@@ -82,7 +82,7 @@ Command check_command() {
       "Options",
       {{"TOOL", "", "The tool's name", Kind::positional},
        {"JSON", "", "Its arguments, or - to read them from standard input [{}]", Kind::positional},
-       policy_flag(),
+       kPolicyFlag,
        {"caller", "NAME", "Who calls [anonymous]"},
        {"role", "ROLE", "A role of the caller's; repeatable", Kind::repeated},
        {"mark", "MARK", "A mark that the caller has; repeatable", Kind::repeated},

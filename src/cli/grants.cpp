@@ -103,7 +103,6 @@ void revoke_grant(const Arguments& arguments) {
 }
 
 int grants(const Arguments& arguments) {
-  log::set_level(log::Level::error);
   const std::string action = arguments.choice("ACTION", {"create", "list", "revoke"});
   if (action.empty()) throw UsageError("say what to do: create, list or revoke");
   for (const auto* flag : {"server", "role", "policy", "expires"}) {

@@ -125,7 +125,7 @@ FlagGroup audit_flags() {
   return {"Audit",
           {{"audit-arguments", "keys|full|PATH,...", "Which values are recorded, with secrets masked [keys]"},
            {"audit-also", "stdout|syslog", "Where a copy of each record goes"},
-           audit_key_flag(),
+           kAuditKeyFlag,
            {"audit-sync", "", "Send a call only when its record is on the disk", Flag::Kind::toggle},
            {"audit-rotate", "SIZE", "When a new file is begun, besides each day [64MiB]"},
            {"audit-keep-days", "N", "Remove older files [keep all]"}}};
@@ -136,7 +136,7 @@ FlagGroup audit_flags() {
 Command guard_command() {
   const FlagGroup general{
       "Options",
-      {policy_flag(),
+      {kPolicyFlag,
        {"name", "NAME", "The server's name in counters and the log [derived]"},
        {"shadow", "", "Refuse nothing, and record what would have been", Flag::Kind::toggle},
        {"log-level", "LEVEL", "debug, info, warn or error [info]"},

@@ -34,7 +34,7 @@ Command health_command() {
                           {{"listen", "HOST:PORT", "Where it listens [127.0.0.1:8080]"},
                            {"port", "PORT", "In place of that port"},
                            {"health-url", "URL", "In place of both, as for TLS"},
-                           ca_file_flag()}};
+                           kCaFileFlag}};
   return {
       "health", "Succeeds if a running callgate is ready; for a container's health check", {options}, health};
 }

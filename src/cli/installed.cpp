@@ -4,6 +4,7 @@
 
 #include "callgate/base/unicode.h"
 #include "callgate/config/config.h"
+#include "callgate/os/log.h"
 #include "callgate/os/process.h"
 
 namespace callgate::cli {
@@ -40,12 +41,14 @@ void read_key_early(Arguments& arguments) {
 }  // namespace
 
 void find_state(Arguments& arguments) {
+  log::set_level(log::Level::error);
   if (arguments.has("SERVER") && arguments.typed("upstream"))
     throw UsageError("a server's name and --upstream are both given; keep one");
   choose_service(arguments);
   try {
     if (arguments.has("server-config"))
-      config::borrow_settings(arguments.text("server-config"), arguments.text("SERVER"), arguments);
+      arguments.server_names =
+          config::borrow_settings(arguments.text("server-config"), arguments.text("SERVER"), arguments);
   } catch (const std::runtime_error& error) {
     if (arguments.has("SERVER")) throw;
     throw std::runtime_error(

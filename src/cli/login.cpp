@@ -41,7 +41,6 @@ oauth::SignIn ask_a_person(const Arguments& arguments, oauth::Web& web, const Ur
 }
 
 int change_sign_in(const Arguments& arguments, bool signs_in) {
-  log::set_level(log::Level::error);
   const Url url = read_signed_url(arguments);
   const oauth::SignInFile file(config::state_dir(arguments), url, arguments.text("SERVER"));
   const std::string target = arguments.text("SERVER", config::shown_url(url));

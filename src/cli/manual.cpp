@@ -1,4 +1,3 @@
-#include "callgate/base/text.h"
 #include "commands.h"
 
 /// The man page, from the tables that the commands are parsed by.

@@ -35,10 +35,6 @@ std::string read_instant(const Arguments& arguments, std::string_view flag, std:
 
 }  // namespace
 
-Flag policy_flag() {
-  return {"config", "FILE", "The policy, in YAML or JSON", Flag::Kind::single, "-c,--policy"};
-}
-
 std::string policy_path(const Arguments& arguments) {
   if (const auto path = os::environment("CALLGATE_POLICY"); path && !arguments.has("config")) return *path;
   return arguments.required("config", "a policy is needed; give -c POLICY");
@@ -49,16 +45,12 @@ config::PolicyPtr load_policy(const Arguments& arguments) {
   return config::load_policy_or_throw(policy_path(arguments), files);
 }
 
-Flag ca_file_flag() {
-  return {"ca-file", "FILE", "More certificate authorities to trust, in PEM"};
-}
-
 FlagGroup upstream_flags() {
   return {"The server",
           {{"upstream", "URL", "The MCP server, over HTTP or HTTPS"},
            {"header", "\"NAME: VALUE\"", "Sent upstream; expands ${NAME} and ${file:PATH}; repeatable",
             Flag::Kind::repeated},
-           ca_file_flag(),
+           kCaFileFlag,
            {"connect-timeout", "TIME", "The longest wait for a connection [10s]"}}};
 }
 
@@ -87,14 +79,6 @@ std::string read_note(const Arguments& arguments) {
   if (note.size() > kLongestNote)
     throw UsageError(fmt::format("--note is longer than {} bytes; shorten it", kLongestNote));
   return note;
-}
-
-Flag since_flag() {
-  return {"since", "TIME", "From this time, or this long ago"};
-}
-
-Flag until_flag() {
-  return {"until", "TIME", "Before this time, or this long ago"};
 }
 
 std::string read_since(const Arguments& arguments) {

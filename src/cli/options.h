@@ -10,12 +10,13 @@
 /// Groups of flags that several commands share, and what reads those that no config file has.
 namespace callgate::cli {
 
-Flag policy_flag();
+inline const Flag kPolicyFlag{"config", "FILE", "The policy, in YAML or JSON", Flag::Kind::single,
+                              "-c,--policy"};
 std::string policy_path(const Arguments& arguments);
 /// Prints the diagnostics, and throws if any is a mistake.
 config::PolicyPtr load_policy(const Arguments& arguments);
 
-Flag ca_file_flag();
+inline const Flag kCaFileFlag{"ca-file", "FILE", "More certificate authorities to trust, in PEM"};
 FlagGroup upstream_flags();
 /// The command after `--`, or else the URL.
 upstream::Settings read_upstream(const Arguments& arguments);
@@ -27,8 +28,8 @@ using approval::kLongestNote;
 std::string read_note(const Arguments& arguments);
 
 /// --since and --until are for the commands that read the audit log.
-Flag since_flag();
-Flag until_flag();
+inline const Flag kSinceFlag{"since", "TIME", "From this time, or this long ago"};
+inline const Flag kUntilFlag{"until", "TIME", "Before this time, or this long ago"};
 
 /// As records have their times, so that the two compare as text.
 std::string read_since(const Arguments& arguments);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "callgate/base/unicode.h"
-#include "callgate/os/log.h"
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "options.h"
@@ -26,7 +25,6 @@ std::string chosen(const Arguments& arguments) {
 }
 
 int change(const Arguments& arguments, bool pauses) {
-  log::set_level(log::Level::error);
   const approval::Pause pause(chosen(arguments), os::who_runs_this(), wall_clock(), read_note(arguments));
   if (!pauses) check_recordable(arguments);
   if (pauses && arguments.typed("server")) check_server_name(arguments, arguments.text("server"));

@@ -3,7 +3,7 @@
 
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
-#include "callgate/os/local_socket.h"
+#include "callgate/net/listener.h"
 #include "callgate/service/service.h"
 #include "commands.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 int reload(const Arguments& arguments) {
   const std::string answer =
-      os::ask_locally(arguments.text("reload-socket", "/run/callgate/reload.sock"), std::chrono::minutes(1));
+      net::ask_locally(arguments.text("reload-socket", "/run/callgate/reload.sock"), std::chrono::minutes(1));
   const auto lines = text::split(text::trim(answer), '\n');
   if (lines.front().empty())
     throw std::runtime_error("callgate is stopping, or has too many reloads waiting; try again");

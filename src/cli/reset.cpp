@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "callgate/base/unicode.h"
-#include "callgate/os/log.h"
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "state.h"
@@ -39,7 +38,6 @@ int reset_marks(const Arguments& arguments) {
 }
 
 int reset(const Arguments& arguments) {
-  log::set_level(log::Level::error);
   if (arguments.toggle("marks")) return reset_marks(arguments);
   const std::string name = arguments.required(
       "counter", "say what to clear; give --marks, or --counter and a name from `callgate status`");

@@ -30,7 +30,7 @@ insight::Selection read_selection(const Arguments& arguments) {
 }
 
 std::vector<FlagGroup> history_flags(std::vector<Flag> own) {
-  own.insert(own.end(), {since_flag(), until_flag()});
+  own.insert(own.end(), {kSinceFlag, kUntilFlag});
   return stored_state_flags(std::move(own));
 }
 
@@ -115,7 +115,7 @@ Command learn_command() {
 
 Command replay_command() {
   return {"replay", "Shows the recorded calls that a policy would treat otherwise",
-          history_flags({policy_flag(),
+          history_flags({kPolicyFlag,
                          {"json", "", "Print the result as JSON", Flag::Kind::toggle},
                          {"strict", "", "Fail unless every call is unchanged", Flag::Kind::toggle}}),
           run_replay};

@@ -29,8 +29,8 @@ FlagGroup state_flags(const std::vector<Flag>& more) {
 }
 
 FlagGroup borrowed_state_flags() {
-  return state_flags({ca_file_flag(),
-                      audit_key_flag(),
+  return state_flags({kCaFileFlag,
+                      kAuditKeyFlag,
                       {"server-config", "CONFIG", "Take all of these from the config of `serve`"}});
 }
 
@@ -51,14 +51,9 @@ void warn_of_no_state() {
 }
 
 void check_server_name(const Arguments& arguments, const std::string& name) {
-  if (!arguments.has("server-config")) return;
-  const auto known = config::server_names(arguments.text("server-config"));
-  if (!text::is_among(name, known))
+  const auto& known = arguments.server_names;
+  if (arguments.has("server-config") && !text::is_among(name, known))
     arguments.refuse("server", "one of the config's: " + text::join(known, ", "), name);
-}
-
-Flag audit_key_flag() {
-  return {"audit-key-file", "FILE", "Holds the secret that keys the audit log's hashes"};
 }
 
 void check_recordable(const Arguments& arguments) {

@@ -25,7 +25,8 @@ void warn_of_no_state();
 /// Refuses one that --server-config lacks, if that is given.
 void check_server_name(const Arguments& arguments, const std::string& name);
 
-Flag audit_key_flag();
+inline const Flag kAuditKeyFlag{"audit-key-file", "FILE",
+                                "Holds the secret that keys the audit log's hashes"};
 /// Throws if record_act() lacks the log's key. What only takes rights away goes ahead without asking.
 void check_recordable(const Arguments& arguments);
 /// Writes a chain of its own for what a command has done.

@@ -4,7 +4,6 @@
 #include "callgate/approval/pause.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/tree.h"
-#include "callgate/os/log.h"
 #include "commands.h"
 #include "state.h"
 #include "table.h"
@@ -28,7 +27,6 @@ Row as_row(const LiveCounter& counter) {
 }
 
 int status(const Arguments& arguments) {
-  log::set_level(log::Level::error);
   const auto store = open_store(arguments, StoreUse::inspect);
   if (!store) warn_of_no_state();
   const auto counters = list_counters(store.get(), arguments);

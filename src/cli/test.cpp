@@ -37,7 +37,7 @@ Command test_command() {
   const FlagGroup options{
       "Options",
       {{"CASES", "", "A YAML or JSON list of calls and expected outcomes", Flag::Kind::positional},
-       policy_flag()}};
+       kPolicyFlag}};
   return {"test", "Runs a policy's own tests; calls nothing", {options}, test};
 }
 

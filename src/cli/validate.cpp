@@ -51,7 +51,7 @@ int validate(const Arguments& arguments) {
 Command validate_command() {
   const FlagGroup options{"Options",
                           {{"CONFIG", "", "The config of `serve`, with its policies", Flag::Kind::positional},
-                           policy_flag(),
+                           kPolicyFlag,
                            {"strict", "", "Fail on warnings too", Flag::Kind::toggle}}};
   return {"validate",
           "Reports the mistakes of a policy or config, and what a policy's server lacks",

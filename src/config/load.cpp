@@ -195,35 +195,22 @@ Loaded load(const std::string& path, Files& files) {
   return loaded;
 }
 
-void borrow_settings(const std::string& path, std::string_view server, Values& values) {
-  Files files;
-  ConfigReader reader(path, files);
-  if (reader.root) {
-    const Values top = read_top(
-        reader, [](std::string_view flag) { return flag == "servers" || text::is_among(flag, kStateNames); });
-
-    if (!server.empty()) {
-      const auto entries = server_entries(top);
-      const auto entry = std::ranges::find(entries, server, &document::Entry::key);
-      if (entry == entries.end())
-        throw std::runtime_error(
-            fmt::format("{} has no server {}; check the name", path, text::quote(server)));
-      copy_server_settings(reader, *entry, values);
-    }
-    copy_settings(top, kStateNames, values);
-  }
-  show_or_throw(reader.report.diagnostics(), "the config");
-}
-
-std::vector<std::string> server_names(const std::string& path) {
+std::vector<std::string> borrow_settings(const std::string& path, std::string_view server, Values& values) {
   Files files;
   ConfigReader reader(path, files);
   std::vector<std::string> names;
   if (reader.root) {
-    const Values top = read_top(reader, [](std::string_view flag) { return flag == "servers"; });
-    for (const document::Entry& entry : server_entries(top)) names.push_back(entry.key);
+    const Values top = read_top(
+        reader, [](std::string_view flag) { return flag == "servers" || text::is_among(flag, kStateNames); });
+    for (const document::Entry& entry :
+         top.has("servers") ? top.node("servers")->entries : std::vector<document::Entry>()) {
+      if (names.emplace_back(entry.key) == server) copy_server_settings(reader, entry, values);
+    }
+    copy_settings(top, kStateNames, values);
   }
   show_or_throw(reader.report.diagnostics(), "the config");
+  if (!server.empty() && !text::is_among(server, names))
+    throw std::runtime_error(fmt::format("{} has no server {}; check the name", path, text::quote(server)));
   return names;
 }
 

@@ -15,8 +15,6 @@ class Exchange;
 class ApprovalWait final : StorePoller::Watcher {
  public:
   explicit ApprovalWait(Exchange& exchange);
-  ApprovalWait(const ApprovalWait&) = delete;
-  ApprovalWait& operator=(const ApprovalWait&) = delete;
   ~ApprovalWait();
 
   /// `request` has its call's parameters. The exchange may be resumed, and this destroyed, before it returns.

@@ -115,8 +115,7 @@ void Observer::on_admitted(const Verdict& verdict, const policy::Policy& policy,
 
   if (verdict.is_uncounted) {
     if (metrics_ != nullptr) ++metrics_->uncounted;
-    log::warn("allowed {} uncounted for {} at {}, as --state-fail-mode is open", text::quote(info_.tool),
-              party_.caller->name, party_.address);
+    log::warn("allowed {} uncounted, as --state-fail-mode is open", label());
     record.flag("uncounted", true);
   }
   if (const auto& request = verdict.approval) {

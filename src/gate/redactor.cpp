@@ -80,7 +80,6 @@ void Redactor::visit(std::string_view value, Within within, int depth) {
     for (const auto element : json::element_spans(value)) visit(element, within, depth + 1);
   } else if (value.front() == '"') {
     visit_string(value, within, depth + 1);
-
   } else if (std::string number(value); within != Within::protocol && is_number && redaction_.apply(number)) {
     edits_.push_back({value, json::quote(number)});
   }

@@ -40,7 +40,7 @@ void Relay::send(Judged&& judged) {
   auto flow = exchange_.gate.upstream().send(std::move(judged), *this);
   if (exchange_.is_finished()) return;
   upstream_ = std::move(flow);
-  if (exchange_.client_is_slow() || exchange_.reply.is_paused()) upstream_.pause();
+  regulate();
 }
 
 void Relay::regulate() {
@@ -139,8 +139,7 @@ void Relay::fail(const Failure& failure) {
   const bool will_resume = failure.interrupted && is_resumable() && session.is_tracked();
   const bool must_answer = inspector_.owes_answer() && !session.is_cancelled() && !will_resume;
   if (must_answer || !exchange_.reply.has_head()) {
-    log::warn("{} failed for {} at {} with {}: {}", info_.is_call() ? text::quote(info_.tool) : "a request",
-              exchange_.party.caller->name, exchange_.party.address, failure.status, failure.message);
+    log::warn("{} failed with {}: {}", exchange_.observer.label(), failure.status, failure.message);
     if (session.is_cancelled()) ending_ = "cancelled";
     session.untrack_request();
     if (!answer_for_lost_stream(failure)) {

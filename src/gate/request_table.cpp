@@ -84,22 +84,20 @@ void RequestTable::cancel(const std::string& session, const mcp::Id& id) {
 
 void RequestTable::add_waiting(const std::string& client, std::shared_ptr<PendingRequest> request) {
   const auto [shard, lock] = lock_shard(client);
-  auto& place = shard.waiting[client][request.get()];
-  place = std::move(request);
+  shard.waiting.emplace(client, std::move(request));
 }
 
 void RequestTable::remove_waiting(const std::string& client, const PendingRequest& request) {
   const auto [shard, lock] = lock_shard(client);
-  shard.waiting[client].erase(&request);
-  if (shard.waiting[client].empty()) shard.waiting.erase(client);
+  const auto [first, end] = shard.waiting.equal_range(client);
+  shard.waiting.erase(
+      std::find_if(first, end, [&](const auto& each) { return each.second.get() == &request; }));
 }
 
 void RequestTable::cancel_waiting(const std::string& client, const mcp::Id& id) {
   const auto [shard, lock] = lock_shard(client);
-  const auto found = shard.waiting.find(client);
-  if (found == shard.waiting.end()) return;
-  for (const auto& [address, request] : found->second) {
-    if (!id || request->id == id) request->cancelled = true;
+  for (auto [each, end] = shard.waiting.equal_range(client); each != end; ++each) {
+    if (!id || each->second->id == id) each->second->cancelled = true;
   }
 }
 

@@ -120,7 +120,6 @@ std::optional<net::Clock::time_point> SessionTracker::last_awaited_client(
 }
 
 void SessionTracker::close() {
-  untrack_wait();
   untrack_request();
   for (const auto& [id, times] : questions_) requests_.forget_question(client_key(), id, times);
   if (counted_as_.starts_with(kOpening)) forget_session();

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
+#include "callgate/json/writer.h"
 
 namespace callgate::json {
 namespace {
@@ -23,40 +25,6 @@ std::string spell(const Node& number) {
   const bool whole = std::trunc(number.real) == number.real && std::abs(number.real) < kLargestInteger;
   // Adding zero turns -0 into 0.
   return whole ? fmt::format("{:.0f}", number.real + 0.0) : fmt::format("{}", number.real);
-}
-
-void write(std::string& out, Value value);
-
-void write_object(std::string& out, Value object) {
-  std::vector<Member> members;
-  members.reserve(object.size());
-  for (const Member member : object.members()) members.push_back(member);
-  std::ranges::sort(members, {}, &Member::key);
-  out += '{';
-  for (const Member& member : members) {
-    if (out.back() != '{') out += ',';
-    out.append(quote(member.key)) += ':';
-    write(out, member.value);
-  }
-  out += '}';
-}
-
-void write(std::string& out, Value value) {
-  switch (value.type()) {
-    case Type::missing:
-    case Type::null: out += "null"; break;
-    case Type::boolean: out += value.is_true() ? "true" : "false"; break;
-    case Type::number: out += spell(value.node()); break;
-    case Type::string: out += quote(value.string()); break;
-    case Type::object: write_object(out, value); break;
-    case Type::array:
-      out += '[';
-      for (const Value element : value.elements()) {
-        if (out.back() != '[') out += ',';
-        write(out, element);
-      }
-      out += ']';
-  }
 }
 
 }  // namespace
@@ -84,9 +52,16 @@ std::size_t Owned::open(Type type, std::size_t size) {
 }
 
 std::string canonical(Value value) {
-  std::string out;
-  write(out, value);
-  return out;
+  if (value.is(Type::number)) return spell(value.node());
+  if (value.is(Type::string)) return quote(value.string());
+  if (value.is(Type::boolean)) return value.is_true() ? "true" : "false";
+  if (value.is(Type::array)) return list(value.elements(), canonical);
+  if (!value.given()) return "null";
+  std::map<std::string_view, Value> sorted;
+  for (const Member member : value.members()) sorted.emplace(member.key, member.value);
+  Members members;
+  for (const auto& [key, part] : sorted) members.named(key, canonical(part));
+  return members.object();
 }
 
 void Owned::add_copy(Value value) {

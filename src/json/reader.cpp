@@ -185,8 +185,6 @@ class Reader::Parser {
 };
 
 Reader::Reader() : parser_(std::make_unique<Parser>()) {}
-Reader::Reader(Reader&&) noexcept = default;
-Reader& Reader::operator=(Reader&&) noexcept = default;
 Reader::~Reader() = default;
 
 Reading Reader::read(Source source) {

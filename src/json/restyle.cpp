@@ -17,11 +17,7 @@ std::string restyle(std::string_view text, Layout layout) {
       out.append("\n").append(2 * depth, ' ');
     if (layout == Layout::indented && last == ':') out += ' ';
     const std::size_t size = c == '"' ? literal_size(text) : 1;
-    if (c == '"') {
-      append_quoted(out, unquote(text.substr(0, size)));
-    } else {
-      out += c;
-    }
+    out += c == '"' ? quote(unquote(text.substr(0, size))) : std::string{c};
     if (c == '{' || c == '[') ++depth;
     last = c;
     text.remove_prefix(size);

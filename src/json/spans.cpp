@@ -122,12 +122,6 @@ std::string unquote(std::string_view literal) {
   return decoded;
 }
 
-std::string quote(std::string_view text) {
-  std::string literal;
-  append_quoted(literal, text);
-  return literal;
-}
-
 std::size_t plain_prefix(std::string_view text) {
   return text::find_byte(text, 0, [](auto c) { return (c < ' ') | (c > '~') | (c == '"') | (c == '\\'); });
 }
@@ -140,8 +134,8 @@ void append_quoted(Buffer& literal, std::string_view text) {
   }
 }
 
-void append_quoted(std::string& literal, std::string_view text) {
-  literal += '"';
+std::string quote(std::string_view text) {
+  std::string literal = "\"";
   while (!text.empty()) {
     const std::size_t plain = plain_prefix(text);
     literal += text.substr(0, plain);
@@ -162,7 +156,7 @@ void append_quoted(std::string& literal, std::string_view text) {
     }
     text.remove_prefix(next.size);
   }
-  literal += '"';
+  return std::move(literal) + '"';
 }
 
 }  // namespace callgate::json

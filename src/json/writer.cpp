@@ -13,10 +13,7 @@ Members& Members::text(std::string_view key, std::string_view value) {
 }
 
 Members& Members::texts(std::string_view key, const std::vector<std::string>& values) {
-  raw(key, "[");
-  for (const std::string& value : values) append(written_, &value != values.data() ? "," : "", quote(value));
-  append(written_, "]");
-  return *this;
+  return raw(key, list(values, quote));
 }
 
 Members& Members::add(const Members& more) {

@@ -2,6 +2,7 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
 
 #include "callgate/net/address.h"
 
@@ -10,6 +11,7 @@ namespace callgate::net {
 
 namespace asio = boost::asio;
 using Tcp = asio::ip::tcp;
+using Local = asio::local::stream_protocol;
 using ErrorCode = boost::system::error_code;
 using Executor = asio::io_context::executor_type;
 

@@ -15,8 +15,6 @@ class ChildLog final : Stream::Handler {
   static constexpr std::size_t kLinesASecond = 20'000;
 
   ChildLog(Loop& loop, os::Descriptor errors, std::string label);
-  ChildLog(const ChildLog&) = delete;
-  ChildLog& operator=(const ChildLog&) = delete;
   ~ChildLog() { finish(); }
 
   [[nodiscard]] bool ended() const { return !stream_; }

@@ -136,7 +136,6 @@ class ChildSupervisor::Process final : public Child,
 
   struct InputWatcher final : Stream::Handler {
     explicit InputWatcher(Process& owner) : process(owner) {}
-    void on_data(std::string_view /*bytes*/) override {}
     void on_closed(std::string_view /*error*/) override { process.report_closed_stream(); }
     Process& process;
   };

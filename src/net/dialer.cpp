@@ -1,7 +1,5 @@
 #include "callgate/net/dialer.h"
 
-#include <fmt/core.h>
-
 #include <thread>
 
 #include "asio.h"
@@ -42,9 +40,8 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
       return false;
     }
     tune_socket(socket_.native_handle(), address);
-    socket_.async_connect(endpoint, [weak = weak_from_this(), number = closed_](const ErrorCode& outcome) {
-      if (const auto self = weak.lock(); self && self->closed_ == number) self->on_connected(outcome);
-    });
+    socket_.async_connect(endpoint,
+                          socket_lifetime_.guard([this](ErrorCode outcome) { on_connected(outcome); }));
     // An address that drops packets must leave time for the next, as when IPv6 is broken.
     if (!addresses_.empty()) patience_.set(destination_.connect_timeout / 4);
     return true;
@@ -53,7 +50,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   void close_socket() {
     ErrorCode ignored;
     std::ignore = socket_.close(ignored);
-    ++closed_;
+    socket_lifetime_ = {};
   }
 
   void on_connected(const ErrorCode& error) {
@@ -86,8 +83,8 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   Destination destination_;
   Done done_;
   Tcp::socket socket_;
-  /// Counts closed sockets, since the outcome of one may be queued already.
-  int closed_ = 0;
+  /// It is renewed with the socket, since the outcome of one that was closed may be queued already.
+  Lifetime socket_lifetime_;
   StreamPtr stream_;
   std::vector<Address> addresses_;  ///< the next is last
   std::string error_;
@@ -112,7 +109,7 @@ std::shared_ptr<Dialer::Attempt> Dialer::dial(Done done) {
   } else {
     std::erase_if(waiting_, [](const auto& each) { return each.expired(); });
     waiting_.push_back(attempt);
-    if (!looking_up_) look_up();
+    if (!std::exchange(is_looking_up_, true)) look_up();
   }
   return attempt;
 }
@@ -120,13 +117,11 @@ std::shared_ptr<Dialer::Attempt> Dialer::dial(Done done) {
 /// Asio resolves all names on one thread, and cannot cancel that. On a detached thread, a dead name server
 /// delays no other name and no exit.
 void Dialer::look_up() {
-  looking_up_ = std::make_shared<Dialer*>(this);
+  const auto report =
+      lifetime_.guard(loop_.mailbox(), [this](Resolution found) { on_resolved(std::move(found)); });
   try {
-    std::thread([weak = std::weak_ptr(looking_up_), mailbox = loop_.mailbox(), host = destination_.host,
-                 port = destination_.port] {
-      mailbox.post([weak, resolution = resolve(host, port)] {
-        if (const auto dialer = weak.lock()) (*dialer)->on_resolved(resolution);
-      });
+    std::thread([report, host = destination_.host, port = destination_.port] {
+      report(resolve(host, port));
     }).detach();
   } catch (const std::system_error& error) {
     on_resolved({.error = error.what()});
@@ -135,7 +130,7 @@ void Dialer::look_up() {
 
 void Dialer::on_resolved(Resolution resolution) {
   constexpr std::chrono::seconds kRemembered{5};
-  looking_up_.reset();
+  is_looking_up_ = false;
   known_ = std::move(resolution);
   if (known_.error.empty()) known_until_ = loop_.now() + kRemembered;
   for (const auto& each : std::exchange(waiting_, {})) {

@@ -137,9 +137,7 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
   Receiver* receiver_ = nullptr;
   std::shared_ptr<Connection>* owner_ = nullptr;
   int interim_ = 0;
-
   Duration idle_limit_{};
-
   Timer idle_timer_{client_.loop_, [this] { shared_from_this()->close(); }};
 };
 

@@ -144,13 +144,9 @@ void HttpConnection::begin(int status, std::string_view fields, std::optional<st
   bodiless_ = never_has_body || parser_.head().is("HEAD");
   chunked_ = !length && !bodiless_ && parser_.head().http11;
   Buffer head;
-  if (status == 200) {
-    append(head, "HTTP/1.1 200 OK\r\n", fields);
-  } else {
-    namespace http = boost::beast::http;
-    const std::string_view reason = http::obsolete_reason(http::int_to_status(static_cast<unsigned>(status)));
-    append(head, "HTTP/1.1 ", fmt::format_int(status), " ", reason, "\r\n", fields);
-  }
+  namespace http = boost::beast::http;
+  const std::string_view reason = http::obsolete_reason(static_cast<http::status>(status));
+  append(head, "HTTP/1.1 ", fmt::format_int(status), " ", reason, "\r\n", fields);
   if (!keep_alive_) append(head, "Connection: close\r\n");
   if (length && !never_has_body) append(head, "Content-Length: ", fmt::format_int(*length), "\r\n");
   if (chunked_) append(head, "Transfer-Encoding: chunked\r\n");
@@ -160,9 +156,7 @@ void HttpConnection::begin(int status, std::string_view fields, std::optional<st
 
 void HttpConnection::write(std::string_view bytes) {
   if (!stream_ || bodiless_ || bytes.empty()) return;
-  if (chunked_) {
-    stream_->write(fmt::format("{:x}\r\n", bytes.size()));
-  }
+  if (chunked_) stream_->write(fmt::format("{:x}\r\n", bytes.size()));
   stream_->write(bytes);
   if (chunked_) stream_->write("\r\n");
   if (congested()) unsent_.account_for(stream_->queued());

@@ -15,8 +15,6 @@ namespace callgate::net {
 class HttpConnection final : Stream::Handler, HttpResponder {
  public:
   HttpConnection(HttpServer& server, StreamPtr stream, std::string peer);
-  HttpConnection(const HttpConnection&) = delete;
-  HttpConnection& operator=(const HttpConnection&) = delete;
   ~HttpConnection();
 
   void close_if_idle();

@@ -1,7 +1,8 @@
 #include "callgate/net/listener.h"
 
-#include <boost/asio/local/stream_protocol.hpp>
 #include <fcntl.h>
+
+#include <filesystem>
 
 #include "asio.h"
 #include "callgate/base/url.h"
@@ -10,31 +11,22 @@
 namespace callgate::net {
 namespace {
 
-using Local = asio::local::stream_protocol;
-
 template <typename Protocol>
-class Acceptor : public std::enable_shared_from_this<Acceptor<Protocol>> {
+class Acceptor {
  public:
   using Socket = typename Protocol::acceptor;
-
-  static std::shared_ptr<void> start(Loop& loop, Socket socket, Listener::Accept accept) {
-    const auto acceptor = std::make_shared<Acceptor>(loop, std::move(socket), std::move(accept));
-    acceptor->wait();
-    return acceptor;
-  }
 
   Acceptor(Loop& loop, Socket socket, Listener::Accept accept)
       : socket_(std::move(socket)), accept_(std::move(accept)), retry_(loop, [this] { wait(); }) {
     socket_.non_blocking(true);
     // Asio would otherwise block until the next connection, when one is aborted before it is accepted.
     socket_.set_option(typename Socket::enable_connection_aborted(true));
+    wait();
   }
 
  private:
   void wait() {
-    socket_.async_wait(Socket::wait_read, [weak = this->weak_from_this()](const ErrorCode& /*error*/) {
-      if (const auto self = weak.lock()) self->accept_some();
-    });
+    socket_.async_wait(Socket::wait_read, lifetime_.guard([this](ErrorCode /*error*/) { accept_some(); }));
   }
 
   /// One connection a turn would leave a burst waiting behind a busy loop.
@@ -67,6 +59,7 @@ class Acceptor : public std::enable_shared_from_this<Acceptor<Protocol>> {
   Listener::Accept accept_;
   Timer retry_;
   bool starved_ = false;
+  Lifetime lifetime_;
 };
 
 Tcp::acceptor open_place(Loop& loop, const ListenPlace& place, bool beside_passed) {
@@ -114,11 +107,39 @@ Listener::Listener(Loop& loop, const std::vector<ListenPlace>& places, const Acc
   for (const ListenPlace& place : places) {
     auto socket = open_place(loop, place, places.size() > 1);
     if (acceptors_.empty()) address_ = to_address(socket.local_endpoint());
-    acceptors_.push_back(Acceptor<Tcp>::start(loop, std::move(socket), accept));
+    acceptors_.push_back(std::make_shared<Acceptor<Tcp>>(loop, std::move(socket), accept));
   }
 }
 
-Listener::Listener(Loop& loop, os::Descriptor socket, const Accept& accept)
-    : acceptors_{Acceptor<Local>::start(loop, {loop.context(), Local(), socket.release()}, accept)} {}
+Listener::Listener(Loop& loop, const std::string& path, const Accept& accept) try {
+  Local::socket probe(loop.context(), Local());
+  probe.non_blocking(true);
+  const Local::endpoint at(path);
+  if (std::filesystem::is_socket(path) && connect(probe.native_handle(), at.data(), at.size()) != 0 &&
+      errno == ECONNREFUSED)
+    std::filesystem::remove(path);
+  Local::acceptor socket(loop.context(), Local());
+  socket.bind(at);
+  std::filesystem::permissions(path,
+                               std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+  socket.listen();
+  acceptors_.push_back(std::make_shared<Acceptor<Local>>(loop, std::move(socket), accept));
+} catch (const boost::system::system_error& error) {
+  throw std::runtime_error(fmt::format("cannot listen on {}: {}", path, error.code().message()));
+}
+
+std::string ask_locally(const std::string& path, Duration timeout) {
+  Local::iostream stream;
+  stream.expires_after(timeout);
+  stream.connect(Local::endpoint(path));
+  if (!stream)
+    throw std::runtime_error(
+        fmt::format("cannot reach a running callgate at {}: {}", path, stream.error().message()));
+  std::string answer(kMiB, '\0');
+  answer.resize(static_cast<std::size_t>(stream.read(answer.data(), kMiB).gcount()));
+  if (stream.error() && stream.error() != asio::error::eof)
+    throw std::runtime_error(fmt::format("no answer came from {}: {}", path, stream.error().message()));
+  return answer;
+}
 
 }  // namespace callgate::net

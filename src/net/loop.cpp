@@ -92,12 +92,10 @@ void Loop::end_turn() {
   end_is_requested_ = false;
 }
 
-/// A handler that is already queued cannot be cancelled, so it finds its timer through this.
-struct Timer::Alarm {
-  Alarm(Loop& loop, Timer* timer) : clock(loop.context()), owner(timer) {}
-
-  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> clock;
-  Timer* owner;
+/// A handler that is already queued cannot be cancelled, so it asks whether this still lives.
+struct Timer::Alarm : asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> {
+  using basic_waitable_timer::basic_waitable_timer;
+  Lifetime lifetime;
 };
 
 void Timer::set(Duration delay) {
@@ -124,11 +122,11 @@ void Loop::arm_timers() {
 
 void Timer::wait_until(Clock::time_point time) {
   if (time >= alarm_time_) return;
-  if (!alarm_) alarm_ = std::make_shared<Alarm>(loop_, this);
-  alarm_->clock.expires_at(alarm_time_ = time);
-  alarm_->clock.async_wait([weak = std::weak_ptr(alarm_)](const ErrorCode& cancelled) {
-    if (const auto alarm = cancelled ? nullptr : weak.lock()) alarm->owner->on_alarm();
-  });
+  if (!alarm_) alarm_ = std::make_shared<Alarm>(loop_.context());
+  alarm_->expires_at(alarm_time_ = time);
+  alarm_->async_wait(alarm_->lifetime.guard([this](const ErrorCode& cancelled) {
+    if (!cancelled) on_alarm();
+  }));
 }
 
 void Timer::on_alarm() {

@@ -23,28 +23,21 @@ void catch_for_good(int number) {
 
 }  // namespace
 
-class Signal::Waiter : public std::enable_shared_from_this<Waiter> {
- public:
-  Waiter(Loop& loop, int number, Task task) : signals_(loop.context(), number), task_(std::move(task)) {}
-
-  void wait() {
-    signals_.async_wait([weak = weak_from_this()](const ErrorCode& cancelled, int /*number*/) {
-      const auto self = weak.lock();
-      if (!self || cancelled) return;
-      self->wait();
-      self->task_();
-    });
-  }
-
- private:
-  asio::signal_set signals_;
-  Task task_;
+struct Signal::Set : asio::signal_set {
+  using asio::signal_set::signal_set;
 };
 
 Signal::Signal(Loop& loop, int number, Task task)
-    : waiter_(std::make_shared<Waiter>(loop, number, std::move(task))) {
+    : set_(std::make_shared<Set>(loop.context(), number)), task_(std::move(task)) {
   catch_for_good(number);
-  waiter_->wait();
+  wait();
+}
+
+void Signal::wait() {
+  set_->async_wait(lifetime_.guard([this](const ErrorCode& /*cancelled*/, int /*number*/) {
+    wait();
+    task_();
+  }));
 }
 
 }  // namespace callgate::net

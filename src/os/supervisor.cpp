@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,7 +14,6 @@
 
 #include "callgate/base/text.h"
 #include "callgate/base/url.h"
-#include "callgate/os/local_socket.h"
 
 namespace callgate::os {
 namespace {
@@ -42,7 +43,14 @@ std::vector<PassedSocket> passed_sockets() {
 }
 
 void tell_supervisor(std::string_view state) {
-  if (const auto path = environment("NOTIFY_SOCKET")) send_datagram(*path, state);
+  const std::string path = environment("NOTIFY_SOCKET").value_or("");
+  sockaddr_un to{.sun_family = AF_UNIX};
+  if (path.empty() || path.copy(to.sun_path, sizeof(to.sun_path)) == sizeof(to.sun_path)) return;
+  if (path.starts_with('@')) to.sun_path[0] = '\0';
+  // It is made once, so that the watchdog is still fed when descriptors have run out.
+  static const Descriptor kSender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  sendto(kSender.get(), state.data(), state.size(), MSG_DONTWAIT, reinterpret_cast<const sockaddr*>(&to),
+         static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size()));
 }
 
 std::optional<Duration> watchdog_time() {

@@ -11,7 +11,7 @@
 namespace callgate::policy {
 
 /// One call as conditions see it. It notes which counts they relied on.
-class CallFacts final : public Facts {
+class CallFacts {
  public:
   explicit CallFacts(const Call& call) : call_(call) {}
 
@@ -22,8 +22,9 @@ class CallFacts final : public Facts {
   }
 
   /// The value lasts until the next call.
-  json::Value root(Path::Root root) override;
-  Amount count(const Counter& counter, std::span<const Amount> thresholds) override;
+  json::Value root(Path::Root root);
+  /// The counter's value, on which the decision then rests as far as it is compared with `thresholds`.
+  Amount count(const Counter& counter, std::span<const Amount> thresholds);
 
   std::vector<CounterTest> tests;
   std::size_t counts_read = 0;

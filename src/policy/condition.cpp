@@ -7,6 +7,7 @@
 #include <array>
 #include <ranges>
 
+#include "call_facts.h"
 #include "callgate/base/unicode.h"
 #include "callgate/secrets/detector.h"
 #include "compare.h"
@@ -123,7 +124,7 @@ std::string describe_all(const std::vector<Condition>& conditions, std::string (
   return fmt::to_string(fmt::join(std::views::transform(conditions, words), " and "));
 }
 
-Finding evaluate(const Condition& condition, Use use, Facts& facts) {
+Finding evaluate(const Condition& condition, Use use, CallFacts& facts) {
   if (condition.counter != nullptr) {
     return {test_count(condition, facts.count(*condition.counter, condition.thresholds))};
   }

@@ -25,8 +25,7 @@ void write_object(std::string& out, json::Value object, bool is_secret, const Ke
   for (const json::Member member : object.members()) {
     if (keep && !keep(member.value)) continue;
     if (out.back() != '{') out += ',';
-    json::append_quoted(out, mask_name(member.key));
-    out += ':';
+    out += json::quote(mask_name(member.key)) + ':';
     write(out, member.value,
           is_secret || names_a_secret(member.key) || (is_named_secret && text::iequals(member.key, "value")),
           keep);
@@ -48,7 +47,7 @@ void write(std::string& out, json::Value value, bool is_secret, const Keep& keep
     }
     out += ']';
   } else if (value.is(Type::string) || (is_secret && value.is(Type::number))) {
-    json::append_quoted(out, is_secret ? std::string(kMask) : mask(value.string()));
+    out += json::quote(is_secret ? std::string(kMask) : mask(value.string()));
   } else {
     out += json::canonical(value);
   }

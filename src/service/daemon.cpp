@@ -6,7 +6,6 @@
 #include <thread>
 #include <utility>
 
-#include "callgate/os/local_socket.h"
 #include "callgate/os/process.h"
 
 namespace callgate::service {
@@ -69,7 +68,7 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
   const Plan plan = make_plan();
   for (Worker& worker : workers_) worker.adopt(plan);
   if (!source.reload_socket.empty()) {
-    reload_listener_.emplace(home(), os::listen_locally(source.reload_socket),
+    reload_listener_.emplace(home(), source.reload_socket,
                              [this](os::Descriptor asker, const std::string& /*peer*/) {
                                reloader_->reload_now(std::move(asker));
                              });
@@ -127,7 +126,8 @@ void Daemon::start_serving() {
   if (isatty(STDIN_FILENO) != 0)
     log::announce(
         "waiting for an MCP client's messages on standard input; to serve a URL instead, give --listen");
-  stdio_.emplace(workers_.front().only_gate(), config_->limits.max_body, [this] { enter(Stage::draining); });
+  stdio_ = frontend::open_stdio(workers_.front().only_gate(), config_->limits.max_body,
+                                [this] { enter(Stage::draining); });
   backends_.all().front().server.dedicate([this] { enter(Stage::draining); });
 }
 

@@ -9,18 +9,6 @@
 #include "daemon.h"
 
 namespace callgate::service {
-namespace {
-
-/// Why `next` cannot take the place of `running`, or nothing.
-std::string why_not_reload(const config::Config& running, const config::Config& next) {
-  for (const auto& [key, digest] : running.fixed) {
-    if (next.fixed.at(key) != digest)
-      return fmt::format("`{}` has changed, which takes a restart; restart, or change it back", key);
-  }
-  return {};
-}
-
-}  // namespace
 
 json::Members Daemon::with_policies(json::Members record) const {
   const config::Config& config = *config_;
@@ -65,7 +53,10 @@ void Daemon::on_load(const Reloader::Attempt& attempt) {
 
 std::string Daemon::try_to_adopt(const Reloader::Attempt& attempt) {
   if (!attempt.loaded.config) return attempt.error;
-  if (std::string reason = why_not_reload(*config_, *attempt.loaded.config); !reason.empty()) return reason;
+  for (const auto& [key, digest] : config_->fixed) {
+    if (attempt.loaded.config->fixed.at(key) != digest)
+      return fmt::format("`{}` has changed, which takes a restart; restart, or change it back", key);
+  }
   config_ = attempt.loaded.config;
   audit_.append(with_policies(audit::record("reload").text("outcome", "loaded")));
   log::set_level(config_->log_level);

@@ -30,17 +30,11 @@ void Client::flush() {
 
 void Client::hand_over() {
   askers_[number_] = std::exchange(asking_, {});
-  store_.submit(std::exchange(batch_, {}), [mailbox = loop_.mailbox(), alive = std::weak_ptr(alive_),
-                                            number = number_++](std::vector<Outcome> outcomes) {
-    mailbox.post([alive, number, outcomes = std::move(outcomes)] {
-      if (const auto client = alive.lock()) (*client)->deliver(number, outcomes);
-    });
-  });
-}
-
-void Client::deliver(std::uint64_t number, const std::vector<Outcome>& outcomes) {
-  const auto askers = askers_.extract(number);
-  for (std::size_t i = 0; i < outcomes.size(); ++i) askers.mapped()[i](outcomes[i]);
+  const auto deliver = [this, number = number_++](const std::vector<Outcome>& outcomes) {
+    const auto askers = askers_.extract(number);
+    for (std::size_t i = 0; i < outcomes.size(); ++i) askers.mapped()[i](outcomes[i]);
+  };
+  store_.submit(std::exchange(batch_, {}), lifetime_.guard(loop_.mailbox(), deliver));
 }
 
 }  // namespace callgate::store

@@ -24,9 +24,9 @@ Outcome MemoryStore::run(const Operation& operation, Time now) {
 }
 
 void MemoryStore::enqueue(std::vector<Operation> batch, Done done) {
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(batch.size());
-  for (const Operation& operation : batch) outcomes.push_back(run(operation, clock_));
+  sqlite::Transaction transaction(state_->database, state_->prefix);
+  auto outcomes = transaction.apply(batch, clock_);
+  transaction.commit();
   done(std::move(outcomes));
 }
 

@@ -279,6 +279,6 @@ test("an answer that comes on the GET stream is given once", async (t) => {
   stream.response.write(event(result({}, "odd")));
   assert.deepEqual(await client.next(), result({}, "odd"));
   server.calls[0].send("", 202);
-  await client.process.logs(/failed for/);
+  await client.process.logs(/failed with/);
   assert.equal((await client.ask(call("read", {}, 2))).id, 2);
 });

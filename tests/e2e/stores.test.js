@@ -174,7 +174,7 @@ test("without Redis callgate starts, cannot check others' sessions, and may waiv
     ["allowed", "state_unavailable"],
   );
   assert.deepEqual([await passed(open, 3), await code(open, "other")], [3, "not_listed"]);
-  await open.process.logs(/allowed "read" uncounted/);
+  await open.process.logs(/allowed "read" .* uncounted/);
   await store.start();
   await until(async () => (await closed.post(call("free"), older)).status === 200);
   assert.equal(await code(closed, "read", own), "allowed");

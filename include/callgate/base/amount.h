@@ -37,7 +37,7 @@ class Amount {
 
  private:
   explicit constexpr Amount(Micros micros) : micros_(micros) {}
-  static std::optional<Amount> read(std::string_view number, long scale, bool& exact);
+  static std::optional<Amount> read(std::string_view number, long scale, bool may_round);
 
   Micros micros_ = 0;
 };

@@ -48,7 +48,6 @@ class Headers {
   Headers(Headers&&) noexcept = default;
   Headers& operator=(const Headers& other) { return *this = Headers(other); }
   Headers& operator=(Headers&&) noexcept = default;
-  ~Headers() = default;
   Headers(std::initializer_list<Header> headers) {
     for (const Header& header : headers) add(header.name, header.value);
   }

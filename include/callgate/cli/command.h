@@ -39,6 +39,8 @@ struct Arguments : config::Values {
   std::string command_name;
   /// The words after `--`.
   std::vector<std::string> command;
+  /// Those of --server-config.
+  std::vector<std::string> server_names;
 };
 
 struct Command {

@@ -109,9 +109,8 @@ struct Loaded {
 Loaded load(const std::string& path, Files& files);
 
 /// From that file, what commands need to find its store and log, and with `server` also how to sign in to
-/// that one. It needs none of the file's other secrets. Throws std::runtime_error.
-void borrow_settings(const std::string& path, std::string_view server, Values& values);
-/// Throws std::runtime_error.
-std::vector<std::string> server_names(const std::string& path);
+/// that one. It needs none of the file's other secrets. Returns all its servers' names. Throws
+/// std::runtime_error.
+std::vector<std::string> borrow_settings(const std::string& path, std::string_view server, Values& values);
 
 }  // namespace callgate::config

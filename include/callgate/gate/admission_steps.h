@@ -42,7 +42,6 @@ class Admitted {
  public:
   Admitted(Admitted&&) = default;
   Admitted& operator=(Admitted&&) = default;
-  ~Admitted() = default;
 
  private:
   friend class Admission;

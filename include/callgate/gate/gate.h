@@ -67,8 +67,6 @@ class Gate {
 
   Gate(LoopContext& context, Shared& shared, Settings settings, std::shared_ptr<const policy::Policy> policy,
        Upstream& upstream);
-  Gate(const Gate&) = delete;
-  Gate& operator=(const Gate&) = delete;
   ~Gate();
 
   /// Starts an exchange. Dropping the flow says that the client has left.

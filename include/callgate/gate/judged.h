@@ -23,9 +23,6 @@ class Judged {
         kind_(kind),
         method_(method),
         stateless_(stateless) {}
-  Judged(Judged&&) noexcept = default;
-  Judged& operator=(Judged&&) noexcept = default;
-  ~Judged() = default;
 
   /// Its session is the server's own id.
   [[nodiscard]] const Request& request() const { return request_; }

@@ -90,7 +90,7 @@ class RequestTable {
     std::mutex mutex;
     std::map<Key, Entry> requests;
     std::size_t detached = 0;
-    std::map<std::string, std::map<const PendingRequest*, std::shared_ptr<PendingRequest>>> waiting;
+    std::multimap<std::string, std::shared_ptr<PendingRequest>> waiting;
     std::map<Key, Question> questions;
 
     std::shared_ptr<PendingRequest> remove(std::map<Key, Entry>::iterator entry);

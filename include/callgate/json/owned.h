@@ -17,7 +17,6 @@ class Owned {
   Owned() = default;
   Owned(Owned&&) noexcept = default;
   Owned& operator=(Owned&&) noexcept = default;
-  ~Owned() = default;
 
   /// Missing until something is added.
   [[nodiscard]] Value value() const { return tape_.empty() ? Value() : Value(tape_.data()); }

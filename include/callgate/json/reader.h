@@ -38,8 +38,6 @@ struct Source {
 class Reader {
  public:
   Reader();
-  Reader(Reader&&) noexcept;
-  Reader& operator=(Reader&&) noexcept;
   ~Reader();
 
   /// The result is valid until the next use of this reader, and does not refer to the text.

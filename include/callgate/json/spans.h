@@ -46,7 +46,6 @@ std::string unquote(std::string_view literal);
 std::string quote(std::string_view text);
 /// How many of its first bytes need no escape and are ASCII.
 std::size_t plain_prefix(std::string_view text);
-void append_quoted(std::string& literal, std::string_view text);
 void append_quoted(Buffer& literal, std::string_view text);
 
 }  // namespace callgate::json

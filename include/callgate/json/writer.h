@@ -21,7 +21,6 @@ class Members {
   Members(Members&&) noexcept = default;
   Members& operator=(const Members& other) { return *this = Members(other); }
   Members& operator=(Members&&) noexcept = default;
-  ~Members() = default;
 
   Members& text(std::string_view key, std::string_view value);
   /// For callgate's own words, which need no escaping.

@@ -40,8 +40,8 @@ class Dialer {
   Resolution known_;
   Clock::time_point known_until_;
   std::vector<std::weak_ptr<Attempt>> waiting_;
-  /// Set while a look-up runs; its thread holds this weakly.
-  std::shared_ptr<Dialer*> looking_up_;
+  bool is_looking_up_ = false;
+  Lifetime lifetime_;
 };
 
 }  // namespace callgate::net

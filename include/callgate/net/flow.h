@@ -16,31 +16,40 @@ class Flow {
   virtual void cancel() = 0;
 };
 
-/// Owns a flow, and cancels it when dropped.
-class FlowPtr {
+/// The one owner of a `T`, which calls `End` on it when dropped. The object itself lives until its last event
+/// has passed.
+template <typename T, void (T::*End)()>
+class Owner {
  public:
-  FlowPtr() = default;
-  explicit FlowPtr(std::shared_ptr<Flow> flow) : flow_(std::move(flow)) {}
-  FlowPtr(FlowPtr&&) noexcept = default;
-  FlowPtr& operator=(FlowPtr&& other) noexcept {
+  Owner() = default;
+  explicit Owner(std::shared_ptr<T> owned) : owned_(std::move(owned)) {}
+  Owner(Owner&&) noexcept = default;
+  Owner& operator=(Owner&& other) noexcept {
     reset();
-    flow_ = std::move(other.flow_);
+    owned_ = std::move(other.owned_);
     return *this;
   }
-  ~FlowPtr() { reset(); }
+  ~Owner() { reset(); }
 
   void reset() {
-    if (const auto flow = std::move(flow_)) flow->cancel();
+    if (const auto owned = std::move(owned_)) (*owned.*End)();
   }
-  void pause() const {
-    if (flow_) flow_->pause();
-  }
-  void resume() const {
-    if (flow_) flow_->resume();
-  }
+  explicit operator bool() const { return owned_ != nullptr; }
+  T* operator->() const { return owned_.get(); }
 
  private:
-  std::shared_ptr<Flow> flow_;
+  std::shared_ptr<T> owned_;
+};
+
+struct FlowPtr : Owner<Flow, &Flow::cancel> {
+  using Owner::Owner;
+
+  void pause() const {
+    if (*this) (*this)->pause();
+  }
+  void resume() const {
+    if (*this) (*this)->resume();
+  }
 };
 
 }  // namespace callgate::net

@@ -48,8 +48,6 @@ class HttpParser {
   static constexpr std::size_t kMaxChunkLine = 8 * kKiB;
 
   explicit HttpParser(Side side, std::size_t max_head = kMaxHead);
-  HttpParser(const HttpParser&) = delete;
-  HttpParser& operator=(const HttpParser&) = delete;
   ~HttpParser();
 
   /// Consumes from the front of `input`. What is left must be offered again, with more after it.

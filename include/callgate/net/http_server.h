@@ -89,8 +89,6 @@ class HttpServer {
   using MakeHandler = std::function<std::unique_ptr<HttpHandler>(HttpResponder&)>;
 
   HttpServer(Loop& loop, HttpShared& shared, MakeHandler make_handler);
-  HttpServer(const HttpServer&) = delete;
-  HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
   /// `tls` is null for plain HTTP.

@@ -26,8 +26,8 @@ class Listener {
 
   /// Throws std::runtime_error if it cannot listen there.
   Listener(Loop& loop, const std::vector<ListenPlace>& places, const Accept& accept);
-  /// Takes over a Unix socket that listens.
-  Listener(Loop& loop, os::Descriptor socket, const Accept& accept);
+  /// On a Unix socket that only its owner may connect to. It replaces one that nobody listens on.
+  Listener(Loop& loop, const std::string& path, const Accept& accept);
 
   /// Of the first place. With the port that was picked, if 0 was asked for.
   [[nodiscard]] const Address& address() const { return address_; }
@@ -36,5 +36,8 @@ class Listener {
   Address address_;
   std::vector<std::shared_ptr<void>> acceptors_;
 };
+
+/// Connects to a Unix socket, and returns all that comes until it is closed. Throws std::runtime_error.
+std::string ask_locally(const std::string& path, Duration timeout);
 
 }  // namespace callgate::net

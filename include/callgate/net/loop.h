@@ -52,7 +52,6 @@ class Timer : public Linked<Timer> {
   Timer(Loop& loop, Task on_expiry) : loop_(loop), on_expiry_(std::move(on_expiry)) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
-  ~Timer() = default;
 
   void set(Duration delay);
   void set(Clock::time_point deadline);
@@ -84,12 +83,30 @@ class Mailbox {
   std::shared_ptr<Slot> slot_;
 };
 
+/// As a member, it lets callbacks refer to an object that may be gone by the time that they are called.
+class Lifetime {
+ public:
+  /// `task`, which does nothing once this is destroyed or replaced. It is for this object's own thread.
+  auto guard(auto task) const {
+    return [alive = std::weak_ptr(alive_), task = std::move(task)](auto&&... values) mutable {
+      if (!alive.expired()) task(std::forward<decltype(values)>(values)...);
+    };
+  }
+  /// The same for any thread: the task is posted, with the values that it is given.
+  auto guard(Mailbox mailbox, auto task) const {
+    return [mailbox = std::move(mailbox), task = guard(std::move(task))](auto... values) {
+      mailbox.post([task = task, ... values = std::move(values)]() mutable { task(std::move(values)...); });
+    };
+  }
+
+ private:
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+};
+
 /// One thread's Asio context. All that is made on a loop is used on that thread alone, and ends before it.
 class Loop {
  public:
   Loop();
-  Loop(const Loop&) = delete;
-  Loop& operator=(const Loop&) = delete;
   ~Loop();
 
   /// Runs until stop().

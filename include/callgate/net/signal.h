@@ -14,8 +14,12 @@ class Signal {
   Signal(Loop& loop, int number, Task task);
 
  private:
-  class Waiter;
-  std::shared_ptr<Waiter> waiter_;
+  struct Set;
+  void wait();
+
+  std::shared_ptr<Set> set_;
+  Task task_;
+  Lifetime lifetime_;
 };
 
 }  // namespace callgate::net

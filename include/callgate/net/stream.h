@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "callgate/base/budget.h"
+#include "callgate/net/flow.h"
 #include "callgate/net/loop.h"
 #include "callgate/os/files.h"
 
@@ -21,7 +22,7 @@ class Stream {
   class Handler {
    public:
     /// `bytes` is valid only during the call. One more call may come after pause_reading().
-    virtual void on_data(std::string_view bytes) = 0;
+    virtual void on_data(std::string_view /*bytes*/) {}
     /// The last call. `error` is empty if the peer ended in good order.
     virtual void on_closed(std::string_view error) = 0;
     /// All that had to be queued has gone out.
@@ -52,28 +53,7 @@ class Stream {
   [[nodiscard]] bool congested() const { return queued() > kHighWater; }
 };
 
-/// Owns a stream, and closes it when dropped. The stream itself lives until its last event has passed.
-class StreamPtr {
- public:
-  StreamPtr() = default;
-  explicit StreamPtr(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
-  StreamPtr(StreamPtr&&) noexcept = default;
-  StreamPtr& operator=(StreamPtr&& other) noexcept {
-    reset();
-    stream_ = std::move(other.stream_);
-    return *this;
-  }
-  ~StreamPtr() { reset(); }
-
-  void reset() {
-    if (const auto stream = std::move(stream_)) stream->close();
-  }
-  explicit operator bool() const { return stream_ != nullptr; }
-  Stream* operator->() const { return stream_.get(); }
-
- private:
-  std::shared_ptr<Stream> stream_;
-};
+using StreamPtr = Owner<Stream, &Stream::close>;
 
 /// Takes over a connected socket.
 StreamPtr open_socket(Loop& loop, os::Descriptor socket);

@@ -16,21 +16,16 @@ bool enabled(Level level);
 /// Writes at any level, for what the user cannot do without.
 void announce(std::string_view line);
 
-template <typename... Args>
-void debug(fmt::format_string<Args...> format, Args&&... args) {
-  if (enabled(Level::debug)) write(Level::debug, fmt::format(format, std::forward<Args>(args)...));
-}
-template <typename... Args>
-void info(fmt::format_string<Args...> format, Args&&... args) {
-  if (enabled(Level::info)) write(Level::info, fmt::format(format, std::forward<Args>(args)...));
-}
-template <typename... Args>
-void warn(fmt::format_string<Args...> format, Args&&... args) {
-  if (enabled(Level::warn)) write(Level::warn, fmt::format(format, std::forward<Args>(args)...));
-}
-template <typename... Args>
-void error(fmt::format_string<Args...> format, Args&&... args) {
-  write(Level::error, fmt::format(format, std::forward<Args>(args)...));
-}
+template <Level Least>
+struct Writer {
+  template <typename... Args>
+  void operator()(fmt::format_string<Args...> format, Args&&... args) const {
+    if (enabled(Least)) write(Least, fmt::format(format, std::forward<Args>(args)...));
+  }
+};
+inline constexpr Writer<Level::debug> debug;
+inline constexpr Writer<Level::info> info;
+inline constexpr Writer<Level::warn> warn;
+inline constexpr Writer<Level::error> error;
 
 }  // namespace callgate::log

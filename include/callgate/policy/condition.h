@@ -85,17 +85,7 @@ struct Finding {
   std::string_view remark;
 };
 
-/// What conditions look at.
-class Facts {
- public:
-  virtual json::Value root(Path::Root root) = 0;
-  /// The counter's value, on which the decision then rests as far as it is compared with `thresholds`.
-  virtual Amount count(const Counter& counter, std::span<const Amount> thresholds) = 0;
-
- protected:
-  ~Facts() = default;
-};
-
-Finding evaluate(const Condition& condition, Use use, Facts& facts);
+class CallFacts;
+Finding evaluate(const Condition& condition, Use use, CallFacts& facts);
 
 }  // namespace callgate::policy

@@ -60,7 +60,6 @@ struct File {
   /// Its rules point into `counters`.
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File() = default;
 
   std::string path;
   bool default_allow = false;

@@ -13,8 +13,6 @@ class Client {
   using Done = std::function<void(const Outcome& outcome)>;
 
   Client(net::Loop& loop, Store& store);
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
   /// What was asked is still done, but nobody is told.
   ~Client();
 
@@ -24,7 +22,6 @@ class Client {
  private:
   void flush();
   void hand_over();
-  void deliver(std::uint64_t number, const std::vector<Outcome>& outcomes);
 
   net::Loop& loop_;
   Store& store_;
@@ -36,7 +33,7 @@ class Client {
   std::uint64_t number_ = 0;
 
   net::Deferred flush_;
-  std::shared_ptr<Client*> alive_ = std::make_shared<Client*>(this);
+  net::Lifetime lifetime_;
 };
 
 }  // namespace callgate::store

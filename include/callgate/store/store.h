@@ -104,8 +104,6 @@ std::unique_ptr<Store> open_redis(RedisAddress address, const Settings& settings
 class MemoryStore final : public Store {
  public:
   MemoryStore();
-  MemoryStore(const MemoryStore&) = delete;
-  MemoryStore& operator=(const MemoryStore&) = delete;
   ~MemoryStore() override;
 
   using Store::run;
