@@ -38,7 +38,9 @@ void measure(const std::string& callgate, const std::string& folder, int count, 
   const auto began = std::chrono::steady_clock::now();
   const os::Spawned child =
       os::spawn({.command = {"/bin/sh", "-c", R"(cd "$2" && exec "$0" $1 --state-dir . >/dev/null)", callgate,
-                             words, folder}});
+                             words, folder},
+                 .sandbox = {.is_on = false}},
+                {});
   int status = 0;
   rusage usage{};
   if (wait4(child.pid, &status, 0, &usage) < 0 || status != 0) throw std::runtime_error(words + " failed");

@@ -34,7 +34,8 @@ int serve() {
 
 class Session {
  public:
-  explicit Session(const Command& command) : child_(os::spawn({command})) {
+  explicit Session(const Command& command)
+      : child_(os::spawn({.command = command, .sandbox = {.is_on = false}}, {})) {
     fcntl(child_.output.get(), F_SETFL, 0);
     ask("initialize", R"({"protocolVersion":"2025-11-25"})");
   }
@@ -82,26 +83,39 @@ double milliseconds_since(Clock::time_point began) {
 /// Prints the medians of interleaved rounds.
 template <typename Measure>
 void compare(std::string_view what, const std::array<Command, 2>& commands, std::size_t rounds,
-             const Measure& measure) {
+             const Measure& measure, std::array<std::string_view, 2> names = {"direct", "through callgate"}) {
   std::array<std::vector<double>, 2> times;
   for (std::size_t round = 0; round < 2 * rounds; ++round)
     times.at(round % 2).push_back(measure(commands.at(round % 2)));
   for (auto& each : times) std::sort(each.begin(), each.end());
   const double direct = times[0][rounds / 2];
   const double guarded = times[1][rounds / 2];
-  fmt::print("{:<24} direct {:7.1f} ms   through callgate {:7.1f} ms   added {:7.1f} ms\n", what, direct,
+  fmt::print("{:<24} {} {:7.1f} ms   {} {:7.1f} ms   added {:7.1f} ms\n", what, names[0], direct, names[1],
              guarded, guarded - direct);
 }
 
 void measure_all(const std::string& callgate, const std::string& self, const std::string& folder) {
   std::ofstream(folder + "/policy.yaml") << "default: deny\ntools: {read: {rate_limit: 1000000/day}}\n";
-  const std::array commands{Command{self, "--serve"}, Command{callgate, "-c", folder + "/policy.yaml",
-                                                              "--state-dir", folder, "--", self, "--serve"}};
-  compare("start to first answer", commands, 41, [](const Command& command) {
+  const auto guarded = [&](const char* sandbox) {
+    return Command{callgate,
+                   "-c",
+                   folder + "/policy.yaml",
+                   "--state-dir",
+                   folder + "/state",
+                   "--sandbox",
+                   sandbox,
+                   "--",
+                   self,
+                   "--serve"};
+  };
+  const std::array commands{Command{self, "--serve"}, guarded("on")};
+  const auto time_start = [](const Command& command) {
     const auto began = Clock::now();
     const Session session(command);
     return milliseconds_since(began);
-  });
+  };
+  compare("start to first answer", commands, 41, time_start);
+  compare("the sandbox's part", {guarded("off"), guarded("on")}, 41, time_start, {"off", "on"});
   for (const std::size_t megabytes : {5, 50}) {
     compare(fmt::format("a {} MB result", megabytes), commands, 7, [megabytes](const Command& command) {
       Session session(command);

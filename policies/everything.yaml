@@ -5,6 +5,9 @@ default: deny
 # It prints the server's environment, secrets included.
 hide: [get-env]
 
+resources: {allow: ["demo://*"]}
+prompts: {allow: ["*"]}
+
 tools:
   echo: {rate_limit: 60/minute, scope: grant}
   "get-*": {}

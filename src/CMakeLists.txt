@@ -24,7 +24,7 @@ callgate_folder(catalog USES policy LIBRARIES PkgConfig::re2)
 callgate_folder(metrics USES base)
 
 # The shell.
-callgate_folder(os USES base LIBRARIES spdlog::spdlog)
+callgate_folder(os USES base LIBRARIES spdlog::spdlog PkgConfig::seccomp)
 callgate_folder(net USES os LIBRARIES OpenSSL::SSL Threads::Threads)
 callgate_folder(store USES net LIBRARIES PkgConfig::hiredis PkgConfig::sqlite)
 callgate_folder(audit USES net policy secrets)

@@ -16,5 +16,8 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 
+add_executable(without support/without.cpp)
+target_link_libraries(without PRIVATE PkgConfig::seccomp)
+
 include(GoogleTest)
 gtest_discover_tests(callgate_tests DISCOVERY_MODE PRE_TEST)

@@ -12,7 +12,8 @@ namespace callgate::approval {
 class CommandNotifier::Run final : net::Child::Handler {
  public:
   Run(const CommandNotifier& notifier, const store::Approval& request)
-      : child_(notifier.supervisor_.spawn({.command = {"/bin/sh", "-c", notifier.command_}}, *this)),
+      : child_(notifier.supervisor_.spawn(
+            {.command = {"/bin/sh", "-c", notifier.command_}, .sandbox = {.is_on = false}}, *this)),
         expiry_(notifier.loop_, [this] { end(); }) {
     child_->write(json::dump(to_json(request, Detail::whole)) + "\n");
     child_->close_input();

@@ -20,13 +20,15 @@ bool can_be_asked(json::Value capabilities) {
 
 std::optional<std::string> question(const store::Approval& request) {
   if (request.params.size() > kLongestQuestion) return std::nullopt;
-  const std::string message =
-      fmt::format("callgate: allow this call to {}? Accept to send it, or decline to refuse it.\n\n{}",
-                  text::printable(about(request, "server")), describe_call(request));
+  const std::string message = fmt::format(
+      "callgate: allow this call to {}? Tick the box and accept to send it, or decline to refuse it.\n\n{}",
+      text::printable(about(request, "server")), describe_call(request));
   if (message.size() > kLongestQuestion) return std::nullopt;
-  return fmt::format(
-      R"("method":"elicitation/create","params":{{"message":{},"requestedSchema":{{"type":"object","properties":{{}}}}}})",
-      json::quote(message));
+  // Some clients accept a form unseen if it has nothing to fill in, or if its defaults fill it.
+  constexpr std::string_view kForm =
+      R"({"type":"object","properties":{"approve":{"type":"boolean","title":"Allow this call"}},"required":["approve"]})";
+  return fmt::format(R"("method":"elicitation/create","params":{{"message":{},"requestedSchema":{}}})",
+                     json::quote(message), kForm);
 }
 
 std::string as_request(std::string_view question, const std::string& token) {
@@ -45,7 +47,9 @@ json::Value answer_in(json::Value params) {
 
 std::optional<store::Approval::State> read_answer(json::Value result) {
   const auto action = result["action"].string();
-  if (action == "accept") return store::Approval::State::approved;
+  if (const json::Value approves = result["content"]["approve"];
+      action == "accept" && approves.is(json::Type::boolean))
+    return approves.is_true() ? store::Approval::State::approved : store::Approval::State::denied;
   return action == "decline" ? std::optional(store::Approval::State::denied) : std::nullopt;
 }
 

@@ -7,6 +7,7 @@
 
 #include "callgate/os/log.h"
 #include "chain.h"
+#include "command_records.h"
 #include "copier.h"
 
 namespace callgate::audit {
@@ -93,11 +94,13 @@ void Log::maintain() {
   std::unique_lock lock(mutex_);
   auto next_check = std::chrono::steady_clock::now();
   auto next_report = next_check;
+  CommandRecords commands(settings_.folder);
   for (;;) {
     if (const auto now = std::chrono::steady_clock::now(); now >= next_check && !stopping_) {
       next_check = now + 500ms;
       chain_->check_file();
       if (!trouble_.empty()) append_locked({});
+      if (copier_) copy_commands(commands, lock);
       if (settings_.keep_days > 0) prune(lock);
       if (now >= next_report) {
         report_head();
@@ -109,6 +112,16 @@ void Log::maintain() {
     sync_waiting(lock);
     if (is_last) return;
   }
+}
+
+void Log::copy_commands(CommandRecords& commands, std::unique_lock<std::mutex>& lock) {
+  lock.unlock();
+  try {
+    copier_->add(commands.take());
+  } catch (const std::runtime_error& error) {
+    log::debug("the records of commands will be copied later: {}", error.what());
+  }
+  lock.lock();
 }
 
 /// One sync serves all who are waiting.

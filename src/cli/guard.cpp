@@ -78,17 +78,19 @@ config::Config read_flags(const Arguments& arguments, const std::string& policy)
 int guard(const Arguments& arguments) {
   const std::string path = policy_path(arguments);
   const bool shadow = arguments.toggle("shadow");
-  const auto with_policy = [flags = read_flags(arguments, path)](config::PolicyPtr policy) {
+  const auto with_policy = [flags = read_flags(arguments, path)](config::PolicyPtr policy,
+                                                                 const config::Files& files) {
     auto config = std::make_shared<config::Config>(flags);
     config->servers.front().policy = std::move(policy);
+    files.protect(config->protected_paths);
     return config;
   };
   service::Source source{
       .what = "the policy " + path, .load = [with_policy, path, shadow](config::Files& files) {
         auto [policy, diagnostics] = files.load_policy(path, shadow);
-        return config::Loaded{policy ? with_policy(policy) : nullptr, std::move(diagnostics)};
+        return config::Loaded{policy ? with_policy(policy, files) : nullptr, std::move(diagnostics)};
       }};
-  auto config = with_policy(config::load_policy_or_throw(path, source.files, shadow));
+  auto config = with_policy(config::load_policy_or_throw(path, source.files, shadow), source.files);
   return service::run(std::move(config), std::move(source));
 }
 
@@ -159,7 +161,8 @@ Command guard_command() {
               "  callgate -c POLICY [--listen HOST:PORT] -- COMMAND...\n"
               "  callgate -c POLICY [--listen HOST:PORT] --upstream URL\n\n"
               "Without --listen, the client is on standard input and output.\n",
-          .groups = {general, upstream_flags(), listener_flags(), approval_flags(), console, audit_flags(),
+          .groups = {general, upstream_flags(), sandbox_flags(), listener_flags(), approval_flags(), console,
+                     audit_flags(),
                      state_flags({{"state-fail-mode", "closed|open",
                                    "Refuse or waive limits while the store is down [closed]"}}),
                      limits},

@@ -6,12 +6,13 @@
 #include "callgate/config/config.h"
 #include "callgate/os/log.h"
 #include "callgate/os/process.h"
+#include "callgate/os/supervisor.h"
 
 namespace callgate::cli {
 namespace {
 
 constexpr const char* kServiceConfig = "/etc/callgate/callgate.yaml";
-constexpr const char* kServiceState = "/var/lib/callgate";
+using os::kServiceState;
 
 /// Fills in the service's config if that is meant.
 void choose_service(Arguments& arguments) {

@@ -46,13 +46,7 @@ int change_sign_in(const Arguments& arguments, bool signs_in) {
   const std::string target = arguments.text("SERVER", config::shown_url(url));
   check_recordable(arguments);
   if (signs_in) {
-    oauth::LoginOptions login_options = config::read_login_options(arguments);
-    if (!login_options.client.secret.empty() && login_options.issuer.empty()) {
-      // Or the server could name another issuer, and be given the secret.
-      const auto earlier = file.read();
-      if (earlier && earlier->client.id == login_options.client.id)
-        login_options.issuer = earlier->resource.issuer;
-    }
+    const oauth::LoginOptions login_options = config::read_login_options(arguments);
     oauth::Web web(arguments.text("ca-file"));
     const oauth::SignIn sign_in = login_options.as_machine
                                       ? oauth::sign_in_as_machine(web, url, login_options)
@@ -95,7 +89,7 @@ Command login_command() {
        {"client-secret", "SECRET", "Its secret; expands ${NAME} and ${file:PATH}"},
        {"client-credentials", "", "Sign in as that client, with no person", Kind::toggle},
        {"scope", "SCOPE", "What to ask for; repeatable [what the server names]", Kind::repeated},
-       {"issuer", "URL", "Which of the server's authorization servers [the first]"},
+       {"issuer", "URL", "Which of the server's authorization servers; needed with a secret [the first]"},
        {"redirect-port", "PORT", "Of http://127.0.0.1:PORT/callback [any free one]"},
        {"no-browser", "", "Only print the address to sign in at", Kind::toggle}}};
   return {"login",

@@ -54,12 +54,25 @@ FlagGroup upstream_flags() {
            {"connect-timeout", "TIME", "The longest wait for a connection [10s]"}}};
 }
 
+FlagGroup sandbox_flags() {
+  return {
+      "A command's sandbox",
+      {{"sandbox", "on|off", "Keep it from callgate's files, secrets and process [on]"},
+       {"sandbox-read", "PATH", "It may read only these and the system's; repeatable", Flag::Kind::repeated},
+       {"sandbox-write", "PATH", "It may change only these; repeatable", Flag::Kind::repeated},
+       {"sandbox-network", "true|false", "Whether it may use the network [true]"}}};
+}
+
 upstream::Settings read_upstream(const Arguments& arguments) {
   if (!arguments.command.empty()) {
     if (arguments.typed("upstream")) throw UsageError("a command and --upstream are both given; keep one");
     if (arguments.typed("header"))
       throw UsageError("--header is for a URL; give a command its credentials in the environment");
-    return {.launch = {arguments.command}};
+    return {.launch = {.command = arguments.command, .sandbox = config::read_sandbox(arguments, "")}};
+  }
+  for (const Flag& flag : sandbox_flags().flags) {
+    if (arguments.typed(flag.name))
+      throw UsageError(fmt::format("--{} is for a server that callgate starts; leave it out", flag.name));
   }
   const std::string url =
       arguments.required("upstream", "a server is needed; give its command after --, or --upstream URL");

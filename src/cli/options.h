@@ -18,6 +18,7 @@ config::PolicyPtr load_policy(const Arguments& arguments);
 
 inline const Flag kCaFileFlag{"ca-file", "FILE", "More certificate authorities to trust, in PEM"};
 FlagGroup upstream_flags();
+FlagGroup sandbox_flags();
 /// The command after `--`, or else the URL.
 upstream::Settings read_upstream(const Arguments& arguments);
 

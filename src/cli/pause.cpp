@@ -1,8 +1,14 @@
 #include "callgate/approval/pause.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <ranges>
+#include <set>
+
+#include "callgate/audit/files.h"
 #include "callgate/base/unicode.h"
+#include "callgate/json/spans.h"
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "options.h"
@@ -24,6 +30,25 @@ std::string chosen(const Arguments& arguments) {
   return keys.front();
 }
 
+/// A pause holds for one exact name, and a server's is derived unless it was given.
+void warn_if_unknown(const Arguments& arguments, const std::string& kind) {
+  constexpr std::size_t kMostLines = 100'000;
+  constexpr std::size_t kMostShown = 20;
+  std::set<std::string> names;
+  std::size_t lines = 0;
+  const std::string folder = config::audit_folder(arguments);
+  for (const auto parts = audit::list_parts(folder); const audit::Part& part : parts | std::views::reverse) {
+    audit::LineReader reader(part.path_in(folder));
+    for (auto line = reader.next(); line; line = reader.next()) {
+      const std::string name = json::unquote(json::find_span(*line, {kind}));
+      if (name == arguments.text(kind) || ++lines == kMostLines) return;
+      if (!name.empty() && names.size() < kMostShown) names.insert(text::quote(name));
+    }
+  }
+  fmt::print(stderr, "callgate: no {} named {} is in the audit log, so this may stop nothing{}{}\n", kind,
+             text::quote(arguments.text(kind)), names.empty() ? "" : "; it has ", fmt::join(names, ", "));
+}
+
 int change(const Arguments& arguments, bool pauses) {
   const approval::Pause pause(chosen(arguments), os::who_runs_this(), wall_clock(), read_note(arguments));
   if (!pauses) check_recordable(arguments);
@@ -40,6 +65,9 @@ int change(const Arguments& arguments, bool pauses) {
   if (pauses)
     fmt::print(stderr, "That holds for every callgate on {}. Names must match exactly.\n",
                text::printable(config::read_state(arguments).describe()));
+  if (pauses && arguments.typed("caller")) warn_if_unknown(arguments, "caller");
+  if (pauses && arguments.typed("server") && !arguments.has("server-config"))
+    warn_if_unknown(arguments, "server");
   return kSuccess;
 }
 

@@ -72,8 +72,11 @@ Command pin_command() {
       "Options",
       {{"output", "FILE", "The file that a policy's `pins` names", Flag::Kind::single, "-o"},
        {"check", "", "Only show what has changed, and fail if anything has", Flag::Kind::toggle}}};
-  return {
-      "pin", "Records what each of a server's tools looks like today", {options, survey_flags()}, pin, true};
+  return {"pin",
+          "Records what each of a server's tools looks like today",
+          {options, survey_flags(), sandbox_flags()},
+          pin,
+          true};
 }
 
 }  // namespace callgate::cli

@@ -1,9 +1,12 @@
+#include <unistd.h>
+
 #include <chrono>
 #include <stdexcept>
 
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/net/listener.h"
+#include "callgate/os/supervisor.h"
 #include "callgate/service/service.h"
 #include "commands.h"
 
@@ -11,8 +14,12 @@ namespace callgate::cli {
 namespace {
 
 int reload(const Arguments& arguments) {
-  const std::string answer =
-      net::ask_locally(arguments.text("reload-socket", "/run/callgate/reload.sock"), std::chrono::minutes(1));
+  const std::string of_service = std::string(os::kServiceRuntime) + "/reload.sock";
+  const std::string socket = arguments.text("reload-socket", of_service);
+  if (socket == of_service && geteuid() == 0 && access(socket.c_str(), F_OK) == 0 &&
+      access(os::kServiceCredentials, F_OK) == 0)
+    os::hand_over_credentials();
+  const std::string answer = net::ask_locally(socket, std::chrono::minutes(1));
   const auto lines = text::split(text::trim(answer), '\n');
   if (lines.front().empty())
     throw std::runtime_error("callgate is stopping, or has too many reloads waiting; try again");

@@ -71,6 +71,7 @@ std::vector<Record> scan_client(const Arguments& arguments, bool& all_answered) 
       if (!entry.trouble.empty()) throw std::runtime_error(entry.trouble);
       upstream::Settings settings{
           .launch = entry.launch, .target = {.headers = entry.headers}, .old_style = entry.is_old_style};
+      settings.launch.sandbox = config::read_sandbox(arguments, "");
       if (!entry.url.empty()) config::read_target(arguments, entry.url, settings.target);
       records.push_back(scan_live(arguments, std::move(settings), entry.name));
     } catch (const std::runtime_error& error) {
@@ -127,7 +128,7 @@ Command scan_command() {
        {"fail-on", "WORD", "A finding's severity, a grade, or `change`"}}};
   return {"scan",
           "Classes a server's tools by risk, and drafts a policy for it",
-          {options, survey_flags()},
+          {options, survey_flags(), sandbox_flags()},
           scan,
           true};
 }

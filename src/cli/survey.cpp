@@ -1,12 +1,34 @@
 #include "survey.h"
 
 #include <chrono>
+#include <filesystem>
 #include <memory>
 #include <string>
 
+#include "callgate/config/readers.h"
 #include "options.h"
 
 namespace callgate::cli {
+namespace {
+
+os::ProtectedPaths protected_paths(const Arguments& arguments) {
+  os::ProtectedPaths paths = config::read_protected_paths(arguments);
+  config::Files files;
+  for (const std::string& path : {arguments.text("config"), arguments.text("output")}) {
+    if (std::filesystem::is_directory(path)) paths.read_only.insert(std::filesystem::absolute(path));
+    // If it is a policy, this also finds what it includes and pins.
+    if (std::filesystem::is_regular_file(path)) files.load_policy(path);
+  }
+  // A client's config has the credentials of its other servers.
+  if (arguments.has("client-config"))
+    paths.hidden.insert(std::filesystem::absolute(arguments.text("client-config")));
+  files.protect(paths);
+  paths.reloaded.clear();
+  return paths;
+}
+
+}  // namespace
+
 bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::BlockingPool& blocking_pool) {
   const auto bearer =
       config::read_bearer(arguments, {.state_dir = config::state_dir(arguments)}, settings, "");
@@ -19,7 +41,8 @@ bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::B
 insight::Survey survey_live(const Arguments& arguments, upstream::Settings settings, insight::Depth depth) {
   net::Loop loop;
   Budget budget(4 * insight::Survey::kMaxSize);
-  net::ChildSupervisor supervisor(loop);
+  net::ChildSupervisor supervisor(loop,
+                                  settings.is_command() ? protected_paths(arguments) : os::ProtectedPaths());
   upstream::Server server(loop, supervisor, std::move(settings), budget);
   server.dedicate([] {});
   auto found = insight::survey_server(loop, *server.connect(loop),

@@ -55,7 +55,7 @@ Command validate_command() {
                            {"strict", "", "Fail on warnings too", Flag::Kind::toggle}}};
   return {"validate",
           "Reports the mistakes of a policy or config, and what a policy's server lacks",
-          {options, survey_flags()},
+          {options, survey_flags(), sandbox_flags()},
           validate,
           true};
 }

@@ -141,6 +141,7 @@ void read_common(const Values& values, Config& config) {
   config.limits = read_limits(values);
   config.state_dir = state_dir(values);
   config.state = read_state(values);
+  config.protected_paths = read_protected_paths(values);
   config.audit = read_audit(values, !config.listener);
   config.notifiers = {
       read_webhook(values), values.text("approval-notify"),

@@ -28,8 +28,10 @@ std::optional<identity::Template> ConfigReader::read_template(const document::No
   const auto written = document::read_text(node, what, report);
   if (!written) return std::nullopt;
   try {
-    return identity::Template(*written, folder,
-                              [this](const std::string& path) { return files.read_secret(path); });
+    identity::Template value(*written, folder,
+                             [this](const std::string& path) { return files.read_secret(path); });
+    for (const std::string& pattern : value.file_patterns()) files.hide(pattern);
+    return value;
   } catch (const std::runtime_error& error) {
     report.mistake(node.place, error.what());
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include "callgate/base/crypto.h"
 #include "callgate/document/node.h"
 #include "callgate/os/files.h"
+#include "callgate/os/links.h"
 #include "callgate/os/secrets.h"
 
 namespace callgate::config {
@@ -19,13 +20,15 @@ std::string Files::read(const std::string& path) {
 
 std::string Files::read_secret(const std::string& path) {
   paths_.insert(path);
+  hide(path);
   return note(os::read_secret(path));
 }
 
 policy::Loaded Files::load_policy(const std::string& path, bool all_in_shadow) {
   return policy::load(path, read(path),
                       {.read_included = [this](const std::string& included) { return read(included); },
-                       .all_in_shadow = all_in_shadow});
+                       .all_in_shadow = all_in_shadow,
+                       .follow_links = [](std::string_view written) { return os::aliases_of(written); }});
 }
 
 std::string Files::watch(const std::string& path) {

@@ -65,6 +65,7 @@ inline constexpr std::array kServerKeys{
     Key{"url", "upstream", Key::Kind::node},
     Key{"command", "command", Key::Kind::node},
     Key{"env", "env", Key::Kind::node},
+    Key{"sandbox", "sandbox", Key::Kind::node},
     Key{"headers", "header", Key::Kind::node},
     Key{"pass_headers", "pass-header", Key::Kind::list},
     Key{"roles", "roles", Key::Kind::list},
@@ -83,6 +84,12 @@ inline constexpr std::array kServerKeys{
     Key{"oauth.client_credentials", "client-credentials"},
     Key{"oauth.issuer", "issuer"},
     Key{"oauth.scopes", "scope", Key::Kind::list},
+};
+
+inline constexpr std::array kSandboxKeys{
+    Key{"read", "sandbox-read", Key::Kind::list},
+    Key{"write", "sandbox-write", Key::Kind::list},
+    Key{"network", "sandbox-network"},
 };
 
 inline constexpr std::array kIssuerKeys{

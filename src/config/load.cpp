@@ -60,6 +60,7 @@ Endpoint read_endpoint(const Values& values, std::string_view name, const std::s
   } else if (!certificate.empty() && !key.empty()) {
     files.watch(certificate);
     files.watch(key);
+    files.hide(key);
     values.attempt(section, [&] { endpoint.tls = std::make_shared<net::TlsIdentity>(certificate, key); });
   }
   return endpoint;
@@ -139,9 +140,9 @@ void read_config(ConfigReader& reader, Config& config, std::vector<document::Dia
   read_public_url(values, listener.address(), config);
   for (const auto* name : {"public-url", "trusted-proxy"}) {
     if (values.has(name) && !config.auth.any() && !values.toggle("allow-anonymous"))
-      values.warn(
-          name,
-          "whoever reaches the proxy in front can call every server; add `auth`, or `allow_anonymous: true`");
+      values.complain(name,
+                      "whoever reaches the proxy in front could call every server; add `auth`, or "
+                      "`allow_anonymous: true`");
   }
   read_admin(values, reader, config);
   std::set<std::string> names;
@@ -151,6 +152,12 @@ void read_config(ConfigReader& reader, Config& config, std::vector<document::Dia
     config.servers.push_back(read_server(entry, values, config, reader, of_policies));
   }
   config.fixed = fixed_settings(values, config);
+  // A config may have tokens written in it.
+  reader.files.hide(reader.report.file());
+  reader.files.protect(config.protected_paths);
+  const auto redacts = [](const Server& server) { return server.policy && server.policy->redacts; };
+  const bool has_masks = std::ranges::any_of(config.servers, redacts);
+  for (Server& server : config.servers) server.gate.terms.masks_elsewhere = has_masks;
 }
 
 /// What was typed wins, and the file wins over the environment.

@@ -25,7 +25,7 @@ class UpstreamReader {
       : own_(own), config_(config), reader_(reader), settings_(settings) {}
 
   void read_url(const Node& node) {
-    refuse_keys({"env"}, "command");
+    refuse_keys({"env", "sandbox"}, "command");
     for (const document::Entry& header : entries("header")) read_header(header);
     const auto url = read(node, "url");
     if (!url) return;
@@ -56,6 +56,7 @@ class UpstreamReader {
       settings_.per_caller.command = std::move(words);
     settings_.launch.folder = reader_.folder;
     read_environment();
+    if (const Node* sandbox = own_.node("sandbox")) read_own_sandbox(*sandbox);
   }
 
   /// All that was read, for telling whether it has changed.
@@ -113,6 +114,19 @@ class UpstreamReader {
     }
     settings_.target.stops_challenges |=
         looks_like_credential(name) || text::contains(header.value->text, "${");
+  }
+
+  /// It is a map, or `on` or `off`.
+  void read_own_sandbox(const Node& node) {
+    Values values(reader_.report, node.place);
+    if (node.is(Node::Kind::scalar)) {
+      values.add("sandbox",
+                 {.values = {node.text}, .label = "sandbox", .written = {node.text}, .place = node.place});
+    } else {
+      values = reader_.read(node, "`sandbox`", kSandboxKeys);
+    }
+    const os::Sandbox& sandbox = settings_.launch.sandbox = read_sandbox(values, reader_.folder);
+    trace += fmt::format("{}{}{}", values.digest(), sandbox.read.has_value(), sandbox.write.has_value());
   }
 
   /// The daemon's environment holds every server's secrets, so a child gets only what programs expect.

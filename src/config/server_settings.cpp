@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/config/readers.h"
+#include "callgate/os/links.h"
 
 namespace callgate::config {
 namespace {
@@ -13,6 +15,23 @@ gate::Terms read_terms(const Values& common) {
   return {.fail_open = common.choice("state-fail-mode", {"closed", "open"}) == "open",
           .most_pending = common.number("approval-max-pending", usual.most_pending, 1, 10'000),
           .largest_request = common.size("approval-max-size", usual.largest_request)};
+}
+
+/// Empty unless the server is on this machine.
+policy::FollowLinks links_seen_by(const upstream::Settings& server) {
+  if (!server.is_command() && !is_loopback_host(server.target.url.host)) return {};
+  // A command takes a relative path from where it runs, or from a folder that it is given.
+  std::vector<std::string> folders;
+  std::error_code absent;
+  if (server.is_command()) {
+    const std::filesystem::path own = std::filesystem::current_path(absent) / server.launch.folder;
+    folders.push_back(std::filesystem::weakly_canonical(own, absent));
+    for (const std::string& word : server.launch.command) {
+      const auto folder = std::filesystem::canonical(own / os::expand_home(word), absent);
+      if (std::filesystem::is_directory(folder, absent)) folders.push_back(folder);
+    }
+  }
+  return [folders](std::string_view path) { return os::aliases_of(path, folders); };
 }
 
 }  // namespace
@@ -63,6 +82,11 @@ oauth::LoginOptions read_login_options(const Values& values) {
                     values.label("client-credentials") + " needs the client's id and secret; give both");
   if (values.has("client-secret") && !values.has("client-id"))
     values.complain("client-secret", values.label("client-secret") + " needs the client's id; give that too");
+  if (values.has("client-secret") && !values.has("issuer"))
+    values.complain("client-secret", fmt::format("{} would go to whichever issuer the server names; give {}, "
+                                                 "the URL of the identity provider that made it",
+                                                 values.label("client-secret"),
+                                                 values.is_file() ? "oauth.issuer" : "--issuer"));
   return login_options;
 }
 
@@ -99,6 +123,7 @@ void read_server_settings(const Values& own, const Values& common, const Config&
   gate.timeout = own.duration("timeout", gate.timeout);
   gate.max_message = upstream.max_message;
   gate.terms = read_terms(common);
+  gate.terms.follow_links = links_seen_by(upstream);
   gate.approval_wait = common.duration("approval-hold", gate.approval_wait, true);
   gate.tells_callers_apart = config.auth.tell_callers_apart();
   gate.sessions_per_caller = common.number("caller-sessions", gate.sessions_per_caller, 1, 100'000);

@@ -67,10 +67,7 @@ void read_recorded_arguments(const Values& values, audit::Settings& settings) {
 
 std::string state_dir(const Values& values) {
   if (values.has("state-dir")) return values.text("state-dir");
-  // The XDG specification says to ignore a relative path.
-  if (const auto base = os::environment("XDG_STATE_HOME"); base && base->starts_with('/'))
-    return *base + "/callgate";
-  if (const auto home = os::home_folder()) return *home + "/.local/state/callgate";
+  if (std::string usual = usual_state_dir(); !usual.empty()) return usual;
   values.complain("state-dir", fmt::format("this user has no home folder to keep state in; give {}",
                                            values.is_file() ? "state.dir" : "--state-dir"));
   return {};

@@ -6,6 +6,7 @@
 
 #include "callgate/base/unicode.h"
 #include "callgate/gate/marks.h"
+#include "callgate/secrets/detector.h"
 
 namespace callgate::gate {
 namespace {
@@ -18,6 +19,17 @@ using Status = store::Outcome::Status;
 policy::Refusal marks_unavailable() {
   return {Code::state_unavailable, "marks",
           "The caller's marks cannot be reached just now. Retry shortly, or tell the operator."};
+}
+
+policy::Refusal carries_mask() {
+  return {.code = Code::denied,
+          .rule = "redact",
+          .message =
+              fmt::format("The arguments contain {}, which stands for a secret that was kept from you. Sent "
+                          "back, it would replace the real value. Change only the parts that have no mask, "
+                          "or ask the user to make the change.",
+                          secrets::kMask),
+          .by_gate = true};
 }
 
 }  // namespace
@@ -74,21 +86,34 @@ Action Admission::judge() {
 }
 
 Action Admission::judge_other(const Subject& subject) {
-  const bool is_judged = subject.kind == Subject::Kind::unknown || party_.has_guards(*judgement_.policy);
-  if (subject.kind == Subject::Kind::none || !is_judged) return forward(nullptr);
-  if (auto refusal = subject.refusal_by(files(enforced()))) return end(std::move(*refusal));
-  auto& in_shadow = judgement_.verdict.in_shadow;
-  in_shadow = subject.refusal_by(files(Mode::shadow));
-  if (!subject.reaches_data()) return forward(in_shadow ? &*in_shadow : nullptr);
-
-  bool has_section = false;
-  for (const policy::File* file : files(Mode::either)) {
-    const policy::Section& section = subject.uris.empty() ? file->prompts : file->resources;
-    has_section |= section.is_present;
-    policy::add_marks(*file, section.marks, judgement_.marks_to_leave);
+  if (subject.kind == Subject::Kind::none) return forward(nullptr);
+  // Only the server's list of tools says whose a page is.
+  if (!tools_ && subject.uris.size() == 1 && policy::is_page(subject.uris.front())) {
+    const auto refusal = subject.refusal_by(files(Mode::either), resource_facts());
+    if (refusal && refusal->code == Code::not_listed) {
+      state_ = FetchingTools();
+      return action::FetchTools{std::string(subject.uris.front()), true};
+    }
   }
-  judgement_.marked_by = "resources";
-  return has_section || in_shadow ? leave_marks() : forward(nullptr);
+  if (subject.reaches_data()) {
+    for (const policy::File* file : files(Mode::either))
+      policy::add_marks(*file, (file->*subject.section()).marks, judgement_.marks_to_leave);
+    judgement_.marked_by = subject.uris.empty() ? "prompts" : "resources";
+    return weigh(subject);
+  }
+  if (auto refusal = subject.refusal_by(files(enforced()), resource_facts())) return end(std::move(*refusal));
+  if (subject.completion.given() && !subject.uris.empty())
+    judgement_.completion = std::make_unique<Completion>(subject.uris.front(), subject.completion);
+  auto& in_shadow = judgement_.verdict.in_shadow;
+  in_shadow = subject.refusal_by(files(Mode::shadow), resource_facts());
+  return forward(in_shadow ? &*in_shadow : nullptr);
+}
+
+policy::ResourceFacts Admission::resource_facts() const {
+  policy::ResourceFacts facts{.caller = party_.as_seen_by_policy(), .follow_links = &terms_.follow_links};
+  if (tools_ && tools_->definition) facts.page_of = tools_->definition->page_of;
+  if (tools_ && !tools_->definition && tools_->failure.empty()) facts.page_of.reset();
+  return facts;
 }
 
 Action Admission::judge_call(const Subject& call) {
@@ -107,6 +132,10 @@ Action Admission::judge_call(const Subject& call) {
             "The policy needs the server's list of tools, and {}. Retry shortly, or tell the operator.",
             tools_->failure)});
   }
+  const bool may_have_masks = terms_.masks_elsewhere || party_.has(&policy::Policy::redacts, policy);
+  if (may_have_masks && !terms_.has_recorded_arguments && secrets::holds_mask(call.args) &&
+      policy::is_visible(policy, call.tool, caller))
+    return end(carries_mask());
   judgement_.marks_to_leave = policy::marks_left(policy, caller, call.tool);
   if (!judgement_.marks_to_leave.empty()) judgement_.marked_by = text::excerpt(call.tool, 256);
 
@@ -118,19 +147,32 @@ Action Admission::on(FetchingTools& /*state*/, event::ToolsFetched& event) {
   return judge();
 }
 
-Action Admission::weigh(const Subject& call) {
-  Verdict& verdict = judgement_.verdict;
-  const bool in_shadow = judgement_.mode == Mode::shadow;
-  auto* steps = in_shadow ? nullptr : steps_;
+policy::Decision Admission::decide(const Subject& subject, Time now) {
+  const auto& marks = judgement_.verdict.marks;
+  const policy::Call call{subject.tool,
+                          subject.args,
+                          party_.as_seen_by_policy(),
+                          now,
+                          judgement_.counts,
+                          marks ? *marks : std::span<const std::string>(),
+                          tools_ && tools_->definition ? &*tools_->definition : nullptr,
+                          judgement_.mode,
+                          &terms_.follow_links};
+  if (subject.kind != Subject::Kind::call) {
+    auto refusal = subject.refusal_by(files(judgement_.mode), resource_facts());
+    return refusal ? policy::Decision{std::move(refusal)}
+                   : policy::judge_conditions(files(judgement_.mode), subject.section(), call);
+  }
+  auto* steps = judgement_.mode == Mode::shadow ? nullptr : steps_;
   if (steps != nullptr) steps->clear();
+  return policy::decide(*judgement_.policy, call, steps);
+}
+
+Action Admission::weigh(const Subject& subject) {
+  const bool in_shadow = judgement_.mode == Mode::shadow;
   const Time now = context_.now();
-  policy::Decision decision =
-      policy::decide(*judgement_.policy,
-                     {call.tool, call.args, party_.as_seen_by_policy(), now, judgement_.counts,
-                      verdict.marks ? *verdict.marks : std::span<const std::string>(),
-                      tools_ && tools_->definition ? &*tools_->definition : nullptr, judgement_.mode},
-                     steps);
-  if (decision.reads_marks && !verdict.marks) {
+  policy::Decision decision = decide(subject, now);
+  if (decision.reads_marks && !judgement_.verdict.marks) {
     state_ = ReadingMarks();
     return action::AskStore{StoredMark::those_of(*party_.caller)};
   }
@@ -144,7 +186,7 @@ Action Admission::weigh(const Subject& call) {
     return conclude(std::move(decision.refusal));
   ChargeAttempt& attempt = state_.emplace<Charging>(ChargeAttempt(std::move(decision))).attempt;
   return action::AskStore{
-      attempt.request(call, party_, terms_, now, judgement_.ticket == Judgement::Ticket::unused)};
+      attempt.request(subject, party_, terms_, now, judgement_.ticket == Judgement::Ticket::unused)};
 }
 
 Action Admission::on(ReadingMarks& /*state*/, event::StoreAnswered& event) {
@@ -255,11 +297,11 @@ Action Admission::on(Recording& /*state*/, event::Recorded& event) {
 }
 
 Action Admission::forward(const policy::Refusal* unrecorded) {
-  return action::Forward{
-      Admitted(),
-      std::move(reservation_),
-      {std::move(judgement_.policy), std::move(judgement_.redaction), std::move(own_tasks_)},
-      unrecorded};
+  return action::Forward{Admitted(),
+                         std::move(reservation_),
+                         {std::move(judgement_.policy), std::move(judgement_.redaction),
+                          std::move(own_tasks_), std::move(judgement_.completion)},
+                         unrecorded};
 }
 
 Action Admission::end(Ending ending, bool needs_record) {

@@ -108,16 +108,17 @@ void Exchange::perform(action::AskStore& action) {
 }
 
 void Exchange::perform(action::FetchTools& action) {
-  if (auto known = gate.shared().catalog.find(party, action.tool, gate.loop().now())) {
+  std::string key = action.is_page ? ToolCatalog::page_key(action.name) : std::move(action.name);
+  if (auto known = gate.shared().catalog.find(party, key, gate.loop().now())) {
     advance(event::ToolsFetched{std::move(known)});
     return;
   }
   tool_fetch_ = std::make_unique<ToolFetch>(
       gate, request_, std::string(info.stateless ? message().version : ""),
-      [this, tool = std::move(action.tool)](const ToolFetch::Result& result) { on_tools(tool, result); });
+      [this, key = std::move(key)](const ToolFetch::Result& result) { on_tools(key, result); });
 }
 
-void Exchange::on_tools(const std::string& tool, const ToolFetch::Result& result) {
+void Exchange::on_tools(const std::string& key, const ToolFetch::Result& result) {
   tool_fetch_.reset();
   if (result.failure && result.failure->status == 404 && session.has_session()) {
     session.forget_session();
@@ -130,7 +131,7 @@ void Exchange::on_tools(const std::string& tool, const ToolFetch::Result& result
     const auto files = party.files(*gate.policy(), policy::Mode::either);
     for (const std::string& entry : result.tools)
       listing.note(json::unquote(json::find_span(entry, {"name"})), entry, files);
-    advance(event::ToolsFetched{listing.find(tool)});
+    advance(event::ToolsFetched{listing.find(key)});
   }
 }
 

@@ -68,7 +68,7 @@ class Exchange final : public net::Flow,
   void perform(action::End& action);
   void perform(action::Refund& action);
 
-  void on_tools(const std::string& tool, const ToolFetch::Result& result);
+  void on_tools(const std::string& key, const ToolFetch::Result& result);
   void on_recorded(const std::string& error) override;
   [[gnu::cold]] void reject(const mcp::Error& error);
   [[gnu::cold]] void refuse(const policy::Refusal& refusal, bool needs_record);

@@ -61,6 +61,7 @@ void Observer::describe(const mcp::Message& message, const Subject& subject, con
     add_target(description_, "resources", refused != subject.uris.end() ? *refused : subject.uris.front());
   } else if (!subject.prompts.empty()) {
     add_target(description_, "prompts", subject.prompts.front());
+    if (subject.reaches_data()) context_.recorder.describe_arguments(description_, subject.args);
   }
 }
 

@@ -24,10 +24,17 @@ bool is_key(const json::Span& member, std::string_view key) {
   return text::equal_ignoring_case(member.key, key);
 }
 
+/// A host runs it, and does not show it to the model.
+bool is_page_code(std::string_view contents) {
+  return policy::is_page(json::unquote(json::find_span(contents, {"uri"}))) &&
+         text::istarts_with(json::unquote(json::find_span(contents, {"mimeType"})), "text/html");
+}
+
 }  // namespace
 
 Redactor::Redactor(std::string_view message, policy::Files files, const policy::Redaction& redaction)
     : files_(files), redaction_(redaction) {
+  keep_links(message);
   std::string method;
   const auto members = json::member_spans(message);
   for (const json::Span& member : members) {
@@ -42,6 +49,30 @@ Redactor::Redactor(std::string_view message, policy::Files files, const policy::
       visit(member.value, Within::protocol, 0);
   }
   if (!edits_.empty()) rewritten = json::splice(message, std::move(edits_));
+}
+
+void Redactor::keep_links(std::string_view message) {
+  if (redaction_.empty() || !text::contains(message, R"("url")")) return;
+  const auto keep = [this](std::string_view params) {
+    if (json::find_span(params, {"mode"}) == R"("url")")
+      links_.push_back(json::find_span(params, {"url"}).data());
+  };
+  const auto keep_if_asked = [&keep](std::string_view request) {
+    if (json::unquote(json::find_span(request, {"method"})) == "elicitation/create")
+      keep(json::find_span(request, {"params"}));
+  };
+  keep_if_asked(message);
+  for (const json::Span& request : json::member_spans(json::find_span(message, {"result", "inputRequests"})))
+    keep_if_asked(request.value);
+  constexpr std::string_view kUrlElicitationRequired = "-32042";
+  if (json::find_span(message, {"error", "code"}) == kUrlElicitationRequired)
+    std::ranges::for_each(json::element_spans(json::find_span(message, {"error", "data", "elicitations"})),
+                          keep);
+  std::ranges::sort(links_);
+}
+
+void Redactor::mask_number(std::string_view number, std::string_view masked) {
+  edits_.push_back({number, keeps_types_ ? "0" : json::quote(masked)});
 }
 
 void Redactor::judge_method(std::string_view literal) {
@@ -61,8 +92,9 @@ void Redactor::judge_requests(std::string_view requests) {
 bool Redactor::has_refused_uri(std::string_view object) {
   constexpr std::size_t kMostReported = 100;
   for (const json::Span& member : json::member_spans(object)) {
-    auto why =
-        is_key(member, "uri") ? policy::judge_resource(files_, json::unquote(member.value)) : std::nullopt;
+    auto why = is_key(member, "uri") ? policy::judge_resource(files_, json::unquote(member.value),
+                                                              {.page_of = std::nullopt, .is_embedded = true})
+                                     : std::nullopt;
     if (why && withheld.size() < kMostReported) withheld.emplace_back(json::unquote(member.value), *why);
     if (why) return true;
   }
@@ -72,8 +104,10 @@ bool Redactor::has_refused_uri(std::string_view object) {
 void Redactor::visit(std::string_view value, Within within, int depth) {
   if (value.empty()) return;
   const bool is_number = text::is_digit(value.back());
-  if (depth > kDeepestScreened || (within == Within::secret && is_number)) {
+  if (depth > kDeepestScreened) {
     edits_.push_back({value, json::quote(secrets::kMask)});
+  } else if (within == Within::secret && is_number) {
+    mask_number(value, secrets::kMask);
   } else if (value.front() == '{') {
     visit_object(value, within, depth + 1);
   } else if (value.front() == '[') {
@@ -81,7 +115,7 @@ void Redactor::visit(std::string_view value, Within within, int depth) {
   } else if (value.front() == '"') {
     visit_string(value, within, depth + 1);
   } else if (std::string number(value); within != Within::protocol && is_number && redaction_.apply(number)) {
-    edits_.push_back({value, json::quote(number)});
+    mask_number(value, number);
   }
 }
 
@@ -129,7 +163,9 @@ void Redactor::visit_member(const json::Span& member, bool is_media, int depth) 
         visit(part.value, is_secret ? Within::secret : Within::data, depth);
     }
   } else {
+    keeps_types_ = member.key == "structuredContent";
     visit(member.value, text::is_among(member.key, kDataKeys) ? Within::data : Within::protocol, depth);
+    keeps_types_ = false;
   }
 }
 
@@ -139,21 +175,23 @@ void Redactor::visit_contents(std::string_view list, int depth) {
     if (has_refused_uri(element)) {
       edits_.push_back(
           {element, R"({"uri":"callgate:withheld","text":"[A resource was withheld by the policy.]"})"});
-    } else {
+    } else if (!is_page_code(element)) {
       visit(element, Within::protocol, depth + 1);
     }
   }
 }
 
 void Redactor::visit_string(std::string_view literal, Within within, int depth) {
-  if (redaction_.empty() || literal.size() <= 2) return;
+  if (redaction_.empty() || literal.size() <= 2 || std::ranges::binary_search(links_, literal.data())) return;
   std::string words = within == Within::secret ? std::string(secrets::kMask) : json::unquote(literal);
   bool changed = within == Within::secret;
   // Tools often give JSON as text, with escapes of its own.
   if (const auto inner = text::trim(words);
       (inner.starts_with('{') || inner.starts_with('[')) && json::Reader().well_formed(inner)) {
     auto outer = std::exchange(edits_, {});
+    const bool kept_types = std::exchange(keeps_types_, false);
     visit(inner, Within::data, depth + (kDeepestScreened / 10));
+    keeps_types_ = kept_types;
     changed = !edits_.empty();
     if (changed) words = json::splice(words, std::move(edits_));
     edits_ = std::move(outer);

@@ -42,10 +42,16 @@ class Redactor {
   /// False if it is not Base64.
   bool visit_blob(std::string_view literal);
   bool has_refused_uri(std::string_view object);
+  void keep_links(std::string_view message);
+  void mask_number(std::string_view number, std::string_view masked);
 
   policy::Files files_;
   const policy::Redaction& redaction_;
   std::vector<json::Edit> edits_;
+  /// Where the links of URL elicitations begin. A person opens those, and the model is not shown them.
+  std::vector<const char*> links_;
+  /// Within `structuredContent`, whose types a schema may fix.
+  bool keeps_types_ = false;
 };
 
 }  // namespace callgate::gate

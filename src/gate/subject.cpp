@@ -37,21 +37,25 @@ Subject Subject::of(const mcp::Message& message, std::string_view text, bool sta
     subject.input_responses = params["inputResponses"];
   } else if (message.method == "resources/read" || message.method == "resources/subscribe") {
     subject.uris = {params["uri"].string()};
+    subject.args = params;
   } else if (message.method == "prompts/get") {
     subject.prompts = {params["name"].string()};
+    subject.args = params["arguments"];
   } else if (message.is(mcp::Method::subscriptions_listen)) {
     subject.uris = strings_under(params["notifications"], "resourceSubscriptions");
   } else if (message.method == "completion/complete") {
+    subject.completion = params;
     subject.uris = strings_under(params["ref"], "uri");
     subject.prompts = strings_under(params["ref"], "name");
   }
   return subject;
 }
 
-std::optional<policy::Refusal> Subject::refusal_by(policy::Files files) const {
+std::optional<policy::Refusal> Subject::refusal_by(policy::Files files,
+                                                   const policy::ResourceFacts& facts) const {
   auto refusal = policy::judge_method(files, method);
   if (!refusal && kind == Kind::unknown) refusal = policy::judge_unknown_method(files, method);
-  for (const auto uri : uris) refusal = refusal ? refusal : policy::judge_resource(files, uri);
+  for (const auto uri : uris) refusal = refusal ? refusal : policy::judge_resource(files, uri, facts);
   for (const auto name : prompts) refusal = refusal ? refusal : policy::judge_prompt(files, name);
   return refusal;
 }
@@ -60,7 +64,9 @@ policy::Redaction Subject::redaction_by(policy::Files files) const {
   if (kind == Kind::call) return policy::redaction_for(files, tool);
   policy::Redaction redaction;
   for (const policy::File* file : files) {
-    if (kind == Kind::fetch && !uris.empty()) redaction.add(file->resources.redact);
+    // A prompt may have resources within it.
+    if (kind == Kind::fetch || (completion.given() && !uris.empty())) redaction.add(file->resources.redact);
+    if (!prompts.empty()) redaction.add(file->prompts.redact);
     // A task's id does not say which tool it is of.
     if (method.starts_with("tasks/")) redaction.add(file->every_redaction);
   }

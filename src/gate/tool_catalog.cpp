@@ -42,13 +42,22 @@ bool ToolCatalog::is_news(const std::string& change) {
 }
 
 policy::Definition ToolListing::note(std::string_view name, std::string_view entry, policy::Files files) {
-  auto definition = policy::Definition::of(json::parse(entry).value());
+  const json::Owned tool = json::parse(entry);
+  auto definition = policy::Definition::of(tool.value());
   policy::Definition& listed = listed_.try_emplace(std::string(name), definition).first->second;
   // Of two with one name, nobody knows which a call would mean.
   if (listed.hash != definition.hash) listed.hash.clear();
   catalog_.note(party_, name, listed, now_);
 
   const auto* pin = policy::broken_pin(files, name, definition);
+  for (const std::string& uri :
+       pin == nullptr ? policy::pages_of(tool.value()) : std::vector<std::string>()) {
+    constexpr std::size_t kMostToolsOfPage = 1000;
+    policy::Definition& page = listed_[ToolCatalog::page_key(uri)];
+    if (page.page_of.size() == kMostToolsOfPage) continue;
+    page.page_of.emplace_back(name);
+    catalog_.note(party_, ToolCatalog::page_key(uri), page, now_);
+  }
   if (pin == nullptr || !catalog_.is_news(pin->hash + definition.hash + std::string(name))) return definition;
   log::warn("the tool {} of {} is {}; review it with `callgate pin`", text::quote(name), party_.server,
             pin->hash.empty() ? "not pinned" : "not as it was pinned");
@@ -62,6 +71,11 @@ policy::Definition ToolListing::note(std::string_view name, std::string_view ent
 policy::Definition ToolListing::find(std::string_view name) const {
   const auto found = listed_.find(name);
   return found != listed_.end() ? found->second : policy::Definition();
+}
+
+std::vector<std::string> ToolListing::tools_of_page(std::string_view uri) const {
+  if (!policy::is_page(uri)) return {};
+  return catalog_.find(party_, ToolCatalog::page_key(uri), now_).value_or(policy::Definition()).page_of;
 }
 
 }  // namespace callgate::gate

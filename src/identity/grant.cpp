@@ -11,6 +11,7 @@
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
+#include "callgate/os/links.h"
 
 namespace callgate::identity {
 namespace {
@@ -120,7 +121,11 @@ std::shared_ptr<const policy::Policy> load_grant_policy(const Grant& grant, std:
   const auto read = [&files](const std::string& path) {
     return crypto::from_base64(files.value()[path].string()).value_or("");
   };
-  return policy::load(grant.policy, read(grant.policy), {read, "grant " + grant.id}).policy;
+  return policy::load(grant.policy, read(grant.policy),
+                      {.read_included = read,
+                       .owner = "grant " + grant.id,
+                       .follow_links = [](std::string_view path) { return os::aliases_of(path); }})
+      .policy;
 }
 
 std::string Registry::create(Grant& grant, const PolicyFiles& files) {

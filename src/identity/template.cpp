@@ -80,6 +80,14 @@ bool Template::is_per_caller() const {
   return std::ranges::any_of(parts_, [](const Part& part) { return part.kind != Part::Kind::text; });
 }
 
+std::vector<std::string> Template::file_patterns() const {
+  std::vector<std::string> patterns;
+  for (const Part& part : parts_) {
+    if (part.path) patterns.push_back(std::filesystem::path(part.words) / part.path->sample("*"));
+  }
+  return patterns;
+}
+
 std::string Template::sample(std::string_view stand_in) const {
   std::string result;
   for (const Part& part : parts_) result += part.kind == Part::Kind::text ? part.words : stand_in;

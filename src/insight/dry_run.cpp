@@ -76,7 +76,7 @@ class Driver final : gate::Admission::Context {
   store::MemoryStore& store_;
   const gate::Subject& subject_;
   const DryRun::Circumstances& circumstances_;
-  const gate::Terms terms_{.enforces_shadow = true};
+  const gate::Terms terms_{.enforces_shadow = true, .has_recorded_arguments = circumstances_.is_recorded};
   gate::Admission admission_;
   DryRun::Result result_;
 };

@@ -121,16 +121,6 @@ std::vector<document::Diagnostic> find_mismatches(const policy::Policy& policy, 
       comparison.look_up(file.hidden.name(i), file.hidden_places[i]);
     for (const auto& entry : file.entries) comparison.compare(entry);
     for (const auto& entry : file.for_all_tools) comparison.compare(entry);
-    for (const auto& [offered, what] :
-         {std::pair{survey.has_resources && !file.resources.is_present, "resources"},
-          {survey.has_prompts && !file.prompts.is_present, "prompts"}}) {
-      if (offered && !file.default_allow && &file == &policy.files.front()) {
-        report.warning(file.default_place,
-                       fmt::format("`default: deny` covers tools alone, and the server also offers {0}, "
-                                   "which pass; add `{0}: {{allow: []}}`, and list those that should",
-                                   what));
-      }
-    }
     for (const std::string& tool : file.pins ? survey.tools : std::vector<std::string>()) {
       const json::Owned parsed = json::parse(tool);
       const auto name = parsed.value()["name"].string();

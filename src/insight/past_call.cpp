@@ -10,13 +10,6 @@
 namespace callgate::insight {
 namespace {
 
-bool has_mask(json::Value value) {
-  const json::Node* first = &value.node();
-  return std::any_of(first, first->next(), [](const json::Node& node) {
-    return text::contains(json::Value(&node).string(), secrets::kMask);
-  });
-}
-
 bool lies_within(std::string_view path, std::string_view outer) {
   return path.starts_with(outer) &&
          (path.size() == outer.size() || path[outer.size()] == '.' || path[outer.size()] == '[');
@@ -28,6 +21,7 @@ bool is_recorded(const policy::Path& path, json::Value record) {
   using policy::Path;
   if (path.root == Path::Root::caller_claims) return !record["caller_id"].string().starts_with("jwt:");
   if (path.root != Path::Root::args) return true;
+  if (!record["argument_keys"].exists()) return false;
   const auto keys = json::strings_of(record["argument_keys"]);
   const auto is_first = [&path](const std::string& key) {
     return text::equal_ignoring_case(key, path.steps.front().key);
@@ -44,7 +38,7 @@ bool is_recorded(const policy::Path& path, json::Value record) {
     return false;
   bool is_whole = true;
   walk(path, record["arguments"],
-       [&is_whole](const policy::Found& found) { return is_whole = !has_mask(found.value); });
+       [&is_whole](const policy::Found& found) { return is_whole = !secrets::holds_mask(found.value); });
   return is_whole;
 }
 
@@ -69,12 +63,20 @@ gate::Subject subject_of(const PastCall& call) {
 }
 
 const policy::Path* find_unrecorded(policy::Files files, const PastCall& call, const gate::Party& party) {
-  if (call["method"] != "tools/call" || policy::judge_method(files, "tools/call")) return nullptr;
+  const gate::Subject subject = subject_of(call);
+  if (!subject.reaches_data() || subject.refusal_by(files, {.page_of = std::nullopt})) return nullptr;
   // Every rule counts, since marks and counts decide which are reached.
   std::vector<const policy::Path*> paths;
   for (const policy::File* file : files) {
-    if (!policy::is_listed(*file, call["tool"], party.as_seen_by_policy())) return nullptr;
-    policy::add_paths_read(*file, call["tool"], paths);
+    if (subject.kind == gate::Subject::Kind::fetch) {
+      for (const policy::Condition& condition : (file->*subject.section()).conditions) {
+        for (const policy::Path& path : condition.paths) paths.push_back(&path);
+      }
+    } else if (policy::is_listed(*file, call["tool"], party.as_seen_by_policy())) {
+      policy::add_paths_read(*file, call["tool"], paths);
+    } else {
+      return nullptr;
+    }
   }
   // If the files leave no marks, all that they read come from other servers.
   const bool knows_marks =

@@ -128,7 +128,8 @@ class Replayer {
       apply(std::move(put), call.time);
     }
     // Where nobody was asked, a person is taken to agree.
-    DryRun::Circumstances circumstances{call.time, call.has_run || call.outcome != "pending"};
+    DryRun::Circumstances circumstances{
+        .time = call.time, .approves = call.has_run || call.outcome != "pending", .is_recorded = true};
     if (call["code"] == "definition_changed") circumstances.definition = {"not as it was pinned"};
     return dry_run_.admit(subject_of(call), party, circumstances);
   }

@@ -1,13 +1,25 @@
 #include "callgate/net/child_supervisor.h"
 
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
+#include "asio.h"
+#include "callgate/os/log.h"
 #include "child_log.h"
 
 namespace callgate::net {
+
+struct ChildSupervisor::Watch {
+  explicit Watch(Loop& loop) : readiness(loop.context(), fcntl(files.descriptor(), F_DUPFD_CLOEXEC, 0)) {}
+
+  os::LayoutWatch files;
+  asio::posix::stream_descriptor readiness;
+  Lifetime lifetime;
+};
 
 class ChildSupervisor::Process final : public Child,
                                        public std::enable_shared_from_this<Process>,
@@ -20,12 +32,34 @@ class ChildSupervisor::Process final : public Child,
         pid_(spawned.pid),
         label_(fmt::format("{} {}", program.substr(program.rfind('/') + 1), pid_)),
         kill_pipe_(std::move(spawned.kill_pipe)),
+        confinement_(std::move(spawned.confinement)),
         input_(open_pipe(supervisor.loop_, std::move(spawned.input))),
         output_(open_pipe(supervisor.loop_, std::move(spawned.output))),
         log_(std::in_place, supervisor.loop_, std::move(spawned.errors), label_) {
     output_->start(*this);
     input_->pause_reading();
     input_->start(input_watcher_);
+  }
+
+  [[nodiscard]] std::string check_confinement() override {
+    if (!confinement_) return {};
+    if (supervisor_.watch_->files.has_news()) supervisor_.renew_confinements();
+    if (supervisor_.unguarded_.empty() || confinement_->covers_absent_files()) return {};
+    log::warn("{} gets no requests while {} is missing, as it could create that file; put it back", label_,
+              supervisor_.unguarded_);
+    return "one of callgate's files is missing, so nothing was sent; retry, or tell the operator";
+  }
+
+  /// Without a layout, nothing is known to be protected.
+  void renew_confinement(const std::optional<os::Layout>& layout) {
+    if (!confinement_ || stage_ >= Stage::killed) return;
+    try {
+      if (!layout) throw std::runtime_error("they cannot be watched");
+      confinement_->renew(*layout);
+    } catch (const std::runtime_error& error) {
+      log::warn("ending {}, as callgate's files can no longer be kept from it: {}", label_, error.what());
+      advance(Stage::killed);
+    }
   }
 
   void write(std::string_view bytes) override {
@@ -70,6 +104,7 @@ class ChildSupervisor::Process final : public Child,
     output_.reset();
     log_.reset();
     kill_pipe_ = {};
+    confinement_.reset();
   }
 
  private:
@@ -145,6 +180,7 @@ class ChildSupervisor::Process final : public Child,
   pid_t pid_;
   std::string label_;
   std::array<os::Descriptor, 2> kill_pipe_;
+  std::unique_ptr<os::Confinement> confinement_;
   InputWatcher input_watcher_{*this};
   StreamPtr input_;
   StreamPtr output_;
@@ -157,7 +193,8 @@ class ChildSupervisor::Process final : public Child,
   Timer check_{supervisor_.loop_, [this] { shared_from_this()->check(); }};
 };
 
-ChildSupervisor::ChildSupervisor(Loop& loop) : loop_(loop), on_death_(loop, SIGCHLD, [this] { reap(); }) {
+ChildSupervisor::ChildSupervisor(Loop& loop, os::ProtectedPaths paths)
+    : loop_(loop), on_death_(loop, SIGCHLD, [this] { reap(); }), protected_(std::move(paths)) {
   os::adopt_orphans();
 }
 
@@ -166,9 +203,39 @@ ChildSupervisor::~ChildSupervisor() {
 }
 
 std::shared_ptr<Child> ChildSupervisor::spawn(const os::Launch& launch, Child::Handler& handler) {
-  auto child = std::make_shared<Process>(*this, os::spawn(launch), launch.command.front(), handler);
+  if (launch.sandbox.is_on && !watch_) {
+    watch_ = std::make_unique<Watch>(loop_);
+    await_changes();
+  }
+  if (launch.sandbox.is_on) unguarded_ = watch_->files.follow(protected_).unguarded;
+  auto child =
+      std::make_shared<Process>(*this, os::spawn(launch, protected_), launch.command.front(), handler);
   children_.emplace(child.get(), child);
   return child;
+}
+
+void ChildSupervisor::protect(os::ProtectedPaths paths) {
+  protected_ = std::move(paths);
+  if (watch_) renew_confinements();
+}
+
+void ChildSupervisor::await_changes() {
+  watch_->readiness.async_wait(asio::posix::stream_descriptor::wait_read,
+                               watch_->lifetime.guard([this](const ErrorCode& /*error*/) {
+                                 await_changes();
+                                 if (watch_->files.has_news()) renew_confinements();
+                               }));
+}
+
+void ChildSupervisor::renew_confinements() {
+  std::optional<os::Layout> layout;
+  try {
+    layout = watch_->files.follow(protected_);
+    unguarded_ = layout->unguarded;
+  } catch (const std::runtime_error& error) {
+    log::error("{}", error.what());
+  }
+  for (const auto& [key, child] : children_) child->renew_confinement(layout);
 }
 
 void ChildSupervisor::reap() {

@@ -2,19 +2,28 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
+#include <filesystem>
 
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
+#include "callgate/os/links.h"
+#include "callgate/os/log.h"
+#include "callgate/os/process.h"
 #include "callgate/os/supervisor.h"
+#include "confinement.h"
 
 namespace callgate::os {
 namespace {
+
+// These steps are the command's own, and no other means of confining it would help.
+constexpr const char* kEnter = "enter";
+constexpr const char* kRun = "run";
 
 /// The end to read, and the end to write.
 std::array<Descriptor, 2> make_pipe() {
@@ -53,62 +62,155 @@ std::vector<char*> as_c_list(std::vector<std::string>& words) {
   return list;
 }
 
-class SpawnOptions {
- public:
-  SpawnOptions(const std::array<int, 3>& streams, const std::string& folder) {
-    posix_spawn_file_actions_init(&actions);
-    if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-    for (int number = 0; number < 3; ++number)
-      posix_spawn_file_actions_adddup2(&actions, streams.at(number), number);
-    posix_spawn_file_actions_addclosefrom_np(&actions, 3);
-    sigset_t signals;
-    posix_spawnattr_init(&attributes);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+/// The file that a program's name stands for, or empty.
+std::string find_program(const std::string& program) {
+  if (text::contains(program, "/")) return access(program.c_str(), X_OK) == 0 ? program : "";
+  const std::string path = environment("PATH").value_or("/bin:/usr/bin");
+  for (const auto folder : text::split(path, ':')) {
+    std::string file = find_program(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
+    if (!file.empty()) return file;
   }
-  SpawnOptions(const SpawnOptions&) = delete;
-  SpawnOptions& operator=(const SpawnOptions&) = delete;
-  ~SpawnOptions() {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
+  return {};
+}
+
+std::runtime_error cannot_start(const std::string& program, std::string_view cause, std::string_view remedy) {
+  // A whole command line given as one word may hold a secret.
+  const auto space = program.find(' ');
+  return std::runtime_error(fmt::format(
+      "cannot start {}: {}; {}",
+      text::quote(space == std::string::npos ? program : program.substr(0, space) + " ..."), cause,
+      space == std::string::npos ? remedy : "give each word of the command as an argument of its own"));
+}
+
+/// Starts commands, each by the first of the kernel's means that can confine it.
+class Starter {
+ public:
+  /// `become` is the last that the new process does.
+  Starter(const Launch& launch, std::function<void(const Fork&)> become)
+      : launch_(launch), become_(std::move(become)) {
+    std::error_code gone;
+    folder_ =
+        launch.folder.empty() ? std::filesystem::current_path(gone).string() : absolute_path(launch.folder);
   }
 
-  posix_spawn_file_actions_t actions{};
-  posix_spawnattr_t attributes{};
+  /// Returns the process, which has become the command unless `failure` is set.
+  std::unique_ptr<Fork> start(const ProtectedPaths& paths) {
+    using Means = KernelConfinement::Means;
+    if (!launch_.sandbox.is_on) return run();
+    check(paths);
+    const std::string& name = launch_.command.front();
+    const std::string program =
+        find_program(text::contains(name, "/") ? (std::filesystem::path(folder_) / name).string() : name);
+    std::vector<std::string> causes;
+    for (const Means means : {Means::namespaces, Means::landlock}) {
+      try {
+        confinement = std::make_unique<KernelConfinement>(means, launch_, program, paths);
+        auto process = run();
+        static std::atomic_flag is_told;
+        if (!causes.empty() && !is_told.test_and_set())
+          log::info(
+              "commands are confined by Landlock alone ({}), so they cannot add files to the folders that "
+              "lead to callgate's own",
+              causes.front());
+        return process;
+      } catch (const std::runtime_error& error) {
+        causes.emplace_back(error.what());
+      }
+    }
+    throw cannot_start(name, fmt::format("it cannot be confined ({})", text::join(causes, ", and ")),
+                       "allow user namespaces or use Linux 6.12 or later; or, to run it unconfined, give "
+                       "`sandbox: off` or --sandbox off");
+  }
+
+  std::unique_ptr<KernelConfinement> confinement;
+  std::optional<Fork::Failure> failure;
+
+ private:
+  /// Finds the faults that no means would get round.
+  void check(const ProtectedPaths& paths) const {
+    const std::string& name = launch_.command.front();
+    const Sandbox& sandbox = launch_.sandbox;
+    if (sandbox.limits_writing() && Ruleset::version() == 0)
+      throw cannot_start(name, "its sandbox lists paths, which takes Landlock",
+                         "use Linux 5.13 or later with landlock in `lsm=`, or remove `read` and `write`");
+    for (const auto& listed : {sandbox.read, sandbox.write}) {
+      for (const std::string& path : listed.value_or(std::vector<std::string>())) {
+        if (!Lookup(path).exists)
+          throw cannot_start(name, "its sandbox lists " + path + ", which is missing", "create it");
+      }
+    }
+    const std::string state = paths.state.empty() ? "" : Lookup(paths.state).real;
+    const std::string folder = Lookup(folder_).real;
+    const std::string home = Lookup(home_folder().value_or("/")).real;
+    if (!state.empty() &&
+        (home == state || (is_within(folder, state) && !(is_within(home, state) && is_within(folder, home)))))
+      throw cannot_start(name, "it would run in the state folder " + state + ", which is hidden from it",
+                         "keep the state in a folder of its own");
+  }
+
+  std::unique_ptr<Fork> run() {
+    auto process =
+        std::make_unique<Fork>(SIGCHLD | (confinement ? confinement->flags() : 0), [this](const Fork& fork) {
+          // It leads a group, and has no terminal to type into.
+          fork.require(setsid(), "make a session");
+          // A folder that was inherited does not have the mounts, but may be one whose path cannot be
+          // followed.
+          if (chdir(folder_.c_str()) != 0 && !launch_.folder.empty())
+            fork.require(-1, kEnter, folder_.c_str());
+          if (confinement) confinement->enter(fork);
+          become_(fork);
+        });
+    if (confinement) confinement->prepare(process->pid());
+    failure = process->start();
+    if (failure && failure->step != kRun && failure->step != kEnter)
+      throw std::runtime_error(failure->describe());
+    return process;
+  }
+
+  const Launch& launch_;
+  std::function<void(const Fork&)> become_;
+  std::string folder_;
 };
 
 }  // namespace
 
-Spawned spawn(Launch launch) {
-  std::vector<std::string>& command = launch.command;
+Spawned spawn(Launch launch, const ProtectedPaths& paths) {
   if (!launch.environment) launch.environment = own_environment();
   auto input = make_pipe();
   auto output = make_pipe();
   auto errors = make_pipe();
+  const std::array streams{input[0].get(), output[1].get(), errors[1].get()};
+  const auto words = as_c_list(launch.command);
+  const auto variables = as_c_list(*launch.environment);
+  Starter starter(launch, [&](const Fork& fork) {
+    for (int number = 0; number < 3; ++number) fork.require(dup2(streams[number], number), kRun);
+    fork.require(close_range(3, ~0U, CLOSE_RANGE_CLOEXEC), kRun);
+    for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+    fork.require(execvpe(words[0], words.data(), variables.data()), kRun);
+  });
+  const auto process = starter.start(paths);
+  if (const auto& failure = starter.failure) {
+    const bool is_narrowed = failure->error == EACCES && launch.sandbox.is_on && launch.sandbox.read;
+    throw cannot_start(
+        launch.command.front(), failure->step == kRun ? describe_error(failure->error) : failure->describe(),
+        is_narrowed ? "add the folders of the program and its interpreter to the sandbox's `read`"
+                    : "check that it is installed, or give its full path");
+  }
   Spawned child{.input = without_blocking(std::move(input[1])),
                 .output = without_blocking(std::move(output[0])),
                 .errors = without_blocking(std::move(errors[0])),
-                .kill_pipe = make_pipe()};
-  const auto words = as_c_list(command);
-  const SpawnOptions options({input[0].get(), output[1].get(), errors[1].get()}, launch.folder);
-  if (const int cause = posix_spawnp(&child.pid, words[0], &options.actions, &options.attributes,
-                                     words.data(), as_c_list(*launch.environment).data());
-      cause != 0) {
-    // A whole command line given as one word may hold a secret.
-    const auto space = command[0].find(' ');
-    throw std::runtime_error(fmt::format(
-        "cannot start {}: {}; {}",
-        text::quote(space == std::string::npos ? command[0] : command[0].substr(0, space) + " ..."),
-        describe_error(cause),
-        space == std::string::npos ? "check that it is installed, or give its full path"
-                                   : "give each word of the command as an argument of its own"));
-  }
+                .kill_pipe = make_pipe(),
+                .confinement = std::move(starter.confinement)};
+  child.pid = process->release();
   kill_on_close(child.kill_pipe, child.pid);
   return child;
+}
+
+void check_sandbox(const Launch& launch, const ProtectedPaths& paths) {
+  if (launch.sandbox.is_on) Starter(launch, [](const Fork& /*fork*/) {}).start(paths);
 }
 
 std::map<std::string, std::string> basic_environment() {
@@ -120,12 +222,7 @@ std::map<std::string, std::string> basic_environment() {
 }
 
 bool is_runnable(const std::string& program) {
-  if (text::contains(program, "/")) return access(program.c_str(), X_OK) == 0;
-  const std::string path = environment("PATH").value_or("/bin:/usr/bin");
-  const auto folders = text::split(path, ':');
-  return std::ranges::any_of(folders, [&program](std::string_view folder) {
-    return is_runnable(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
-  });
+  return !find_program(program).empty();
 }
 
 void adopt_orphans() {

@@ -11,12 +11,19 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <map>
 
 #include "callgate/base/text.h"
 #include "callgate/base/url.h"
+#include "callgate/os/files.h"
+#include "callgate/os/process.h"
 
 namespace callgate::os {
 namespace {
+
+constexpr const char* kHandedOver = "/run/callgate/credentials";
 
 std::optional<std::uint64_t> number_in(const std::string& variable) {
   return text::parse_unsigned(environment(variable).value_or(""));
@@ -78,15 +85,40 @@ std::string credential_path(std::string_view name) {
     throw std::runtime_error(
         "a credential's name is that of one file; use letters, digits, `-`, `_` and `.`");
   const auto folder = environment("CREDENTIALS_DIRECTORY");
-  if (!folder) return fmt::format("/etc/callgate/credentials/{}", name);
+  if (!folder) return fmt::format("{}/{}", kServiceCredentials, name);
   // The unit loads that whole folder, and systemd puts a prefix on each file from it.
   const std::string own = fmt::format("{}/{}", *folder, name);
-  std::string path = access(own.c_str(), F_OK) == 0 ? own : fmt::format("{}/callgate_{}", *folder, name);
+  const bool is_handed_over =
+      environment("RUNTIME_DIRECTORY") == kServiceRuntime && access(kHandedOver, F_OK) == 0;
+  std::string path =
+      is_handed_over ? fmt::format("{}/{}", kHandedOver, name) : fmt::format("{}/callgate_{}", *folder, name);
+  if (access(own.c_str(), F_OK) == 0) path = own;
   if (access(path.c_str(), F_OK) != 0)
     throw std::runtime_error(fmt::format(
-        "the credential {0} was not loaded; put it in /etc/callgate/credentials/{0}, and restart the service",
-        name));
+        "the credential {0} was not loaded; put it in {1}/{0}, and run `systemctl reload callgate`", name,
+        kServiceCredentials));
   return path;
+}
+
+void hand_over_credentials() {
+  namespace fs = std::filesystem;
+  // That is as much as systemd would load.
+  constexpr std::size_t kLargest = kMiB;
+  std::map<std::string, std::string> credentials;
+  for (const fs::directory_entry& entry : fs::directory_iterator(kServiceCredentials)) {
+    if (entry.is_regular_file()) credentials[entry.path().filename()] = read_file(entry.path(), kLargest);
+  }
+  become_owner_of(kServiceRuntime);
+  const Descriptor lock = lock_folder(kServiceRuntime);
+  // The service may be reading, so it never finds the folder half filled.
+  const std::string draft = std::string(kHandedOver) + ".new";
+  fs::remove_all(draft);
+  make_private_folder(draft);
+  for (const auto& [name, content] : credentials) replace_file(fs::path(draft) / name, content);
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, kHandedOver,
+                fs::exists(kHandedOver) ? RENAME_EXCHANGE : 0) != 0)
+    fail("cannot hand over the credentials");
+  fs::remove_all(draft);
 }
 
 }  // namespace callgate::os

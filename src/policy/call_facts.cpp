@@ -38,4 +38,11 @@ Amount CallFacts::count(const Counter& counter, std::span<const Amount> threshol
   return value;
 }
 
+FollowLinks CallFacts::links() {
+  if (call_.follow_links == nullptr || !*call_.follow_links) return {};
+  return [this](std::string_view path) {
+    return ++followed_ <= kMostFollowed ? (*call_.follow_links)(path) : std::nullopt;
+  };
+}
+
 }  // namespace callgate::policy

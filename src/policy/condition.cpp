@@ -49,7 +49,7 @@ Truth is_short_enough(Value given, Value most) {
   return length <= static_cast<std::size_t>(most.node().integer);
 }
 
-Truth test_value(const Condition& condition, Value given) {
+Truth test_value(const Condition& condition, Value given, CallFacts& facts) {
   const Value wanted = condition.value.value();
   switch (condition.op->test) {
     case Test::equal: return is_equal(given, wanted, condition.ignore_case);
@@ -64,7 +64,8 @@ Truth test_value(const Condition& condition, Value given) {
   }
   if (!given.is(Type::string)) return Truth::doubt(kOtherType);
   const std::string_view string = given.string();
-  if (condition.op->test == Test::path) return condition.globs.match(string, condition.ignore_case);
+  if (condition.op->test == Test::path)
+    return condition.globs.match(string, condition.ignore_case, facts.links());
   if (condition.op->test == Test::host) return condition.hosts.match(string);
   return RE2::PartialMatch({string.data(), string.size()}, *condition.regex);
 }
@@ -74,14 +75,14 @@ bool holds_secret(const Condition& condition, Value given) {
   return secrets::holds_secret(given, condition.paths.size() == 1 && !steps.empty() ? steps.back().key : "");
 }
 
-Finding judge(const Condition& condition, Use use, const Found& found) {
+Finding judge(const Condition& condition, Use use, const Found& found, CallFacts& facts) {
   const Operator& op = *condition.op;
   const bool is_guard = use == Use::guard;
   if (!found.doubt.empty()) return {is_guard, found.doubt};
   if (op.test == Test::exists) return {found.value.given() == condition.value.value().is_true()};
   if (op.test == Test::secret) return {holds_secret(condition, found.value) != op.negated};
   if (!found.value.given()) return {is_guard && (op.orders() || op.negated), kAbsent};
-  const Truth truth = test_value(condition, found.value);
+  const Truth truth = test_value(condition, found.value, facts);
   return {truth.doubtful() ? is_guard : truth.yes() != op.negated, truth.why()};
 }
 
@@ -132,14 +133,15 @@ Finding evaluate(const Condition& condition, Use use, CallFacts& facts) {
   struct Search {
     const Condition& condition;
     Use use;
+    CallFacts& facts;
     std::optional<Finding> settled;
     std::size_t absent = 0;
-  } search{condition, use};
+  } search{condition, use, facts};
   for (const Path& path : condition.paths) {
     walk(path, facts.root(path.root), [&search](const Found& found) {
       if (search.condition.is_list && !found.value.given() && !found.ranged && found.doubt.empty()) {
         ++search.absent;
-      } else if (const Finding finding = judge(search.condition, search.use, found);
+      } else if (const Finding finding = judge(search.condition, search.use, found, search.facts);
                  finding.holds == (search.use == Use::guard)) {
         search.settled = finding;
       }
@@ -149,7 +151,7 @@ Finding evaluate(const Condition& condition, Use use, CallFacts& facts) {
   }
   if (search.absent == condition.paths.size() &&
       (condition.op->orders() || condition.op->test == Test::exists)) {
-    return judge(condition, use, {});
+    return judge(condition, use, {}, facts);
   }
   return {use == Use::requirement};
 }

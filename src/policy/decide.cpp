@@ -89,7 +89,7 @@ class Evaluation {
     const std::size_t read_before_entry = facts_.counts_read;
     for (std::size_t i = 0; i < entry.rules.size() && (!decision_.refusal || steps_ != nullptr); ++i) {
       const Rule& rule = entry.rules[i];
-      facts_.enter(file, rule);
+      facts_.enter(file, &rule);
       read_before_ = facts_.counts_read;
       const bool admits = rule.action == Action::allowlist && matches_allowlist(rule);
       matched = matched || admits;

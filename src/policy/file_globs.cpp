@@ -47,7 +47,16 @@ bool covers(const std::vector<std::string>& glob, const Segments& path) {
 
 }  // namespace
 
-std::string_view FileGlobs::add(std::string_view glob) {
+std::vector<std::string> pattern_aliases(std::string_view pattern, const FollowLinks& follow) {
+  if (!follow || !pattern.starts_with('/')) return {};
+  const auto star = pattern.find('*');
+  const auto fixed = star == std::string_view::npos ? pattern : pattern.substr(0, pattern.rfind('/', star));
+  auto aliases = follow(fixed).value_or(std::vector<std::string>());
+  for (std::string& alias : aliases) alias += pattern.substr(fixed.size());
+  return aliases;
+}
+
+std::string_view FileGlobs::add(std::string_view glob, const FollowLinks& follow) {
   if (!glob.starts_with('/') && !glob.starts_with("**/")) return "start it with / or **/";
   if (text::contains(glob, "\\")) return "separate its folders with /";
   Glob made{.absolute = glob.starts_with('/')};
@@ -60,10 +69,27 @@ std::string_view FileGlobs::add(std::string_view glob) {
     made.folded.push_back(text::fold_case(segment));
   }
   globs_.push_back(std::move(made));
+  for (const std::string& alias : pattern_aliases(glob, follow)) {
+    if (add(alias).empty()) globs_.back().is_alias = true;
+  }
   return {};
 }
 
-Truth FileGlobs::match(std::string_view path, bool ignore_case) const {
+Truth FileGlobs::match(std::string_view path, bool ignore_case, const FollowLinks& follow) const {
+  const Truth as_written = match_text(path, ignore_case, false);
+  if (!follow || as_written.doubtful()) return as_written;
+  auto names = follow(path);
+  if (!names) return Truth::doubt("has links that cannot be followed");
+  names->emplace_back(path);
+  for (const std::string& name : *names) {
+    const Truth there = match_text(name, ignore_case, true);
+    if (there.doubtful() || there.yes() != as_written.yes())
+      return Truth::doubt("is linked to another place");
+  }
+  return as_written;
+}
+
+Truth FileGlobs::match_text(std::string_view path, bool ignore_case, bool with_aliases) const {
   if (path.size() > kLongestPath) return Truth::doubt("is too long for a file path");
   if (path.find_first_of(std::string_view("\\\0", 2)) != std::string_view::npos) {
     return Truth::doubt("holds a backslash or a NUL");
@@ -73,6 +99,7 @@ Truth FileGlobs::match(std::string_view path, bool ignore_case) const {
   const Segments folded = resolve(folded_path);
   Truth any = false;
   for (const Glob& glob : globs_) {
+    if (glob.is_alias && !with_aliases) continue;
     if (glob.absolute && !path.starts_with('/')) {
       any = any | Truth::doubt("is a relative path");
     } else if (covers(glob.folded, folded)) {

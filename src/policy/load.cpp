@@ -27,7 +27,7 @@ void read_settings(const Fields& fields, const Node& root, File& file, Report& r
     file.default_allow = read_keyword(*given->value, "`default`", Keys{"allow", "deny"}, report) == 0;
   } else if (report.mistakes() == 0) {
     report.warning(root.place,
-                   "`default` is omitted, so tools that are not listed are refused; write `default: deny` or "
+                   "`default` is omitted, so what is not listed is refused; write `default: deny` or "
                    "`default: allow`");
   }
   if (const Node* name = fields.find("timezone")) {
@@ -79,6 +79,7 @@ std::string hash_listing(const Policy& policy) {
     for (const auto* entries : {&file.entries, &file.for_all_tools}) {
       for (const ToolEntry& entry : *entries) {
         if (entry.name != "*") facts.push_back("list" + json::quote(entry.name));
+        if (!entry.redact.empty()) facts.push_back("redact" + json::quote(entry.name));
         for (const std::string& role : entry.roles)
           facts.push_back("role" + json::quote(entry.name) + json::quote(role));
       }
@@ -119,6 +120,7 @@ class Includer {
       Loader loader{file, report,
                     open_.size() == 1 ? owner : (owner.empty() ? "" : owner + " ") + relative.string()};
       loader.room_for_regexes = loading_.largest_regexes;
+      loader.follow_links = loading_.follow_links;
       const Fields fields(*root, "the policy", kKeys, report);
       file.shadow = loading_.all_in_shadow;
       read_guards(fields, loader);
@@ -197,6 +199,10 @@ Loaded load(const std::string& file, std::string_view bytes, const Loading& load
   includer.read(file, fs::path(file).filename(), bytes);
   policy->has_shadow = std::ranges::any_of(policy->files, &File::shadow);
   policy->has_guards = std::ranges::any_of(policy->files, has_guards);
+  for (const File& each : policy->files) {
+    policy->denies_by_default |= !each.shadow && !each.default_allow;
+    policy->redacts |= !each.shadow && !each.every_redaction.empty();
+  }
   policy->listing_hash = hash_listing(*policy);
   return {includer.is_valid ? policy : nullptr, std::move(includer.diagnostics)};
 }

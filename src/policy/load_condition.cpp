@@ -30,7 +30,8 @@ const Operator* read_operator(const Node& node, Report& report) {
 }
 
 /// The globs of `path_in`, or the names of `host_in`.
-void read_places(const Node& node, Condition& condition, Report& report) {
+void read_places(const Node& node, Condition& condition, Loader& loader) {
+  Report& report = loader.report;
   const bool of_files = condition.op->test == Test::path;
   const auto items = read_one_or_more(node, "`value`", report);
   const auto list = condition.value.open(Type::array, items.size());
@@ -38,10 +39,14 @@ void read_places(const Node& node, Condition& condition, Report& report) {
     const auto written = read_text(*item, "an item of `value`", report);
     condition.value.add_string(written.value_or(""));
     if (!written) continue;
-    if (const auto remedy = of_files ? condition.globs.add(*written) : condition.hosts.add(*written);
+    if (const auto remedy =
+            of_files ? condition.globs.add(*written, loader.follow_links) : condition.hosts.add(*written);
         !remedy.empty()) {
       report.mistake(item->place, "{} is not a {}; {}", text::quote(*written), of_files ? "glob" : "host",
                      remedy);
+    } else if (of_files && has_alternatives(*written)) {
+      report.mistake(item->place, "in {} only * and ** are wildcards; list each alternative",
+                     text::quote(*written));
     } else if (of_files && written->find_first_of("?[{") != std::string::npos) {
       report.warning(item->place, "in {} only * and ** are wildcards; list each alternative",
                      text::quote(*written));
@@ -133,7 +138,7 @@ void read_value(const Node& node, Condition& condition, Loader& loader) {
     condition.regex = compile_regex(node, condition.ignore_case, loader);
     condition.value.add_string(node.text);
   } else if (test == Test::path || test == Test::host) {
-    read_places(node, condition, loader.report);
+    read_places(node, condition, loader);
   } else {
     condition.value = read_literal(node, loader.report);
     const auto need = unmet_need(*condition.op, condition.value.value());
@@ -209,7 +214,7 @@ std::shared_ptr<const re2::RE2> compile_regex(const Node& node, bool ignore_case
                               ? "limit a length with `max_length` instead"
                               : "check its brackets, and use no look-around or back-references");
   } else if (text::contains(*pattern, "\b")) {
-    loader.report.warning(node.place,
+    loader.report.mistake(node.place,
                           R"(in double quotes \b is a backspace, not a word boundary; write \\b)");
   }
   return regex;

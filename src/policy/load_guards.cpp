@@ -34,22 +34,46 @@ std::vector<std::string> read_patterns(const Node& node, bool of_uris, Report& r
     if (pattern && of_uris && pattern->starts_with('/'))
       report.mistake(item->place, "{} is a path, and resources have URIs; put file:// before it",
                      describe(*item));
+    // A template of a URI may have commas, but has no `*`.
+    if (pattern && has_alternatives(*pattern) && (!of_uris || is_pattern(*pattern)))
+      report.mistake(item->place, "in {} only * is a wildcard; list each alternative", describe(*item));
     if (pattern) patterns.push_back(*pattern);
   }
   return patterns;
+}
+
+std::vector<std::string> file_aliases(const std::vector<std::string>& patterns, const FollowLinks& follow) {
+  std::vector<std::string> aliases;
+  for (const std::string& pattern : patterns) {
+    if (!pattern.starts_with(kFileScheme)) continue;
+    for (const std::string& alias :
+         pattern_aliases(percent_decoded(pattern.substr(kFileScheme.size())), follow))
+      aliases.push_back(std::string(kFileScheme) + alias);
+  }
+  return aliases;
 }
 
 Section read_section(const Fields& outer, std::string_view key, Loader& loader) {
   const Node* node = outer.find(key);
   if (node == nullptr) return {};
   const bool of_uris = key == "resources";
-  const Keys keys = of_uris ? Keys{"allow", "deny", "redact", "marks"} : Keys{"allow", "deny"};
+  const Keys keys =
+      key == "methods" ? Keys{"allow", "deny"} : Keys{"allow", "deny", "conditions", "redact", "marks"};
   const Fields fields(*node, fmt::format("`{}`", key), keys, loader.report);
   Section section{.is_present = true, .place = node->place};
   if (const Node* allow = fields.find("allow")) section.allow = read_patterns(*allow, of_uris, loader.report);
   if (const Node* deny = fields.find("deny")) {
-    for (const std::string& pattern : read_patterns(*deny, of_uris, loader.report))
-      section.deny.push_back(loose_name(pattern));
+    const auto patterns = read_patterns(*deny, of_uris, loader.report);
+    for (const std::string& pattern : patterns) section.deny.push_back(loose_name(pattern));
+    for (const std::string& alias : file_aliases(patterns, loader.follow_links))
+      section.deny_aliases.push_back(loose_name(alias));
+  }
+  if (section.allow) section.allow_aliases = file_aliases(*section.allow, loader.follow_links);
+  if (const Node* conditions = fields.find("conditions"))
+    section.conditions = read_conditions(*conditions, loader);
+  for (const Condition& condition : section.conditions) {
+    if (condition.paths.front().root == Path::Root::counter)
+      loader.report.mistake(condition.place, "`{}` cannot read a counter; test args, caller or time", key);
   }
   if (const Node* redact = fields.find("redact")) section.redact = read_redaction(*redact, loader);
   if (const Node* marks = fields.find("marks")) section.marks = read_marks(*marks, loader);

@@ -133,17 +133,12 @@ std::string hash_of(const std::vector<Condition>& guard) {
 }
 
 void add_limit(Draft draft, const std::string& tool, Rule& rule, Loader& loader) {
-  if (!draft.scope && !draft.window.calendar) {
-    loader.report.warning(draft.place,
-                          "this limit is for each session, so reconnecting renews it; add `scope: grant` or "
-                          "`scope: global`, or `scope: session` if that is meant");
-  }
   Counter counter{.file = loader.counter_space,
                   .tool = tool,
                   .name = draft.name,
                   .guard = draft.name.empty() ? hash_of(rule.guard) : "",
                   .window = draft.window,
-                  .scope = draft.scope.value_or(draft.window.calendar ? Scope::global : Scope::session),
+                  .scope = draft.scope.value_or(draft.window.calendar ? Scope::global : Scope::grant),
                   .zone = loader.file.zone};
   counter.identity = fmt::format(R"({},{},{},"{}","{}","{}")", json::quote(counter.file), json::quote(tool),
                                  json::quote(counter.name), counter.guard, counter.window.name(),

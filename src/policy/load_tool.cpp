@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -110,13 +111,15 @@ Rule read_rule(const Fields& fields, Rule rule, const std::string& tool, Loader&
   loader.file.checks_schemas |= rule.checks_schema;
   read_approval_keys(fields, rule, report);
   if (!does_anything(rule) && (!rule.message.empty() || !rule.guard.empty()) && report.mistakes() == before) {
-    report.warning(rule.place, "this rule refuses nothing; add `action: deny`, `conditions` or a limit");
+    constexpr const char* kIdle = "this rule refuses nothing; add `action: deny`, `conditions` or a limit";
+    // With both, it reads as a ban.
+    if (!rule.guard.empty() && fields.find("on_deny") != nullptr) {
+      report.mistake(rule.place, kIdle);
+    } else {
+      report.warning(rule.place, kIdle);
+    }
   }
   return rule;
-}
-
-bool denies_all(const Rule& rule) {
-  return rule.action == Action::deny && rule.guard.empty();
 }
 
 /// An item of `require`, `deny_if` or `limits`.
@@ -144,15 +147,15 @@ void read_rules(const Node& list, const std::string& place_name, ToolEntry& entr
     entry.rules.push_back(read_rule(fields, std::move(rule), entry.name, loader));
     if (entry.rules.back().action == Action::allowlist) entry.allowlist_ends = entry.rules.size() - 1;
   }
-  if (index > 0 && entry.allowlist_ends && denies_all(entry.rules.back())) {
+  if (index > 0 && entry.allowlist_ends && entry.rules.back().denies_all()) {
     entry.rules.back().action = Action::otherwise;
     entry.allowlist_ends = entry.rules.size() - 1;
   }
 }
 
 void warn_of_useless_rules(const ToolEntry& entry, Report& report) {
-  const auto denial = std::ranges::find_if(entry.rules, denies_all);
-  const auto is_lost = [](const Rule& rule) { return does_anything(rule) && !denies_all(rule); };
+  const auto denial = std::ranges::find_if(entry.rules, &Rule::denies_all);
+  const auto is_lost = [](const Rule& rule) { return does_anything(rule) && !rule.denies_all(); };
   if (denial == entry.rules.end() || std::ranges::none_of(entry.rules, is_lost)) return;
   report.warning(
       denial->place,
@@ -196,10 +199,20 @@ ToolEntry read_tool(const document::Entry& written, const std::string& name, Loa
   return entry;
 }
 
+bool has_alternatives(const std::string& pattern) {
+  static const RE2 kAlternatives(R"(\{[^{}?&]*,[^{}]*\}|\(.*\|.*\))");
+  return RE2::PartialMatch(pattern, kAlternatives);
+}
+
 void check_tool_name(const std::string& name, document::Place place, Report& report) {
   if (text::trim_blanks(name).empty()) {
     report.mistake(place, "a tool's name is empty; write it, or remove this entry");
-  } else if (name.find_first_of(", ") != std::string::npos) {
+  } else if (has_alternatives(name) || name.find_first_of(",|") != std::string::npos) {
+    report.mistake(
+        place,
+        "{} would be taken as one name; give each tool its own entry, or write * for this part of a name",
+        text::quote(name));
+  } else if (text::contains(name, " ")) {
     report.warning(place, "{} is taken as one name; if it is several, give each its own entry",
                    text::quote(name));
   } else if (name.find_first_of("?[]{}|^$") != std::string::npos || text::contains(name, "+*")) {

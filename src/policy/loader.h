@@ -38,6 +38,7 @@ struct Loader {
   std::unordered_map<std::string, std::shared_ptr<const re2::RE2>> regexes;
   /// In RE2's instructions.
   std::size_t room_for_regexes = SIZE_MAX;
+  FollowLinks follow_links;
 };
 
 /// `mode`, `marks_ttl` and the sections.
@@ -65,7 +66,9 @@ std::string state_path(const std::string& tool, const std::string& counter);
 void link_counters(Loader& loader);
 
 ToolEntry read_tool(const document::Entry& written, const std::string& name, Loader& loader);
-/// A tool's name or pattern, with a warning if it seems to be meant as something else.
+/// Whether it has `{a,b}` or `(a|b)`. No pattern here reads those, so a ban would ban nothing.
+bool has_alternatives(const std::string& pattern);
+/// Reports a tool's name or pattern that seems to be meant as something else.
 void check_tool_name(const std::string& name, document::Place place, Report& report);
 
 }  // namespace callgate::policy

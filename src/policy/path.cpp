@@ -150,7 +150,20 @@ std::optional<Path> Path::parse(std::string_view written, std::string& mistake) 
 }
 
 void walk(const Path& path, json::Value root, const std::function<bool(const Found&)>& visit) {
-  walk_from({root}, path.steps, visit);
+  std::span<const Path::Step> steps = path.steps;
+  // As in the config, a claim's name may have dots. The longest that the token has is meant.
+  Found start{root};
+  std::string name;
+  for (std::size_t i = 0; path.root == Path::Root::caller_claims && i < path.steps.size() &&
+                          path.steps[i].kind == Path::Step::Kind::key;
+       ++i) {
+    name += (i > 0 ? "." : "") + path.steps[i].key;
+    if (const Found whole = member(root, name); whole.value.exists() || !whole.doubt.empty()) {
+      start = whole;
+      steps = std::span(path.steps).subspan(i + 1);
+    }
+  }
+  walk_from(start, steps, visit);
 }
 
 }  // namespace callgate::policy

@@ -8,6 +8,7 @@
 #include "callgate/document/node.h"
 #include "callgate/json/writer.h"
 #include "callgate/policy/guards.h"
+#include "callgate/policy/schema.h"
 
 namespace callgate::policy {
 namespace {
@@ -44,7 +45,7 @@ void compare_parts(const std::string& path, json::Value before, json::Value afte
 
 Definition Definition::of(json::Value tool) {
   if (!tool.is(json::Type::object)) return {};
-  return {crypto::sha256(json::canonical(tool)), json::strings_of(tool["inputSchema"]["required"])};
+  return {crypto::sha256(normal_definition(tool)), json::strings_of(tool["inputSchema"]["required"])};
 }
 
 Pins Pins::of(const std::vector<std::string>& tools) {
@@ -52,8 +53,7 @@ Pins Pins::of(const std::vector<std::string>& tools) {
   for (const std::string& text : tools) {
     const json::Owned tool = json::parse(text);
     const std::string name(tool.value()["name"].string());
-    const std::string definition = json::canonical(tool.value());
-    const Pin pin{crypto::sha256(definition), definition};
+    const Pin pin{Definition::of(tool.value()).hash, json::canonical(tool.value())};
     if (name.empty() || pins.tools.try_emplace(name, pin).first->second.hash != pin.hash)
       throw std::runtime_error(fmt::format("the tool {} is malformed or listed in two ways; fix the server",
                                            text::excerpt(text, 100)));
@@ -83,7 +83,10 @@ std::string Pins::text() const {
 
 std::vector<std::string> describe_changes(std::string_view before, std::string_view after) {
   std::vector<std::string> lines;
-  compare_parts("", json::parse(before).value(), json::parse(after).value(), lines);
+  const auto normal = [](std::string_view tool) {
+    return json::parse(normal_definition(json::parse(tool).value()));
+  };
+  compare_parts("", normal(before).value(), normal(after).value(), lines);
   return lines;
 }
 

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "call_facts.h"
 #include "callgate/base/unicode.h"
 #include "callgate/policy/pattern.h"
 #include "callgate/secrets/detector.h"
@@ -16,22 +17,17 @@ bool any_matches(const std::vector<std::string>& patterns, std::string_view name
   return std::ranges::any_of(patterns, [name](const std::string& pattern) { return matches(pattern, name); });
 }
 
-/// A `deny` is tried on each of `spellings`.
-std::optional<Refusal> judge_name(Files files, Section File::* which, std::string_view key,
-                                  std::string_view name, const std::vector<std::string>& spellings) {
-  const auto words = [&](std::string_view verb) {
-    return fmt::format("The policy's `{}` {} {}.", key, verb, text::quote(name));
-  };
-  for (const File* file : files) {
-    const Section& section = file->*which;
-    for (const std::string& spelling : spellings) {
-      if (any_matches(section.deny, spelling))
-        return Refusal{Code::denied, fmt::format("{}.deny", key), words("denies")};
-    }
-    if (which != &File::methods && section.allow && !any_matches(*section.allow, name))
-      return Refusal{Code::not_listed, fmt::format("{}.allow", key), words("does not list")};
-  }
-  return std::nullopt;
+Refusal denial(std::string_view key, std::string_view name) {
+  return {Code::denied, fmt::format("{}.deny", key),
+          fmt::format("The policy's `{}` denies {}.", key, text::quote(name))};
+}
+
+/// By the section's `allow`, or else by the file's `default`.
+std::optional<Refusal> judge_listing(const File& file, const Section& section, std::string_view key,
+                                     std::string_view name) {
+  if (section.allow ? any_matches(*section.allow, name) : file.default_allow) return std::nullopt;
+  return Refusal{Code::not_listed, section.allow ? fmt::format("{}.allow", key) : "default",
+                 fmt::format("The policy's `{}` does not list {}.", key, text::quote(name))};
 }
 
 /// The path as a file system would take it: no query, and no slash that means nothing.
@@ -55,6 +51,40 @@ std::string as_file(std::string_view uri) {
   return plain;
 }
 
+/// A file must pass under each name that links give it.
+std::optional<Refusal> judge_links(Files files, const std::string& uri, const FollowLinks& follow) {
+  const std::string path = as_file(uri);
+  if (!path.starts_with("file:///")) return std::nullopt;
+  auto names = follow(path.substr(kFileScheme.size()));
+  const auto passes = [&](const Section& section, const std::string& name) {
+    const std::string other = std::string(kFileScheme) + name;
+    return !any_matches(section.deny, loose_name(other)) &&
+           !any_matches(section.deny_aliases, loose_name(other)) &&
+           (!section.allow || other == path || any_matches(*section.allow, other) ||
+            any_matches(section.allow_aliases, other));
+  };
+  if (names) names->push_back(path.substr(kFileScheme.size()));
+  for (const File* file : files) {
+    if (!file->resources.restricts()) continue;
+    if (!names ||
+        !std::ranges::all_of(*names, [&](const std::string& name) { return passes(file->resources, name); }))
+      return Refusal{
+          Code::denied, "resources",
+          fmt::format("{} is linked to a place that the policy does not allow.", text::quote(uri))};
+  }
+  return std::nullopt;
+}
+
+bool is_allowed_page(const File& file, std::string_view uri, const ResourceFacts& facts) {
+  const auto is_allowed = [&](const std::string& tool) {
+    const auto denies_all = [](const ToolEntry* entry) {
+      return std::ranges::any_of(entry->rules, &Rule::denies_all);
+    };
+    return is_listed(file, tool, facts.caller) && std::ranges::none_of(entries_for(file, tool), denies_all);
+  };
+  return is_page(uri) && (!facts.page_of || std::ranges::any_of(*facts.page_of, is_allowed));
+}
+
 }  // namespace
 
 void Redaction::add(const Redaction& more) {
@@ -71,26 +101,70 @@ bool Redaction::apply(std::string& text) const {
   return changed;
 }
 
-std::optional<Refusal> judge_resource(Files files, std::string_view uri) {
-  if (std::ranges::none_of(files, [](const File* file) { return file->resources.restricts(); }))
-    return std::nullopt;
-  const auto normal = normal_uri(uri);
+std::vector<std::string> pages_of(json::Value tool) {
+  const json::Value meta = tool["_meta"];
+  std::vector<std::string> pages;
+  for (const json::Value page :
+       {meta["ui"]["resourceUri"], meta["ui/resourceUri"], meta["openai/outputTemplate"]}) {
+    if (is_page(page.string())) pages.emplace_back(page.string());
+  }
+  return pages;
+}
+
+std::optional<Refusal> judge_resource(Files files, std::string_view uri, const ResourceFacts& facts) {
+  const bool has_rules =
+      std::ranges::any_of(files, [](const File* file) { return file->resources.restricts(); });
+  const auto normal = has_rules ? normal_uri(uri) : std::string(uri);
   if (!normal)
     return Refusal{
         Code::denied, "resources",
         "That URI could be read in two ways. Give it in its usual form, without `..`, backslashes, control "
         "characters or surrounding space."};
-  return judge_name(files, &File::resources, "resources", *normal,
-                    {loose_name(*normal), loose_name(normal->substr(0, normal->find_first_of("?#"))),
-                     loose_name(as_file(*normal))});
+  const std::array spellings{loose_name(*normal), loose_name(normal->substr(0, normal->find_first_of("?#"))),
+                             loose_name(as_file(*normal))};
+  for (const File* file : files) {
+    const Section& section = file->resources;
+    for (const std::string& spelling : spellings) {
+      if (any_matches(section.deny, spelling)) return denial("resources", *normal);
+    }
+    if ((facts.is_embedded && !section.allow) || is_allowed_page(*file, uri, facts)) continue;
+    if (auto refusal = judge_listing(*file, section, "resources", *normal)) return refusal;
+  }
+  const bool has_links = has_rules && facts.follow_links != nullptr && *facts.follow_links;
+  return has_links ? judge_links(files, *normal, *facts.follow_links) : std::nullopt;
 }
 
 std::optional<Refusal> judge_prompt(Files files, std::string_view name) {
-  return judge_name(files, &File::prompts, "prompts", name, {loose_name(name)});
+  for (const File* file : files) {
+    if (any_matches(file->prompts.deny, loose_name(name))) return denial("prompts", name);
+    if (auto refusal = judge_listing(*file, file->prompts, "prompts", name)) return refusal;
+  }
+  return std::nullopt;
+}
+
+Decision judge_conditions(Files files, Section File::* section, const Call& request) {
+  CallFacts facts(request);
+  for (const File* file : files) {
+    facts.enter(*file, nullptr);
+    for (const Condition& condition : (file->*section).conditions) {
+      const Finding finding = evaluate(condition, Use::requirement, facts);
+      if (finding.holds) continue;
+      return {.refusal = Refusal{Code::condition_failed,
+                                 section == &File::prompts ? "prompts.conditions" : "resources.conditions",
+                                 fmt::format("{}{}{}.", condition.as_requirement(),
+                                             finding.remark.empty() ? "" : ", but it ", finding.remark)},
+              .reads_marks = facts.marks_read};
+    }
+  }
+  return {.reads_marks = facts.marks_read};
 }
 
 std::optional<Refusal> judge_method(Files files, std::string_view method) {
-  return judge_name(files, &File::methods, "methods", method, {loose_name(method)});
+  for (const File* file : files) {
+    if (!file->methods.deny.empty() && any_matches(file->methods.deny, loose_name(method)))
+      return denial("methods", method);
+  }
+  return std::nullopt;
 }
 
 std::optional<Refusal> judge_unknown_method(Files files, std::string_view method) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <memory>
 
 #include "callgate/base/text.h"
@@ -45,6 +46,10 @@ struct Setting {
 
 std::vector<Setting> settings() {
   const auto either = fmt::format("(?i)(?:{}|{})", kChosen, kMade);
+  // A form's field, as in `Confirm password *` or `API key`.
+  const std::string field =
+      R"((?:password|passphrase|passcode|secret|(?:api|access|private) key|(?:api|access|auth) token))";
+  const std::string textbox = R"((?i)\btextbox "[^"\n]{0,60})" + field + R"([^"\n]{0,40}")";
   return {
       {R"((?i)<(?:pass|password|secret|token|apikey)(?: [^>]*)?>([^<\s]{4,})<)", false},
       {R"re("auth" *: *"([\w+/=]{12,})")re", true},
@@ -65,6 +70,19 @@ std::vector<Setting> settings() {
       {R"((?:PASSWORD|PASSWD|PASSPHRASE|_PASS|SECRET|TOKEN|(?:API|ACCESS|PRIVATE|SECRET)_?KEY|Pwd|Password)=([^\s"'&;,]{6,}))",
        false},
       {either + R"( *[:=] *([^\s"'&;,:=][^\s"'&;,]{5,}))", true},
+      // In the rest the label stands apart: browsers' snapshots and the code that they echo, HTML, tables and
+      // YAML.
+      {textbox + R"((?: \[[^\]\n]*\])*:(?:\n *- /[^\n]*)*(?:\n *- text:)? +([^\n]{3,}))", false},
+      {textbox + R"re([^\n]{0,200}? value="((?:[^"\\\n]|\\.){3,})")re", false},
+      {"(?i)" + field + R"([^\n()]{0,40}\)\.(?:fill|type|pressSequentially)\('((?:[^'\\\n]|\\.){3,})')",
+       false},
+      {R"re((?i)<input\b[^<>]*\btype=["']?password\b[^<>]*\bvalue=["']([^"'<>]{3,}))re", false},
+      {R"re((?i)<input\b[^<>]*\bvalue=["']([^"'<>]{3,})["'][^<>]*\btype=["']?password\b)re", false},
+      {"(?i)" + field +
+           R"(:?(?:\*\*:?|(?:\s*</\w+>)+(?:\s*<\w[^<>]*>)+| *\||: *\r?\n)[ \t`*]*([^\s<>|`]{6,})[ `]*(?:[<|\r\n]|$))",
+       true},
+      {R"(\bname: *["']?\w*(?:PASSWORD|PASSWD|SECRET|TOKEN|API_?KEY)["']?\s+value: *["']?([^\s"']{6,}))",
+       false},
   };
 }
 
@@ -95,6 +113,7 @@ class Patterns {
 
  private:
   static bool mask_values(std::string& text, const RE2& pattern, bool is_doubtful) {
+    constexpr std::size_t kLongestLabel = 20;
     std::string masked;
     std::size_t copied = 0;
     std::array<re2::StringPiece, 2> groups;
@@ -103,6 +122,11 @@ class Patterns {
       const auto start = static_cast<std::size_t>(value.data() - text.data());
       at = start + value.size();
       if (is_stand_in(value) || (is_doubtful && !looks_made_up(value))) continue;
+      const auto label_ends =
+          std::min(start, static_cast<std::size_t>(groups[0].data() - text.data()) + std::strlen("token"));
+      if (names_a_page_token(std::string_view(text).substr(label_ends - std::min(label_ends, kLongestLabel),
+                                                           std::min(label_ends, kLongestLabel))))
+        continue;
       masked.append(text, copied, start - copied).append(kMask);
       copied = at;
     }

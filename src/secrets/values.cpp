@@ -1,7 +1,10 @@
 // Credentials in JSON, where a key can give away the value under it.
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "callgate/base/text.h"
 #include "callgate/json/owned.h"
@@ -74,22 +77,33 @@ bool holds_secret(json::Value value, std::string_view key) {
   return false;
 }
 
+bool holds_mask(json::Value value) {
+  // Base64 spells it in three ways, by where it begins.
+  constexpr std::array<std::string_view, 4> kSpellings{kMask, "W21hc2tlZF", "ttYXNrZWRd", "bbWFza2VkX"};
+  return std::any_of(&value.node(), value.node().next(), [&](const json::Node& node) {
+    const auto words = json::Value(&node).string();
+    return std::ranges::any_of(kSpellings, [words](auto mask) {
+      return words.size() >= mask.size() &&
+             memmem(words.data(), words.size(), mask.data(), mask.size()) != nullptr;
+    });
+  });
+}
+
+bool names_a_page_token(std::string_view label) {
+  static const RE2 kName(
+      R"((?i)(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|scroll|skip|delta|sync|starting|resume|resumption|progress|forward|backward)[ _-]?token$)");
+  return RE2::PartialMatch({label.data(), label.size()}, kName);
+}
+
 bool names_a_secret(std::string_view key) {
-  constexpr std::array<std::string_view, 17> kEndings{"apikeys",    "passwordconfirmation",
-                                                      "password",   "passwords",
-                                                      "passwd",     "passphrase",
-                                                      "secret",     "secrets",
-                                                      "token",      "apikey",
-                                                      "accesskey",  "privatekey",
-                                                      "secretkey",  "authorization",
-                                                      "cookie",     "credential",
-                                                      "credentials"};
+  constexpr auto kEndings =
+      std::to_array<std::string_view>({"apikey", "apikeys", "password", "passwords", "passwordconfirmation",
+                                       "passwd", "passphrase", "secret", "secrets", "accesskey", "privatekey",
+                                       "secretkey", "authorization", "cookie", "credential", "credentials"});
   constexpr std::size_t kLongest = 100;
   std::string word = text::lower(key.substr(key.size() - std::min(key.size(), kLongest)));
   std::erase_if(word, [](char c) { return c == '_' || c == '-' || c == ' '; });
-  // A place in a list, which opens nothing.
-  if (word.ends_with("pagetoken") || word.ends_with("nexttoken") || word.ends_with("continuationtoken"))
-    return false;
+  if (word.ends_with("token")) return !names_a_page_token(word);
   return word == "pwd" || word == "pass" ||
          text::lower(key.substr(key.size() - std::min<std::size_t>(key.size(), 5))) == "_pass" ||
          std::ranges::any_of(kEndings, [&word](auto ending) { return word.ends_with(ending); });

@@ -18,6 +18,16 @@ void warn_if_missing(const os::Launch& launch) {
 
 }  // namespace
 
+void check_sandboxes(const config::Config& config) {
+  bool has_checked_usual = false;
+  for (const config::Server& server : config.servers) {
+    const os::Sandbox& sandbox = server.upstream.launch.sandbox;
+    if (!server.upstream.is_command() || !sandbox.is_on) continue;
+    if (sandbox.limits_writing() || !sandbox.network || !std::exchange(has_checked_usual, true))
+      os::check_sandbox(server.upstream.launch, config.protected_paths);
+  }
+}
+
 BackendLease BackendSet::launch(const config::Server& server, std::shared_ptr<ServerState> state) {
   upstream::Settings settings = server.upstream;
   if (server.bearer) settings.target.bearer = std::make_shared<oauth::Bearer>(*server.bearer, blocking_pool_);

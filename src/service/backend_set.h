@@ -33,6 +33,9 @@ struct Backend {
 /// When the last of these is dropped, on any thread, the backend is closed.
 using BackendLease = std::shared_ptr<Backend>;
 
+/// Throws std::runtime_error unless each command can be confined as the config says.
+void check_sandboxes(const config::Config& config);
+
 /// The backends in use, and those that a reload has replaced but that still have calls to finish.
 class BackendSet {
  public:

@@ -46,7 +46,7 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
                        }},
       http_shared_{config_->limits, budget_},
       loops_(config_->threads),
-      supervisor_(home()),
+      supervisor_(home(), config_->protected_paths),
       backends_(home(), supervisor_, budget_, blocking_pool_),
       notifier_(home(), supervisor_),
       stage_timer_(home(), [this] { check_stage(); }) {
@@ -179,6 +179,7 @@ int run(std::shared_ptr<const config::Config> config, Source source) {
   // A child on stdio stands in for one that its client would have started, and keeps the limit that it would
   // have had.
   if (config->listener || !config->servers.front().upstream.is_command()) os::raise_descriptor_limit();
+  check_sandboxes(*config);
   return Daemon(std::move(config), *store, std::move(source)).run();
 }
 

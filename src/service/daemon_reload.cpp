@@ -57,7 +57,13 @@ std::string Daemon::try_to_adopt(const Reloader::Attempt& attempt) {
     if (attempt.loaded.config->fixed.at(key) != digest)
       return fmt::format("`{}` has changed, which takes a restart; restart, or change it back", key);
   }
+  try {
+    check_sandboxes(*attempt.loaded.config);
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
   config_ = attempt.loaded.config;
+  supervisor_.protect(config_->protected_paths);
   audit_.append(with_policies(audit::record("reload").text("outcome", "loaded")));
   log::set_level(config_->log_level);
   if (admin_) admin_->adopt(config_);

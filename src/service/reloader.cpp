@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "callgate/os/writers.h"
+
 namespace callgate::service {
 
 Reloader::Reloader(Source source, OnLoad on_load)
@@ -20,6 +22,8 @@ void Reloader::watch(const std::stop_token& stop) {
   // None at first, as a file may have changed since it was loaded.
   std::string loaded;
   std::string seen = source_.files.stamp();
+  os::WriterWatch writers;
+  writers.is_writing(source_.files.paths());
   for (;;) {
     std::unique_lock lock(mutex_);
     wake_.wait_for(lock, stop, kInterval, [this] { return !askers_.empty(); });
@@ -29,10 +33,11 @@ void Reloader::watch(const std::stop_token& stop) {
     lock.unlock();
 
     const std::string earlier = std::exchange(seen, source_.files.stamp());
+    const bool has_settled = !writers.is_writing(source_.files.paths()) && seen == earlier;
     if (seen.empty()) {
       attempt.error = "it came from a pipe, so it cannot be reloaded; keep it in a file";
       if (asked) on_load_(std::move(attempt));
-    } else if (asked || (seen == earlier && seen != loaded)) {
+    } else if (asked || (has_settled && seen != loaded)) {
       loaded = seen;
       reload(std::move(attempt));
     }

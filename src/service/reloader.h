@@ -19,7 +19,8 @@ using ConfigPtr = std::shared_ptr<const config::Config>;
 /// It polls by name, which unlike inotify also sees a swapped link, a replaced folder and a network mount.
 class Reloader {
  public:
-  /// A change must last this long before it is read, as half a file may be a valid and laxer policy.
+  /// A change must last this long, and its writer close the file, before it is read, as half a file may be a
+  /// valid and laxer policy.
   static constexpr Duration kInterval{200};
   struct Attempt {
     config::Loaded loaded;

@@ -125,6 +125,12 @@ end
 local operations = {}
 
 function operations.hello()
+  -- An ACL may forbid INFO, and the caller then warns.
+  local memory = redis.pcall("INFO", "memory")
+  local eviction = type(memory) == "string" and memory:match("maxmemory_policy:([%w-]+)") or "unknown"
+  if eviction ~= "unknown" and memory:find("maxmemory:0%s") then
+    eviction = "noeviction"
+  end
   if redis.call("HGET", KEYS[1], "session_key") then
     -- A write that a replica refuses, and a full primary does not.
     redis.call("HDEL", KEYS[1], "")
@@ -132,7 +138,7 @@ function operations.hello()
     redis.call("HSETNX", KEYS[1], "format", FORMAT)
     redis.call("HSETNX", KEYS[1], "session_key", argument())
   end
-  say(redis.call("HGET", KEYS[1], "session_key"))
+  say(redis.call("HGET", KEYS[1], "session_key"), eviction)
 end
 
 function operations.admit()
@@ -280,6 +286,9 @@ local function say_item(name, stored)
   end
 end
 
+-- Redis counts a key with any time to live as one that it may evict.
+local FOR_EVER = 100 * 365 * 24 * 3600 * 1000
+
 function operations.put()
   local collection, order = key(), key()
   local name, value, expires, replaces, keep = argument(), argument(), now + number(), argument() == "1", number()
@@ -296,7 +305,10 @@ function operations.put()
     redis.call("ZREM", order, old)
   end
   local last = redis.call("ZRANGE", order, -1, -1, "WITHSCORES")[2]
-  if last then
+  if last and tonumber(last) - now > FOR_EVER then
+    redis.call("PERSIST", collection)
+    redis.call("PERSIST", order)
+  elseif last then
     redis.call("PEXPIREAT", collection, last)
     redis.call("PEXPIREAT", order, last)
   end

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <span>
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
+#include "callgate/os/log.h"
 #include "redis_script.h"
 
 namespace callgate::store::redis {
@@ -211,6 +213,17 @@ std::string Script::read_hello(const Reply& reply) const {
   constexpr std::size_t kShortestKey = 32;
   Words words(reply, prefix_);
   const auto key = crypto::from_hex(words.next());
+  const std::string& eviction = words.next();
+  static std::atomic_flag has_warned;
+  if (eviction == "unknown" && !has_warned.test_and_set())
+    log::warn(
+        "Redis does not say whether it evicts keys; allow its user INFO, or check that maxmemory-policy is "
+        "noeviction");
+  if (eviction != "noeviction" && eviction != "unknown")
+    throw Unusable(
+        fmt::format("its maxmemory-policy is {}, so when it is full it would reopen limits and lose marks "
+                    "and grants; set maxmemory-policy to noeviction",
+                    eviction));
   return words.checked(key && key->size() >= kShortestKey ? key : std::nullopt);
 }
 

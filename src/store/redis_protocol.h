@@ -41,7 +41,7 @@ class Script {
 
   /// Checks the format, and offers a session key. It also loads the script.
   [[nodiscard]] std::string hello(std::string_view session_key) const;
-  /// The key that all use. Throws Unusable.
+  /// The key that all use. Throws Unusable, also if Redis evicts keys.
   [[nodiscard]] std::string read_hello(const Reply& reply) const;
 
   /// `in_full` sends the script's text, for a server that has forgotten it. After `deadline`, on the server's

@@ -24,8 +24,10 @@ class ChildChannel final : public Channel,
   ~ChildChannel() override { child_->cancel(); }
 
   void send(gate::Judged judged, Sent sent) override {
-    if (child_->queued() > kMostUnread) {
-      const gate::Failure failure{503, "the server is not reading its input; retry later", false};
+    std::string obstacle = judged.kind() == mcp::Kind::request ? child_->check_confinement() : "";
+    if (child_->queued() > kMostUnread) obstacle = "the server is not reading its input; retry later";
+    if (!obstacle.empty()) {
+      const gate::Failure failure{503, std::move(obstacle), false};
       sent(&failure);
       return;
     }

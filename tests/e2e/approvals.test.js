@@ -196,6 +196,7 @@ for (const front of ["http", "stdio", "sse"]) {
     const [client, questions] = [new Client(INFO, ELICITS), []];
     client.setRequestHandler(ElicitRequestSchema, ({ params }) => ({
       action: questions.push(params.message) === 1 ? "accept" : "decline",
+      content: { approve: true },
     }));
     await connect(new Workspace(t), client, {
       front,
@@ -213,7 +214,13 @@ for (const front of ["http", "stdio", "sse"]) {
     const [client, questions] = [new v2.Client(INFO, ELICITS), []];
     client.setRequestHandler(
       "elicitation/create",
-      ({ params }) => (questions.push(params.message), { action: "accept", content: { name: "the desk" } }),
+      ({ params }) => (
+        questions.push(params.message),
+        {
+          action: "accept",
+          content: params.requestedSchema.properties.approve ? { approve: true } : { name: "the desk" },
+        }
+      ),
     );
     const policy = asking(", ask: client").replace("wipe", "confirm");
     await connect(new Workspace(t), client, {
@@ -248,7 +255,10 @@ test("only the client that was asked can answer, and one that cannot be asked us
   const queued = gate.open(call("wipe", { n: 1 }), unable);
   const stream = events(await gate.open(call("wipe"), session));
   const question = await nextMessage(stream);
-  const accept = { action: "accept" };
+  const accept = { action: "accept", content: { approve: true } };
+  // A form that was accepted with nothing in it, or with a mere word, is no answer.
+  for (const content of [undefined, {}, { approve: "true" }])
+    await gate.post(result({ action: "accept", content }, question.id), session);
   await gate.post(result(accept, question.id), other);
   await gate.post(result(accept, question.id.replace(/\w+$/, "0".repeat(32))), session);
   await gate.post(

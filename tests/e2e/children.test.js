@@ -22,7 +22,8 @@ test("an older child's error to server/discover is the 400 that makes a client f
 
 test("each session has a child, and DELETE leaves no process or descriptor behind", async (t) => {
   const gate = await start(t, [...UNTIDY, "stubborn"]);
-  const before = descriptors(gate.process.child.pid);
+  // The first child brings about a watch on callgate's files, whose two descriptors stay.
+  const before = descriptors(gate.process.child.pid) + 2;
   const sessions = [await gate.initialize(), await gate.initialize()];
   const reports = await Promise.all(sessions.map((session) => report(gate, session, { grandchild: true })));
   assert.notEqual(reports[0].pid, reports[1].pid);

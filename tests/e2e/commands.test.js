@@ -94,12 +94,7 @@ test("validate compares a policy with real servers of both kinds", async (t) => 
     [...EVERYTHING, "streamableHttp"],
   );
   assert.equal(old.status, 1);
-  for (const words of [
-    /2:8: warning: .*did you mean "get-env"/,
-    /no args.mesage; did you mean "message"/,
-    /also offers resources/,
-    /also offers prompts/,
-  ])
+  for (const words of [/2:8: warning: .*did you mean "get-env"/, /no args.mesage; did you mean "message"/])
     assert.match(old.stderr, words);
   const current = await validate(
     "default: deny\ntools: {locate: {conditions: [{path: args.region, op: exists}]}}",

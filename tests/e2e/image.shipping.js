@@ -6,9 +6,10 @@ import test from "node:test";
 import { childrenOf, freePort, Process, READ_ONLY, ROOT, until, Workspace } from "./support/callgate.js";
 import { call, RawClient, text } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
+import { shellAt, without } from "./support/confined.js";
 import { bearer } from "./support/team.js";
 
-async function run(workspace, name, policy, variables, words = []) {
+async function run(workspace, name, policy, variables, words = [], launcher = []) {
   const folder = `${process.env.IMAGES}/${name}`;
   const { config } = JSON.parse(fs.readFileSync(`${folder}/image.json`)).Docker;
   assert.deepEqual([config.ExposedPorts, config.Volumes], [{ "8080/tcp": {} }, { "/var/lib/callgate": {} }]);
@@ -40,7 +41,10 @@ async function run(workspace, name, policy, variables, words = []) {
     `--bind=${workspace.path("volume")}:/var/lib/callgate`,
     `--bind-ro=${workspace.write("policy.yaml", policy)}:/etc/callgate/policy.yaml`,
     `--bind-ro=${ROOT}/tests/e2e/node_modules:/tmp/node_modules`,
+    `--bind-ro=${ROOT}/tests/e2e/servers/shell.js:/tmp/shell.mjs`,
+    `--bind-ro=${without()[0]}:/tmp/without`,
     ...asUser,
+    ...launcher,
     ...config.Entrypoint,
     ...words,
   ]);
@@ -84,3 +88,25 @@ test("the Node variant guards a command, and reaps what that leaves behind", asy
   assert.match((await gate.post(call("echo", { message: "hi" }), session)).text, /Echo: hi/);
   await until(() => childrenOf(pid).length === 1);
 });
+
+// Docker's usual seccomp profile forbids user namespaces.
+for (const launcher of [[], ["/tmp/without", "namespaces"]]) {
+  test(`a command in the image is confined${launcher.length > 0 ? ", as under Docker" : ""}`, async (t) => {
+    const { gate } = await run(
+      new Workspace(t),
+      "node",
+      "default: allow\n",
+      [],
+      ["--", "node", "/tmp/shell.mjs"],
+      launcher,
+    );
+    const sh = await shellAt(gate, bearer("t"));
+    await sh.cannot(
+      "cat /var/lib/callgate/state.db",
+      "touch /var/lib/callgate/x",
+      "cat /proc/1/environ",
+      "kill -HUP 1",
+    );
+    await sh.can("mkdir ~/.npm && echo x > ~/.npm/file && npx --version");
+  });
+}

@@ -67,7 +67,12 @@ test("client credentials need no person", async (t) => {
   const { authority, url } = await protectedServer(t);
   const workspace = new Workspace(t);
   workspace.env.SECRET = ROBOT.secret;
-  const oauth = { client_id: ROBOT.id, client_secret: "${SECRET}", client_credentials: true };
+  const oauth = {
+    client_id: ROBOT.id,
+    client_secret: "${SECRET}",
+    client_credentials: true,
+    issuer: authority.url,
+  };
   const team = await daemon(workspace, { servers: { far: { url, oauth } } });
   const calls = load(team.at("far"), "read");
   assert.deepEqual((await team.at("far").post(call("read"))).last.result, text("done"));
@@ -82,6 +87,8 @@ test("client credentials need no person", async (t) => {
       "--client-credentials",
       "--client-id",
       ROBOT.id,
+      "--issuer",
+      authority.url,
       "--client-secret",
       secret,
     );

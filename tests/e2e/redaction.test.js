@@ -23,7 +23,7 @@ test("what is redacted is masked wherever it stands and however it is written", 
     structuredContent: {
       [serial]: [serial],
       password: token === TOKEN ? "plain" : token,
-      card: token === TOKEN ? 4111111111111111 : token,
+      card: token === TOKEN ? 4111111111111111 : 0,
     },
   });
   const answer = onCall((x) => {

@@ -224,7 +224,7 @@ test("X-Forwarded-For counts only from trusted proxies", async (t) => {
   const team = await daemon(workspace, { servers });
   const headers = { "X-Forwarded-For": "192.0.2.66, 192.0.2.1, 10.1.1.1" };
   await team.at("one").post(call("read"), headers);
-  await team.reload({ servers, trusted_proxies: ["127.0.0.1", "10.0.0.0/8"] });
+  await team.reload({ servers, allow_anonymous: true, trusted_proxies: ["127.0.0.1", "10.0.0.0/8"] });
   await team.at("one").post(call("read"), headers);
   assert.deepEqual(
     records(workspace, "decision").map((record) => record.address),

@@ -33,6 +33,20 @@ void expect(std::string_view op_and_value, std::initializer_list<Example> exampl
   expect_of_args(fmt::format("path: args.x, op: {}", op_and_value), examples, R"({{"x":{}}})");
 }
 
+TEST(Condition, AClaimsNameMayHaveDots) {
+  PolicyRun run(
+      R"(tools: {t: {conditions: [{path: "caller.claims.https://example.com/app.groups[*]", op: eq, value: ops}]}})");
+  const auto passes = [&run](std::string_view claims) {
+    run.call.caller.claims = std::make_shared<json::Owned>(json::parse(claims));
+    return !run.refusal("t");
+  };
+  EXPECT_TRUE(passes(R"({"https://example.com/app.groups":["ops"]})"));
+  EXPECT_TRUE(passes(R"({"https://example.com/app":{"groups":["ops"]}})"));
+  EXPECT_FALSE(
+      passes(R"({"https://example.com/app.groups":["dev"],"https://example.com/app":{"groups":["ops"]}})"));
+  EXPECT_FALSE(passes("{}"));
+}
+
 TEST(Condition, NumbersCompareExactly) {
   expect("eq, value: 1", {{"1.0", Is::yes},
                           {"1e0", Is::yes},

@@ -88,7 +88,7 @@ TEST(Limits, CalendarWindowsFollowTheZoneAndOthersTheFirstCall) {
 TEST(Limits, HaveThreeScopes) {
   PolicyRun run(
       "tools: {all: {rate_limit: 1/day}, each: {rate_limit: 1/day, scope: grant}, own: {rate_limit: {max: 1, "
-      "window: 5m}}}");
+      "window: 5m, scope: session}}}");
   const auto passed = [&run] {
     return (run.passed(2, "all") * 100) + (run.passed(2, "each") * 10) + run.passed(2, "own");
   };
@@ -133,7 +133,7 @@ TEST(Limits, KeepTheirIdentityThroughEdits) {
       identity(
           R"(tools: {a: {rules: [{rate_limit: 1/hour}, {rate_limit: 9 / Day, when: [{path: 'args["j"]', op: regex, value: b}, {path: args.k, op: regex, value: a}]}]}})"));
   // Stored counters hang on this text.
-  EXPECT_EQ(identity("all_tools: {rate_limit: {max: 1, window: 1.5m}}"), R"("","*","","","90s","session")");
+  EXPECT_EQ(identity("all_tools: {rate_limit: {max: 1, window: 1.5m}}"), R"("","*","","","90s","grant")");
 }
 
 TEST(Limits, OtherRulesReadTheirPresentValue) {

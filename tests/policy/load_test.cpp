@@ -91,12 +91,11 @@ TEST(Load, WarnsOfWhatSeldomMeansWhatItSeemsTo) {
       true,
       {{"rules: [{conditions: [{path: args.q, op: regex, value: ^SELECT}]}, {action: deny}]",
         "refuses every call"},
-       {"rate_limit: {max: 1, window: 60}", "reconnecting renews it"},
+
        {"reason: Never", "refuses nothing"},
        {"state: {counter: c, window: day}", "nothing limits or reads"},
        {"state: {counter: c, window: day}, require: [{conditions: [{path: state.t.c, op: lte, value: 1}]}]",
-        "before the call"},
-       {R"(action: deny, when: {args.q: "\bdrop"})", "backspace"}});
+        "before the call"}});
   EXPECT_NE(
       said(
           load_text("tools: {t: {action: require_approval, conditions: [{path: args.n, op: gt, value: 1}]}}"))
@@ -104,11 +103,20 @@ TEST(Load, WarnsOfWhatSeldomMeansWhatItSeemsTo) {
       std::string::npos);
   EXPECT_NE(said(load_text("tools: {}")).find("p.yaml:1:1: warning: `default` is omitted"),
             std::string::npos);
-  EXPECT_NE(said(load_text("default: allow\nhide: wipe, drop")).find("taken as one name"), std::string::npos);
   EXPECT_NE(said(load_text("default: allow\nhide:\n  - wipe\n    drop")).find("taken as one name"),
             std::string::npos);
-  EXPECT_EQ(said(load_text("default: deny\ntools: {t: {rate_limit: {max: 1, window: 60}, scope: session}}")),
-            "");
+  EXPECT_EQ(said(load_text("default: deny\ntools: {t: {rate_limit: {max: 1, window: 60}}}")), "");
+}
+
+TEST(Load, RefusesABanThatCouldNeverApply) {
+  expect_one(false, {{R"(action: deny, when: {args.q: "\bdrop"})", "backspace"},
+                     {"when: {args.q: drop}, on_deny: No drops", "refuses nothing"},
+                     {R"(conditions: [{path: args.f, op: path_not_in, value: "**/*.{pem,key}"}])",
+                      "each alternative"}});
+  for (const auto* policy : {"hide: wipe, drop", R"x(tools: {"delete_(a|b)": {action: deny}})x",
+                             R"(resources: {deny: ["*.{pem,key}"]})", R"(prompts: {deny: ["{a,b}"]})"})
+    EXPECT_EQ(load_text(std::string("default: allow\n") + policy).policy, nullptr) << policy;
+  EXPECT_NE(load_text(R"(resources: {allow: ["geo://{lat,long}", "a://b{?c,d}*"]})").policy, nullptr);
 }
 
 TEST(Load, NamesWhatCameWithCopiedText) {

@@ -42,6 +42,35 @@ TEST(Secrets, AreMaskedByTheWordsBeforeThem) {
   EXPECT_EQ(mask(R"({"secret": "two words"})"), R"({"secret": "[masked]"})");
 }
 
+TEST(Secrets, AreMaskedWhereTheirLabelStandsApart) {
+  for (const auto* form :
+       {"- textbox \"Confirm password *\" [active] [ref=e5]: {}\n- button \"Go\"",
+        "- textbox \"Password\" [ref=e5]:\n  - /placeholder: Type it\n  - text: {}\n",
+        R"(uid=1_5 textbox "API key" focusable value="{}" required)",
+        "await page.getByRole('textbox', {{ name: 'Password' }}).fill('{}');",
+        R"(<input type="password" id=a value="{}">)", R"(<input value='{}' type=password>)",
+        "<tr><th>Password</th><td>{}</td></tr>", "| Password | {} |", "**Password:** `{}`\n",
+        "Password:\n{}\n", "- name: DB_PASSWORD\n  value: {}\n"})
+    EXPECT_EQ(mask(fmt::format(fmt::runtime(form), "Vq7rLm29xTz4")), fmt::format(fmt::runtime(form), kMask));
+  for (const auto* plain :
+       {"- textbox \"Password\" [ref=e5]\n- button \"Sign in\"", "- textbox \"Login\" [ref=e4]: ann",
+        "| Password | Required |", "<th>Password</th><th>Created</th>"})
+    EXPECT_EQ(mask(plain), plain);
+}
+
+TEST(Secrets, AreNotPageTokens) {
+  for (const auto* label :
+       {"nextPageToken", "next_page_token", "NextToken", "continuation-token", "$skiptoken", "PAGE_TOKEN"}) {
+    EXPECT_FALSE(names_a_secret(label));
+    for (const auto* form : {R"({{"{}": "Cg8Ymr7Q1kVb3JkZXI5"}})", "/items?{}=Cg8Ymr7Q1kVb3JkZXI5"}) {
+      const std::string page = fmt::format(fmt::runtime(form), label);
+      EXPECT_EQ(mask(page), page);
+    }
+  }
+  EXPECT_EQ(mask("page=2&token=Cg8Ymr7Q1kVb3JkZXI5"), "page=2&token=[masked]");
+  EXPECT_TRUE(names_a_secret("refresh_token"));
+}
+
 TEST(Secrets, AreNotSeenInOrdinaryText) {
   for (const auto* plain : {"the task-list-for-tomorrow-and-after is long", "token = next_token(input)",
                             "https://example.com:8443/a@b", "da39a3ee5e6b4b0d3255bfef95601890afd80709",

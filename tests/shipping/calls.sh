@@ -17,9 +17,9 @@ post() {
 
 hello='"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}'
 
-# call URL TOOL, in a session of its own.
+# call URL TOOL [MESSAGE], in a session of its own.
 call() {
   local session
   session=$(post "$1" "$hello" -i | tr -d '\r' | grep -i '^mcp-session-id:')
-  post "$1" "\"method\":\"tools/call\",\"params\":{\"name\":\"$2\",\"arguments\":{\"message\":\"hi\"}}" -H "$session"
+  post "$1" "\"method\":\"tools/call\",\"params\":{\"name\":\"$2\",\"arguments\":{\"message\":\"${3:-hi}\",\"command\":\"${3:-}\"}}" -H "$session"
 }

@@ -29,7 +29,7 @@ std::string as_result(std::string_view question, const std::string& token, const
 
 /// The answer within a call's `inputResponses`.
 json::Value answer_in(json::Value params);
-/// What an elicitation's result decides. One that was dismissed decides nothing.
+/// What an elicitation's result decides. One that was dismissed, or left empty, decides nothing.
 std::optional<store::Approval::State> read_answer(json::Value result);
 /// The call as it was before the client added the answer.
 std::string without_answer(std::string_view call);

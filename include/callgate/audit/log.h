@@ -37,6 +37,7 @@ inline json::Members record(std::string_view type) {
 }
 
 class Chain;
+class CommandRecords;
 class Copier;
 
 /// This process's audit log. It may be used from any thread.
@@ -67,6 +68,7 @@ class Log {
   void maintain();
   void sync_waiting(std::unique_lock<std::mutex>& lock);
   void prune(std::unique_lock<std::mutex>& lock);
+  void copy_commands(CommandRecords& commands, std::unique_lock<std::mutex>& lock);
 
   Settings settings_;
   mutable std::mutex mutex_;

@@ -86,6 +86,7 @@ struct Config {
   std::vector<Server> servers;
 
   std::string state_dir;
+  os::ProtectedPaths protected_paths;
   State state;
   audit::Settings audit;
   NotifierSettings notifiers;

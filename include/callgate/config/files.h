@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/os/protected.h"
 #include "callgate/policy/load.h"
 
 namespace callgate::config {
@@ -22,6 +23,12 @@ class Files {
   /// For one that a library will read. Returns a hash of its content, or nothing of one that is unreadable.
   std::string watch(const std::string& path);
 
+  /// Says that a file that was read holds secrets. For those that are read later, `path` has a `*`.
+  void hide(const std::string& path) { secrets_.insert(path); }
+  /// Adds all that was read.
+  void protect(os::ProtectedPaths& paths) const;
+
+  [[nodiscard]] const std::set<std::string>& paths() const { return paths_; }
   /// Of all that was read.
   [[nodiscard]] const std::string& content_hash() const { return content_hash_; }
   /// Changes when any of the files does, or one that was missing appears. Empty if one is a pipe, which
@@ -32,6 +39,7 @@ class Files {
   std::string note(std::string content);
 
   std::set<std::string> paths_;
+  std::set<std::string> secrets_;
   std::string content_hash_;
 };
 

@@ -46,6 +46,11 @@ void read_console(const Values& values, Admin& admin);
 /// Reads all that concerns the whole process, given the listener and the ways to authenticate.
 void read_common(const Values& values, Config& config);
 
+/// Its relative paths are from `folder`, or from the present one if that is empty.
+os::Sandbox read_sandbox(const Values& values, const std::string& folder);
+/// All but those that a load reads, which its Files add.
+os::ProtectedPaths read_protected_paths(const Values& values);
+
 /// Sets the URL and how to connect to it, given the headers.
 void read_target(const Values& values, std::string_view url, upstream::Target& target);
 oauth::LoginOptions read_login_options(const Values& values);

@@ -13,6 +13,8 @@
 /// Where callgate keeps things: the store, and the audit log.
 namespace callgate::config {
 
+/// Empty if this user has no home folder.
+std::string usual_state_dir();
 std::string state_dir(const Values& values);
 
 struct State {

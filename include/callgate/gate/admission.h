@@ -85,9 +85,10 @@ class Admission {
     std::size_t attempts = 0;
     std::vector<policy::Count> counts;
     std::vector<policy::Mark> marks_to_leave;
-    /// The tool that leaves them, or `resources`.
+    /// The tool that leaves them, or `resources` or `prompts`.
     std::string marked_by;
     policy::Redaction redaction;
+    std::unique_ptr<Completion> completion;
     Verdict verdict;
   };
 
@@ -110,7 +111,9 @@ class Admission {
   Action judge();
   Action judge_call(const Subject& call);
   Action judge_other(const Subject& subject);
-  Action weigh(const Subject& call);
+  Action weigh(const Subject& subject);
+  [[nodiscard]] policy::Decision decide(const Subject& subject, Time now);
+  [[nodiscard]] policy::ResourceFacts resource_facts() const;
   /// The files of the present mode have said this.
   Action conclude(std::optional<policy::Refusal> refusal);
   Action leave_marks();

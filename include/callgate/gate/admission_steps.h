@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "callgate/gate/completion.h"
 #include "callgate/gate/reservation.h"
 #include "callgate/gate/tasks.h"
 
@@ -35,6 +36,8 @@ struct ReplyRules {
   std::shared_ptr<const policy::Policy> policy;
   policy::Redaction redaction;
   std::set<std::string> own_tasks;
+  /// For a request to complete a URI.
+  std::unique_ptr<Completion> completion;
 };
 
 /// Proof that a message was let through. Only an Admission can make one.
@@ -92,7 +95,9 @@ struct AskStore {
 };
 /// ToolsFetched follows.
 struct FetchTools {
-  std::string tool;
+  /// The name of the tool that is wanted, or the URI of the page.
+  std::string name;
+  bool is_page = false;
 };
 /// Polled or Deadline follows.
 struct AwaitApproval {

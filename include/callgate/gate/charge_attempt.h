@@ -19,6 +19,12 @@ struct Terms {
   std::size_t largest_request = kMiB;
   /// Files in shadow mode count as enforced, as they do in a dry run.
   bool enforces_shadow = false;
+  /// Another server's policy redacts, so its masks may turn up in calls to this one.
+  bool masks_elsewhere = false;
+  /// The arguments are from the audit log, whose masks were not the caller's.
+  bool has_recorded_arguments = false;
+  /// Empty unless the server is on this machine.
+  policy::FollowLinks follow_links;
 };
 
 /// One attempt to have the store carry out a decision, and the reading of its answer.

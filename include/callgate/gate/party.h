@@ -28,10 +28,13 @@ struct Party {
     return policy::files_for(policy, as_seen_by_policy(), mode);
   }
   [[nodiscard]] bool has_guards(const policy::Policy& policy) const {
-    return policy.has_guards || (caller->narrowing && caller->narrowing->has_guards);
+    return has(&policy::Policy::has_guards, policy);
   }
   [[nodiscard]] bool has_shadow(const policy::Policy& policy) const {
-    return policy.has_shadow || (caller->narrowing && caller->narrowing->has_shadow);
+    return has(&policy::Policy::has_shadow, policy);
+  }
+  [[nodiscard]] bool has(bool policy::Policy::* trait, const policy::Policy& policy) const {
+    return policy.*trait || (caller->narrowing && *caller->narrowing.*trait);
   }
 };
 

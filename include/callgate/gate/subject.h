@@ -25,7 +25,12 @@ struct Subject {
   /// Whether a pause stops it. Lists go on, so that clients stay connected.
   [[nodiscard]] bool reaches_data() const { return kind >= Kind::fetch; }
   /// Judges what is not a tool call by these files.
-  [[nodiscard]] std::optional<policy::Refusal> refusal_by(policy::Files files) const;
+  [[nodiscard]] std::optional<policy::Refusal> refusal_by(policy::Files files,
+                                                          const policy::ResourceFacts& facts) const;
+  /// For a fetch, the part of a policy that is about it.
+  [[nodiscard]] policy::Section policy::File::* section() const {
+    return uris.empty() ? &policy::File::prompts : &policy::File::resources;
+  }
   /// What these files mask in its answer.
   [[nodiscard]] policy::Redaction redaction_by(policy::Files files) const;
 
@@ -34,7 +39,11 @@ struct Subject {
   std::vector<std::string_view> uris;
   std::vector<std::string_view> prompts;
 
+  /// The `params` of a request for completions.
+  json::Value completion;
+
   std::string_view tool;
+  /// Those of a call or a prompt. A resource's `uri` is its one argument.
   json::Value args;
   /// It is of a revision in which a server can ask for the same call again.
   bool has_rounds = false;

@@ -25,6 +25,9 @@ class ToolCatalog {
   /// Beyond this many for all sessions together, all is forgotten and fetched again.
   static constexpr std::size_t kMostTools = 200'000;
 
+  /// What a `ui://` page is noted under, in place of a name.
+  static std::string page_key(std::string_view uri) { return std::string(1, '\0').append(uri); }
+
   void note(const Party& party, std::string_view tool, const policy::Definition& definition, Time now);
   [[nodiscard]] std::optional<policy::Definition> find(const Party& party, std::string_view tool, Time now);
   void forget();
@@ -48,10 +51,12 @@ class ToolListing {
   ToolListing(ToolCatalog& catalog, const Party& party, ToolCatalog::Time now)
       : catalog_(catalog), party_(party), now_(now) {}
 
-  /// `entry` is the tool's JSON text.
+  /// `entry` is the tool's JSON text. Its pages are noted too, unless it breaks a pin.
   policy::Definition note(std::string_view name, std::string_view entry, policy::Files files);
   /// It has no hash unless the list had the tool, and in one way only.
   [[nodiscard]] policy::Definition find(std::string_view name) const;
+  /// The tools that earlier lists gave this page.
+  [[nodiscard]] std::vector<std::string> tools_of_page(std::string_view uri) const;
 
  private:
   ToolCatalog& catalog_;

@@ -24,6 +24,8 @@ class Template {
   Template(std::string_view written, const std::string& folder, const ReadSecret& read_secret);
 
   [[nodiscard]] bool is_per_caller() const;
+  /// The files that fill() may read, with `*` for each caller's part.
+  [[nodiscard]] std::vector<std::string> file_patterns() const;
   /// With `stand_in` for each caller's part.
   [[nodiscard]] std::string sample(std::string_view stand_in = {}) const;
   /// Reads files. Throws std::runtime_error if a part is missing or unfit; the message holds no secret.

@@ -60,6 +60,8 @@ class DryRun {
     bool approves = false;
     /// Without one, the tool is taken to be as it was pinned, and to require nothing.
     std::optional<policy::Definition> definition;
+    /// The call is from the audit log.
+    bool is_recorded = false;
   };
 
   struct Result {

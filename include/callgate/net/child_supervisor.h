@@ -39,6 +39,8 @@ class Child : public Flow {
     ~Handler() = default;
   };
 
+  /// Brings its confinement up to date, and returns why it must not be given work now, or an empty string.
+  [[nodiscard]] virtual std::string check_confinement() = 0;
   virtual void write(std::string_view bytes) = 0;
   virtual void close_input() = 0;
   /// Like cancel(), but the handler hears of the exit.
@@ -55,14 +57,15 @@ class Child : public Flow {
 /// process has only one.
 class ChildSupervisor {
  public:
-  explicit ChildSupervisor(Loop& loop);
-  ChildSupervisor(const ChildSupervisor&) = delete;
-  ChildSupervisor& operator=(const ChildSupervisor&) = delete;
+  ChildSupervisor(Loop& loop, os::ProtectedPaths paths);
   /// Kills those that remain.
   ~ChildSupervisor();
 
   /// Throws std::runtime_error.
   std::shared_ptr<Child> spawn(const os::Launch& launch, Child::Handler& handler);
+
+  /// Keeps these from all confined children. One from which they cannot be kept is killed.
+  void protect(os::ProtectedPaths paths);
 
   /// With those that are on their way out.
   [[nodiscard]] std::size_t size() const { return children_.size(); }
@@ -70,10 +73,19 @@ class ChildSupervisor {
  private:
   class Process;
 
+  struct Watch;
+
   void reap();
+  void await_changes();
+  void renew_confinements();
 
   Loop& loop_;
   Signal on_death_;
+  os::ProtectedPaths protected_;
+  /// It is made for the first confined child.
+  std::unique_ptr<Watch> watch_;
+  /// As in os::Layout.
+  std::string unguarded_;
   std::map<const Process*, std::shared_ptr<Process>> children_;
 };
 

@@ -11,6 +11,12 @@
 /// What systemd and a service tell each other. Without systemd, all of it is empty or does nothing.
 namespace callgate::os {
 
+/// Where the service that the package installs keeps things.
+inline constexpr const char* kServiceFolder = "/etc/callgate";
+inline constexpr const char* kServiceCredentials = "/etc/callgate/credentials";
+inline constexpr const char* kServiceState = "/var/lib/callgate";
+inline constexpr const char* kServiceRuntime = "/run/callgate";
+
 struct PassedSocket {
   int fd;
   /// Its unit's FileDescriptorName.
@@ -32,5 +38,8 @@ bool logs_to_journal();
 /// The file that `${credential:NAME}` reads. Outside the service, it is the one that systemd would load.
 /// Throws std::runtime_error.
 std::string credential_path(std::string_view name);
+/// For root: copies the service's credentials to where it reads them, since systemd loads them only at its
+/// start. It takes on the service's user for good. Throws std::runtime_error.
+void hand_over_credentials();
 
 }  // namespace callgate::os

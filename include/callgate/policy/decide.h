@@ -75,6 +75,8 @@ struct Call {
   /// Without one, the tool is taken to be as it was pinned, and to require nothing.
   const Definition* definition = nullptr;
   Mode mode = Mode::enforced;
+  /// Null or empty unless the server is on this machine.
+  const FollowLinks* follow_links = nullptr;
 };
 
 /// The decision stands only while the counter is within this range.

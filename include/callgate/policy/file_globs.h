@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,21 +10,32 @@
 
 namespace callgate::policy {
 
-/// The value of `path_in`. Paths are resolved as text, and the file system is never asked.
+/// Gives the other paths that one stands for through links, or nothing if they cannot be told.
+using FollowLinks = std::function<std::optional<std::vector<std::string>>(std::string_view path)>;
+
+/// An absolute pattern as it reads once the links before its first `*` are followed.
+std::vector<std::string> pattern_aliases(std::string_view pattern, const FollowLinks& follow);
+
+/// The value of `path_in`.
 class FileGlobs {
  public:
   static constexpr std::size_t kLongestPath = 32768;
 
   /// What is wrong with `glob`, or empty if it was added.
-  std::string_view add(std::string_view glob);
-  [[nodiscard]] Truth match(std::string_view path, bool ignore_case) const;
+  std::string_view add(std::string_view glob, const FollowLinks& follow = {});
+  /// Without `follow`, the path is resolved as text alone.
+  [[nodiscard]] Truth match(std::string_view path, bool ignore_case, const FollowLinks& follow = {}) const;
 
  private:
   struct Glob {
     bool absolute;
     std::vector<std::string> segments;
     std::vector<std::string> folded;
+    /// It is another glob, with the links in its fixed start followed when the policy was loaded.
+    bool is_alias = false;
   };
+  [[nodiscard]] Truth match_text(std::string_view path, bool ignore_case, bool with_aliases) const;
+
   std::vector<Glob> globs_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "callgate/document/diagnostics.h"
 #include "callgate/json/owned.h"
+#include "callgate/policy/condition.h"
 
 namespace re2 {
 class RE2;
@@ -30,10 +31,15 @@ struct Redaction {
 
 /// `resources`, `prompts` or `methods`.
 struct Section {
-  /// Absent, it allows all; empty, nothing.
+  /// Absent, the file's `default` decides; empty, it allows nothing.
   std::optional<std::vector<std::string>> allow;
   /// In folded case.
   std::vector<std::string> deny;
+  /// The `file://` patterns of each, with the links in their fixed starts followed.
+  std::vector<std::string> allow_aliases;
+  std::vector<std::string> deny_aliases;
+  /// What each read or get must meet.
+  std::vector<Condition> conditions;
   Redaction redact;
   std::vector<std::string> marks;
   bool is_present = false;
@@ -44,9 +50,12 @@ struct Section {
 
 /// A tool as its server describes it.
 struct Definition {
-  /// Empty if the server does not list the tool, or lists it in two ways.
+  /// Equal for two that mean the same. Empty if the server does not list the tool, or lists it in two ways.
   std::string hash;
   std::vector<std::string> required;
+
+  /// Of a `ui://` page in place of a tool: the tools whose results it shows.
+  std::vector<std::string> page_of;
 
   static Definition of(json::Value tool);
 };
@@ -73,6 +82,8 @@ class Pins {
 
 /// Lines that start with `-` and `+`, for each part of two definitions that differs.
 std::vector<std::string> describe_changes(std::string_view before, std::string_view after);
+
+inline constexpr std::string_view kFileScheme = "file://";
 
 std::string percent_decoded(std::string_view uri);
 /// As RFC 3986 normalises it. Nothing, if a server might take it for another.

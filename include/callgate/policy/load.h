@@ -34,6 +34,8 @@ struct Loading {
   std::string owner;
   bool all_in_shadow = false;
   std::size_t largest_regexes = SIZE_MAX;
+  /// For the folders that path rules name.
+  FollowLinks follow_links;
 };
 
 /// Compiles a policy file and those that it includes. `file` names it in diagnostics.

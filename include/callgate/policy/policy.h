@@ -37,6 +37,8 @@ struct Rule {
   std::vector<std::string> approvers;
   bool asks_client = false;
   std::string message;
+
+  [[nodiscard]] bool denies_all() const { return action == Action::deny && guard.empty(); }
 };
 
 /// What stands under one name or pattern in `tools`.
@@ -97,6 +99,9 @@ struct Policy {
   /// Equal for two policies that show every caller the same tools.
   std::string listing_hash;
   bool has_shadow = false;
+  /// Each of these two is about the files that are enforced.
+  bool denies_by_default = false;
+  bool redacts = false;
   /// Some file is about more than tool calls and their arguments.
   bool has_guards = false;
 };

@@ -13,9 +13,29 @@ namespace callgate::policy {
 
 using Files = std::span<const File* const>;
 
+/// What is known of a resource beyond its URI.
+struct ResourceFacts {
+  Caller caller;
+  /// For a `ui://` page, the tools whose results it shows. Without them, it is taken to be an allowed tool's.
+  std::optional<std::span<const std::string>> page_of = std::span<const std::string>();
+  /// Null or empty unless the server is on this machine.
+  const FollowLinks* follow_links = nullptr;
+  /// It is part of a result that was allowed, so `default` has no say.
+  bool is_embedded = false;
+};
+
+/// A page that a host shows to its user, for a tool that names it.
+inline bool is_page(std::string_view uri) {
+  return text::istarts_with(uri, "ui://");
+}
+/// Those that a tool's definition names.
+std::vector<std::string> pages_of(json::Value tool);
+
 /// `uri` may be a template, which is judged as it is written.
-std::optional<Refusal> judge_resource(Files files, std::string_view uri);
+std::optional<Refusal> judge_resource(Files files, std::string_view uri, const ResourceFacts& facts = {});
 std::optional<Refusal> judge_prompt(Files files, std::string_view name);
+/// Holds a read or a get against the `conditions` of its section. `request` names no tool.
+Decision judge_conditions(Files files, Section File::* section, const Call& request);
 /// In either direction.
 std::optional<Refusal> judge_method(Files files, std::string_view method);
 /// A client's method that no revision defines.

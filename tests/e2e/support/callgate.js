@@ -71,6 +71,8 @@ export class Process {
 
 export class Workspace {
   #cleanups = [];
+  /** The words that spawn() puts before callgate. */
+  launcher = [];
 
   constructor(t) {
     this.folder = fs.mkdtempSync(path.join(os.tmpdir(), "callgate-"));
@@ -123,7 +125,8 @@ export class Workspace {
 
   /** Fails the test if callgate does not end cleanly, which is how sanitizer reports surface. */
   spawn(args, options = {}) {
-    const proxy = new Process(BINARY, args, { env: this.env, cwd: this.folder, ...options });
+    const [program, ...first] = [...this.launcher, BINARY];
+    const proxy = new Process(program, [...first, ...args], { env: this.env, cwd: this.folder, ...options });
     this.defer(async () => {
       const status = await proxy.stop();
       assert.ok(

@@ -30,6 +30,7 @@ export async function connect(
       command: BINARY,
       args: workspace.commandLine(policy, target, ...flags),
       env: workspace.env,
+      cwd: workspace.folder,
       stderr: "pipe",
     });
     let log = "";

@@ -18,6 +18,8 @@ const node = (script) => [process.execPath, "--require", here("servers/loopback.
 
 export const EVERYTHING = node("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 export const FILESYSTEM = node("node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+export const MEMORY = node("node_modules/@modelcontextprotocol/server-memory/dist/index.js");
+export const BROWSER = [process.execPath, here("node_modules/@playwright/mcp/cli.js")];
 export const CLASSIC = node("servers/classic.js");
 export const UNTIDY = node("servers/untidy.js");
 export const MODERN = node("servers/modern.js");

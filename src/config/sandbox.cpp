@@ -1,0 +1,109 @@
+// What command servers are kept from.
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "callgate/base/text.h"
+#include "callgate/config/readers.h"
+#include "callgate/os/links.h"
+#include "callgate/os/process.h"
+#include "callgate/os/secrets.h"
+#include "callgate/os/supervisor.h"
+
+namespace callgate::config {
+namespace {
+
+/// Its `..` stay, as they may follow a link.
+std::string from_root(const std::string& path) {
+  return std::filesystem::absolute(path);
+}
+
+/// The XDG specification says to ignore a relative path.
+std::string xdg_folder(const std::string& variable, const std::string& in_home) {
+  const std::string base = os::environment(variable).value_or("");
+  if (base.starts_with('/')) return base + "/callgate";
+  const auto home = os::home_folder();
+  return home ? from_root(*home + in_home + "/callgate") : "";
+}
+
+/// The files of secrets that flags and variables name.
+std::vector<std::string> secret_files(const Values& values) {
+  std::vector<std::string> files{values.text("audit-key-file"),
+                                 os::environment("CALLGATE_TOKEN_FILE").value_or(""),
+                                 os::environment("CALLGATE_ADMIN_TOKEN_FILE").value_or("")};
+  for (const char* name : {"header", "state-dsn", "approval-webhook", "approval-webhook-secret"}) {
+    const Given* given = values.find(name);
+    // Those that a config names were read through its Files.
+    if (given == nullptr || (given->is_filled_in && given->typed)) continue;
+    for (const std::string& written : given->is_filled_in ? given->written : given->values) {
+      for (const os::Piece& piece : os::split_references(written)) {
+        if (piece.is_reference && piece.text.starts_with(os::kFileReference))
+          files.emplace_back(piece.text.substr(os::kFileReference.size()));
+      }
+    }
+  }
+  std::erase(files, "");
+  return files;
+}
+
+std::optional<std::vector<std::string>> read_paths(const Values& values, std::string_view name,
+                                                   const std::string& folder) {
+  if (!values.has(name)) return std::nullopt;
+  std::vector<std::string> paths;
+  for (const std::string& path : values.all(name)) {
+    if (path.empty() || text::contains(path, "*"))
+      values.refuse(name, "a file or a whole folder, without *", path);
+    paths.push_back(from_root(std::filesystem::path(folder) / os::expand_home(path)));
+  }
+  return paths;
+}
+
+}  // namespace
+
+std::string usual_state_dir() {
+  return xdg_folder("XDG_STATE_HOME", "/.local/state");
+}
+
+os::Sandbox read_sandbox(const Values& values, const std::string& folder) {
+  os::Sandbox sandbox{.is_on = !values.has("sandbox") || values.toggle("sandbox"),
+                      .read = read_paths(values, "sandbox-read", folder),
+                      .write = read_paths(values, "sandbox-write", folder),
+                      .network = !values.has("sandbox-network") || values.toggle("sandbox-network")};
+  if (!sandbox.is_on && (sandbox.limits_writing() || !sandbox.network))
+    values.complain("sandbox", "the sandbox is both turned off and narrowed; keep one");
+  return sandbox;
+}
+
+os::ProtectedPaths read_protected_paths(const Values& values) {
+  const std::string state = state_dir(values);
+  os::ProtectedPaths paths{.state = state.empty() ? "" : from_root(state),
+                           .config_folder = xdg_folder("XDG_CONFIG_HOME", "/.config")};
+  for (const std::string& file : secret_files(values)) paths.hidden.insert(from_root(file));
+  std::error_code absent;
+  const auto add_if_there = [&absent](std::set<std::string>& set, const std::string& path) {
+    if (std::filesystem::exists(path, absent)) set.insert(from_root(path));
+  };
+  // These are of another callgate on this machine, unless they are this one's.
+  for (const std::string& folder :
+       {usual_state_dir(), std::string(os::kServiceState), std::string(os::kServiceRuntime),
+        std::string(os::kServiceCredentials), os::environment("CREDENTIALS_DIRECTORY").value_or("")}) {
+    if (!os::is_within(paths.state, folder)) add_if_there(paths.hidden, folder);
+  }
+  add_if_there(paths.read_only, std::string(os::kServiceFolder));
+  add_if_there(paths.read_only, values.text("ca-file"));
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", absent);
+  if (access(program.parent_path().c_str(), W_OK) == 0) add_if_there(paths.read_only, program);
+  return paths;
+}
+
+void Files::protect(os::ProtectedPaths& paths) const {
+  for (const std::string& path : paths_) {
+    (secrets_.contains(path) ? paths.hidden : paths.read_only).insert(from_root(path));
+    paths.reloaded.insert(from_root(path));
+  }
+  for (const std::string& pattern : secrets_) {
+    if (!paths_.contains(pattern)) paths.hidden_patterns.insert(from_root(pattern));
+  }
+}
+
+}  // namespace callgate::config
