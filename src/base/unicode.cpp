@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <memory>
 
 #include "callgate/base/text.h"
 
@@ -49,6 +51,13 @@ void append_utf8(std::string& out, char32_t code) {
 
 std::size_t count_characters(std::string_view utf8) {
   return utf8.size() - static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), is_continuation));
+}
+
+std::string composed(const std::string& text) {
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> made(
+      is_ascii(text) ? nullptr : utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())),
+      std::free);
+  return made ? reinterpret_cast<const char*>(made.get()) : text;
 }
 
 std::string fold_case(std::string_view text) {

@@ -72,6 +72,7 @@ config::Config read_flags(const Arguments& arguments, const std::string& policy)
   server.upstream.old_style = config.for_old_clients;
   config::read_server_settings(arguments, arguments, config, server);
   config.servers.push_back(std::move(server));
+  config::protect_unconfined_commands(config);
   return config;
 }
 

@@ -155,6 +155,7 @@ void read_config(ConfigReader& reader, Config& config, std::vector<document::Dia
   // A config may have tokens written in it.
   reader.files.hide(reader.report.file());
   reader.files.protect(config.protected_paths);
+  protect_unconfined_commands(config);
   const auto redacts = [](const Server& server) { return server.policy && server.policy->redacts; };
   const bool has_masks = std::ranges::any_of(config.servers, redacts);
   for (Server& server : config.servers) server.gate.terms.masks_elsewhere = has_masks;

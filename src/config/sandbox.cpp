@@ -1,4 +1,5 @@
 // What command servers are kept from.
+#include <boost/tokenizer.hpp>
 #include <unistd.h>
 
 #include <filesystem>
@@ -65,10 +66,11 @@ std::string usual_state_dir() {
 }
 
 os::Sandbox read_sandbox(const Values& values, const std::string& folder) {
-  os::Sandbox sandbox{.is_on = !values.has("sandbox") || values.toggle("sandbox"),
-                      .read = read_paths(values, "sandbox-read", folder),
-                      .write = read_paths(values, "sandbox-write", folder),
-                      .network = !values.has("sandbox-network") || values.toggle("sandbox-network")};
+  os::Sandbox sandbox{
+      .is_on = !text::is_among(values.choice("sandbox", {"on", "off", "true", "false"}), {"off", "false"}),
+      .read = read_paths(values, "sandbox-read", folder),
+      .write = read_paths(values, "sandbox-write", folder),
+      .network = !values.has("sandbox-network") || values.toggle("sandbox-network")};
   if (!sandbox.is_on && (sandbox.limits_writing() || !sandbox.network))
     values.complain("sandbox", "the sandbox is both turned off and narrowed; keep one");
   return sandbox;
@@ -94,6 +96,30 @@ os::ProtectedPaths read_protected_paths(const Values& values) {
   const auto program = std::filesystem::read_symlink("/proc/self/exe", absent);
   if (access(program.parent_path().c_str(), W_OK) == 0) add_if_there(paths.read_only, program);
   return paths;
+}
+
+void protect_unconfined_commands(Config& config) {
+  const auto protect = [&config](const std::filesystem::path& folder, const std::vector<std::string>& words) {
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      const std::string program = text::contains(words[i], "/") ? "" : os::find_program(words[i]);
+      const auto named = folder / os::expand_home(words[i]);
+      std::error_code absent;
+      if (!program.empty()) config.protected_paths.read_only.insert(from_root(program));
+      // Other files among its arguments are more likely its data.
+      const bool is_code = i < 2 || access(named.c_str(), X_OK) == 0;
+      if (is_code && std::filesystem::is_regular_file(named, absent))
+        config.protected_paths.read_only.insert(from_root(named));
+    }
+  };
+  std::vector<std::string> words;
+  for (const std::string& word : boost::tokenizer<boost::char_separator<char>>(
+           config.notifiers.command, boost::char_separator<char>(" \t\n\"';|&()`")))
+    words.push_back(word);
+  protect({}, words);
+  for (const Server& server : config.servers) {
+    const os::Launch& launch = server.upstream.launch;
+    if (!launch.sandbox.is_on) protect(launch.folder, launch.command);
+  }
 }
 
 void Files::protect(os::ProtectedPaths& paths) const {

@@ -5,11 +5,34 @@
 #include <filesystem>
 #include <set>
 
+#include "callgate/base/unicode.h"
 #include "callgate/os/process.h"
 
 namespace callgate::os {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// Some servers take a missing name for one that Unicode holds to be the same. This gives each such path.
+std::vector<std::string> other_spellings(const Lookup& lookup) {
+  constexpr std::size_t kMostListed = 100'000;
+  std::vector<std::string> paths;
+  if (lookup.exists) return paths;
+  const fs::path missing = lookup.entries.back();
+  const std::string name = text::composed(missing.filename());
+  std::error_code unlisted;
+  std::size_t listed = 0;
+  for (fs::directory_iterator entry(missing.parent_path(), unlisted);
+       entry != fs::directory_iterator() && ++listed < kMostListed; entry.increment(unlisted)) {
+    if (entry->path() != missing && text::composed(entry->path().filename()) == name &&
+        is_within(lookup.real, missing.string()))
+      paths.push_back(entry->path().string() + lookup.real.substr(missing.string().size()));
+  }
+  return paths;
+}
+
+}  // namespace
 
 Lookup::Lookup(const std::string& path) {
   fs::path reached = "/";
@@ -52,9 +75,12 @@ std::optional<std::vector<std::string>> aliases_of(std::string_view path,
   for (const std::string& folder : given.is_absolute() ? std::vector<std::string>{"/"} : folders)
     readings.insert({folder / given, (folder / given).lexically_normal()});
   std::set<std::string> aliases;
-  for (const std::string& reading : readings) {
-    const Lookup lookup(reading);
-    if (!lookup.is_certain) return std::nullopt;
+  constexpr std::size_t kMostReadings = 64;
+  std::vector<std::string> tried(readings.begin(), readings.end());
+  for (std::size_t i = 0; i < tried.size(); ++i) {
+    const Lookup lookup(tried[i]);
+    if (!lookup.is_certain || i == kMostReadings) return std::nullopt;
+    for (const std::string& other : other_spellings(lookup)) aliases.insert(tried.emplace_back(other));
     aliases.insert(lookup.aliases.begin(), lookup.aliases.end());
     if (!lookup.aliases.empty()) aliases.insert(lookup.real);
   }

@@ -8,8 +8,11 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
+#include <map>
 
+#include "callgate/base/units.h"
 #include "callgate/os/links.h"
 
 namespace callgate::os {
@@ -82,6 +85,28 @@ void protect(const Fork& fork, const Layout& layout, int mirror) {
   for (const Layout::Target& target : layout.targets) cover(fork, target);
 }
 
+constexpr const char* kSshSettings = "/etc/ssh/ssh_config.d";
+
+/// To any other user, root's files seem to be nobody's, and ssh refuses to include those. So it gets copies.
+std::map<std::string, std::string> read_ssh_settings() {
+  std::map<std::string, std::string> files;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(kSshSettings, absent)) {
+    if (geteuid() != 0 && entry.is_regular_file(absent) && access(entry.path().c_str(), R_OK) == 0)
+      files[entry.path()] = read_file(entry.path(), kMiB);
+  }
+  return files;
+}
+
+void place_ssh_settings(const Fork& fork, const std::map<std::string, std::string>& files) {
+  if (files.empty()) return;
+  fork.require(mount("tmpfs", kSshSettings, "tmpfs", 0, "mode=755"), "copy", kSshSettings);
+  for (const auto& [path, content] : files) {
+    const Descriptor copy(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR));
+    fork.require(write(copy.get(), content.data(), content.size()), "copy", path.c_str());
+  }
+}
+
 /// Landlock does not govern modes, owners or times, and before Linux 6.2 not truncation either.
 void make_read_only_but(const Fork& fork, const std::vector<std::string>& writable) {
   for (const std::string& path : writable)
@@ -109,7 +134,9 @@ Mounts::Mounts(pid_t pid, const Layout& layout, const Options& options) : state_
   const char* state = layout.state.path.c_str();
   const char* home = options.home.c_str();
   const auto way_home = Lookup(options.home).entries;
+  const auto ssh_settings = read_ssh_settings();
   run_inside([&](const Fork& fork) {
+    place_ssh_settings(fork, ssh_settings);
     if (options.writable) make_read_only_but(fork, *options.writable);
     const Descriptor home_tree = *home != '\0' ? copy_tree(fork, AT_FDCWD, home) : Descriptor();
     fork.require(dup3(copy_tree(fork, AT_FDCWD, "/").get(), mirror_.get(), O_CLOEXEC), "keep a mount");

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "callgate/base/crypto.h"
 #include "callgate/os/links.h"
 #include "inotify.h"
 
@@ -27,7 +28,26 @@ std::vector<std::string> files_matching(const std::string& pattern) {
   return files;
 }
 
+std::string links_folder(const std::string& state) {
+  return state + "/protected-v1";
+}
+
 }  // namespace
+
+void ProtectedPaths::announce() const {
+  namespace fs = std::filesystem;
+  constexpr std::size_t kMostLinks = 2000;
+  const fs::path folder = links_folder(state);
+  std::error_code ignored;
+  fs::create_directory(folder, ignored);
+  std::size_t links = 0;
+  for (const auto& link : fs::directory_iterator(folder, ignored))
+    links += link.exists(ignored) || !fs::remove(link, ignored) ? 1 : 0;
+  for (const std::string& path : reloaded) {
+    if (fs::is_regular_file(path, ignored) && Lookup(path).is_certain && ++links <= kMostLinks)
+      fs::create_symlink(path, folder / crypto::to_hex(crypto::sha256(path)), ignored);
+  }
+}
 
 Layout::Layout(const ProtectedPaths& paths) {
   const auto add = [&](const std::string& path, bool is_hidden) {
@@ -51,6 +71,12 @@ Layout::Layout(const ProtectedPaths& paths) {
   if (!targets.empty() && targets.front().is_folder) state = targets.front();
   add(paths.config_folder, false);
   for (const std::string& path : paths.read_only) add(path, false);
+  if (std::error_code ignored; !state.path.empty()) {
+    for (const auto& link : std::filesystem::directory_iterator(links_folder(state.path), ignored)) {
+      const std::string path = std::filesystem::read_symlink(link, ignored);
+      if (!paths.reloaded.contains(path)) add(path, false);
+    }
+  }
   for (const std::string& path : paths.hidden) add(path, true);
   for (const std::string& pattern : paths.hidden_patterns) {
     add(pattern, true);
@@ -77,6 +103,7 @@ Layout LayoutWatch::follow(const ProtectedPaths& paths) {
     for (const Layout::Target& target : layout.targets) watch(target.path);
     for (const std::string& path : layout.on_the_way) watch(path);
     for (const std::string& path : layout.absent) watch(path);
+    if (!layout.state.path.empty()) watch(links_folder(layout.state.path) + "/*");
     if (names_.size() == watched) return layout;
   }
 }

@@ -62,17 +62,6 @@ std::vector<char*> as_c_list(std::vector<std::string>& words) {
   return list;
 }
 
-/// The file that a program's name stands for, or empty.
-std::string find_program(const std::string& program) {
-  if (text::contains(program, "/")) return access(program.c_str(), X_OK) == 0 ? program : "";
-  const std::string path = environment("PATH").value_or("/bin:/usr/bin");
-  for (const auto folder : text::split(path, ':')) {
-    std::string file = find_program(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
-    if (!file.empty()) return file;
-  }
-  return {};
-}
-
 std::runtime_error cannot_start(const std::string& program, std::string_view cause, std::string_view remedy) {
   // A whole command line given as one word may hold a secret.
   const auto space = program.find(' ');
@@ -221,8 +210,14 @@ std::map<std::string, std::string> basic_environment() {
   return variables;
 }
 
-bool is_runnable(const std::string& program) {
-  return !find_program(program).empty();
+std::string find_program(const std::string& program) {
+  if (text::contains(program, "/")) return access(program.c_str(), X_OK) == 0 ? program : "";
+  const std::string path = environment("PATH").value_or("/bin:/usr/bin");
+  for (const auto folder : text::split(path, ':')) {
+    std::string file = find_program(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
+    if (!file.empty()) return file;
+  }
+  return {};
 }
 
 void adopt_orphans() {

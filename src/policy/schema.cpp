@@ -1,5 +1,7 @@
 #include "callgate/policy/schema.h"
 
+#include <re2/re2.h>
+
 #include <functional>
 #include <map>
 #include <set>
@@ -70,6 +72,12 @@ void loosen(Keywords& keywords) {
                                 "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
                                 "uniqueItems", "maxContains", "propertyNames", "not", "if", "then", "else"})
     keywords.erase(of_values);
+  if (const auto reference = keywords.find("$ref"); reference != keywords.end()) {
+    static const RE2 kIntoWhatIsGone(R"(/(?:not|if|then|else|propertyNames)["/])");
+    static const RE2 kIntoAlternative(R"(/oneOf(/\d))");
+    RE2::GlobalReplace(&reference->second, kIntoAlternative, R"(/anyOf\1)");
+    if (RE2::PartialMatch(reference->second, kIntoWhatIsGone)) keywords.erase(reference);
+  }
   // Alternatives that differed only in those are now alike, and more than one may fit.
   if (auto alternatives = keywords.extract("oneOf")) keywords.emplace("anyOf", alternatives.mapped());
 }

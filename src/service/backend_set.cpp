@@ -11,7 +11,9 @@ namespace {
 void warn_if_missing(const os::Launch& launch) {
   const std::string& program = launch.command.front();
   const bool is_path = text::contains(program, "/");
-  if (os::is_runnable(is_path ? (std::filesystem::path(launch.folder) / program).string() : program)) return;
+  if (!os::find_program(is_path ? (std::filesystem::path(launch.folder) / program).string() : program)
+           .empty())
+    return;
   log::warn("{} is not installed, so every session will fail; install it, or give its full path",
             text::quote(program.substr(0, program.find(' '))));
 }

@@ -179,6 +179,7 @@ int run(std::shared_ptr<const config::Config> config, Source source) {
   // A child on stdio stands in for one that its client would have started, and keeps the limit that it would
   // have had.
   if (config->listener || !config->servers.front().upstream.is_command()) os::raise_descriptor_limit();
+  config->protected_paths.announce();
   check_sandboxes(*config);
   return Daemon(std::move(config), *store, std::move(source)).run();
 }

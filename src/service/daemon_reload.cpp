@@ -29,6 +29,11 @@ void Daemon::on_load(const Reloader::Attempt& attempt) {
     details += "\n" + diagnostic.to_string();
   }
   const std::string error = try_to_adopt(attempt);
+  // What a refused load has named is loaded as soon as it changes, so no command may supply it.
+  os::ProtectedPaths paths = config_->protected_paths;
+  attempt.files.protect(paths);
+  paths.announce();
+  supervisor_.protect(std::move(paths));
   ++reloads_;
   const bool failed = !error.empty();
   const std::string outcome = failed ? fmt::format("{} was not reloaded, and the old one stays in force: {}",
@@ -63,7 +68,6 @@ std::string Daemon::try_to_adopt(const Reloader::Attempt& attempt) {
     return error.what();
   }
   config_ = attempt.loaded.config;
-  supervisor_.protect(config_->protected_paths);
   audit_.append(with_policies(audit::record("reload").text("outcome", "loaded")));
   log::set_level(config_->log_level);
   if (admin_) admin_->adopt(config_);

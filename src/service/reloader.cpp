@@ -53,6 +53,7 @@ void Reloader::reload(Attempt attempt) {
   } catch (const std::exception& error) {
     attempt.error = error.what();
   }
+  attempt.files = source_.files;
   on_load_(std::move(attempt));
 }
 

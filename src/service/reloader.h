@@ -26,6 +26,8 @@ class Reloader {
     config::Loaded loaded;
     /// Why there is no config.
     std::string error;
+    /// Those that it read, or tried to.
+    config::Files files;
     /// Connections that wait to hear how it went.
     std::vector<std::shared_ptr<os::Descriptor>> askers;
   };

@@ -76,6 +76,7 @@ test("the official client accepts a masked result under the tool's outputSchema"
     properties: {
       mail: { type: "string", format: "email" },
       password: { type: "integer", minimum: 1000 },
+      other: { $ref: "#/properties/format/oneOf/0" },
       format: {
         oneOf: [
           { type: "string", pattern: "^ghp_" },

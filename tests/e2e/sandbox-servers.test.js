@@ -117,6 +117,7 @@ test("a relative path is followed from the folders that a command is given", asy
     'default: deny\ntools: {read_text_file: {conditions: [{path: args.path, op: path_not_in, value: "**/.env"}]}}';
   const use = await clientOf(workspace, [...FILESYSTEM, "docs"], policy);
   assert.equal(await use("read_text_file", { path: "a.txt" }), "hello");
-  for (const path of ["settings.txt", "~/docs/settings.txt"])
+  fs.symlinkSync(".env", workspace.path("docs/caf\u00e9.txt"));
+  for (const path of ["settings.txt", "~/docs/settings.txt", "cafe\u0301.txt"])
     assert.match(await use("read_text_file", { path }), /is linked to another place/);
 });

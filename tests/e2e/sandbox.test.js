@@ -169,6 +169,32 @@ test("flags narrow a command, and the secret files that flags name are hidden", 
   await sh.can("cat policy.yaml > work/copy");
 });
 
+test("a command cannot change what runs unconfined, or another callgate's policy, or supply a missing one", async (t) => {
+  const workspace = new Workspace(t);
+  fs.mkdirSync(workspace.path("work"));
+  workspace.write("notify.sh", "true");
+  const gate = await workspace.proxy(ALLOW_ALL, SHELL, "--approval-notify", "sh './notify.sh' --loud");
+  const sh = await shellAt(gate);
+  await sh.cannot("echo >> notify.sh");
+
+  const other = workspace.spawn([
+    "-c",
+    workspace.write("other.yaml", ALLOW_ALL),
+    "--listen",
+    "127.0.0.1:0",
+    "--upstream",
+    "http://127.0.0.1:9/",
+  ]);
+  await other.logs(/listening on/);
+  await (await shellAt(gate)).cannot("echo >> other.yaml");
+
+  const last = await shellAt(gate);
+  workspace.write("policy.yaml", `${ALLOW_ALL}include: work/more.yaml`);
+  await gate.process.logs(/not reloaded/);
+  await last.send("echo default: allow > work/more.yaml");
+  assert.ok(!fs.existsSync(workspace.path("work/more.yaml")));
+});
+
 test("a home folder within the state folder stays open", async (t) => {
   for (const machine of MACHINES) {
     const workspace = new Workspace(t);

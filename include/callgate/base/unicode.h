@@ -23,6 +23,9 @@ Character first_character(std::string_view text);
 void append_utf8(std::string& out, char32_t code);
 std::size_t count_characters(std::string_view utf8);
 
+/// In Unicode's form NFC, in which an accent is joined to its letter. What is not UTF-8 stays as it is.
+std::string composed(const std::string& text);
+
 /// Folds letter case at least as widely as Go, Java, .NET and Python do when they ignore it.
 std::string fold_case(std::string_view text);
 bool fold_alike(std::string_view a, std::string_view b);

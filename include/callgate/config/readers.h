@@ -51,6 +51,9 @@ os::Sandbox read_sandbox(const Values& values, const std::string& folder);
 /// All but those that a load reads, which its Files add.
 os::ProtectedPaths read_protected_paths(const Values& values);
 
+/// What runs unconfined could do all that a sandbox forbids, so the files that it names become read-only.
+void protect_unconfined_commands(Config& config);
+
 /// Sets the URL and how to connect to it, given the headers.
 void read_target(const Values& values, std::string_view url, upstream::Target& target);
 oauth::LoginOptions read_login_options(const Values& values);

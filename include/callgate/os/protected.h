@@ -24,6 +24,10 @@ struct ProtectedPaths {
   std::set<std::string> hidden_patterns;
   /// Those of the above that are loaded again when they change.
   std::set<std::string> reloaded;
+
+  /// Leaves a link to each of `reloaded` in the state folder, if it can. Every callgate with that folder
+  /// keeps its own commands from changing them.
+  void announce() const;
 };
 
 /// A device and an inode.

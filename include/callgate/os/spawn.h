@@ -64,8 +64,8 @@ void check_sandbox(const Launch& launch, const ProtectedPaths& paths);
 /// Those of this process's variables that programs expect, and that hold no secret.
 std::map<std::string, std::string> basic_environment();
 
-/// Whether spawn() would find this program.
-bool is_runnable(const std::string& program);
+/// The file that spawn() would run for this name, or empty.
+std::string find_program(const std::string& program);
 
 /// Makes this process the parent of its children's orphans, so that it can reap them.
 void adopt_orphans();
