@@ -124,7 +124,10 @@ std::map<std::string, std::string> fixed_settings(const Values& values, const Co
       {"admin.tls", values.has("admin.tls.") ? "on" : "off"},
       {"threads", std::to_string(config.threads)},
       {"state", values.digest("state-d") + values.digest("state-prefix") + values.digest("state-timeout")},
-      {"audit", values.digest("audit-") + crypto::sha256(config.audit.key)},
+      // The key counts, and not its file, which systemd hands over under another name at a reload.
+      {"audit", values.digest("audit-also") + values.digest("audit-arguments") +
+                    values.digest("audit-keep-days") + values.digest("audit-rotate") +
+                    values.digest("audit-sync") + crypto::sha256(config.audit.key)},
       {"limits",
        fmt::format("{} {} {} {} {} {}", limits.max_head, limits.max_body, limits.max_connections,
                    limits.header_timeout.count(), limits.client_timeout.count(), config.max_buffered)}};

@@ -1,5 +1,6 @@
 // Servers that are commands, behind a listener.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -174,9 +175,10 @@ test("a child inherits no descriptor, no ignored signal and none of callgate's v
     stdio: ["pipe", "pipe", "pipe", "pipe"],
   });
   const { pid } = proxy.child;
-  const child = await until(() => childrenOf(pid)[0]);
+  // An earlier child tries out the sandbox, and is gone at once.
+  const isSleep = (id) => spawnSync("grep", ["-q", "(sleep) S", `/proc/${id}/stat`]).status === 0;
+  const child = await until(() => childrenOf(pid).find(isSleep));
   const about = (name) => fs.readFileSync(`/proc/${child}/${name}`, "utf8");
-  await until(() => /\(sleep\) S/.test(about("stat")));
   assert.deepEqual(fs.readdirSync(`/proc/${child}/fd`), ["0", "1", "2"]);
   assert.match(about("status"), /SigIgn:.*0{7}\n/);
   assert.match(about("environ"), /API_KEY=theirs/);
