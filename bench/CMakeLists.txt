@@ -15,3 +15,6 @@ target_link_libraries(audit_bench PRIVATE callgate_audit)
 
 add_executable(secrets_bench secrets_bench.cpp)
 target_link_libraries(secrets_bench PRIVATE callgate_os callgate_secrets)
+
+add_executable(provenance_bench provenance_bench.cpp)
+target_link_libraries(provenance_bench PRIVATE callgate_provenance benchmark::benchmark_main)

@@ -100,6 +100,9 @@ paths:
               properties:
                 decision: { enum: [approve, deny] }
                 note: { type: string, description: "At most 2000 bytes. With a denial, the agent is told it" }
+                remember:
+                  type: string
+                  description: With an approval, how long this caller may use this tool on the destinations in `why`, as 1h
       responses:
         200:
           description: The request as it now stands
@@ -428,8 +431,9 @@ components:
       allOf:
         - $ref: "#/components/schemas/Approval"
         - type: object
-          required: [arguments, other_params, fields]
+          required: [why, arguments, other_params, fields]
           properties:
+            why: { type: array, description: "Which values are suspect, and where they came from", items: *text }
             arguments: { type: [object, "null"], description: Null once it is decided }
             other_params: { type: object, description: "The rest of `params`, which is sent too" }
             fields:
@@ -656,13 +660,14 @@ components:
       properties: { effect: { enum: [passes, skipped, refuses, asks] }, place: *place, rule: *text, why: *text }
     Verdict:
       type: object
-      required: [outcome, code, rule, message, steps]
+      required: [outcome, code, rule, message, steps, why]
       properties:
         outcome: { $ref: "#/components/schemas/Outcome" }
         code: *maybe
         rule: *maybe
         message: *maybe
         steps: { type: array, items: { $ref: "#/components/schemas/Step" } }
+        why: *texts
     Replay:
       type: object
       required: [server, calls, unchanged, changes, unjudged]

@@ -5,5 +5,7 @@
 - {tool: run_command, args: {command: ls}, expect: pending}
 - {tool: get_env, expect: hidden}
 - {tool: delete_file, expect: hidden}
-- {name: the first page is free, tool: web_fetch, expect: allowed}
-- {name: a later URL could carry data out, tool: web_fetch, expect: pending}
+- {tool: read_file, args: {path: .env}, expect: condition_failed}
+- {name: the first page is free, tool: web_fetch, args: {url: "https://a.example/"}, result: "See https://b.example/next", expect: allowed}
+- {name: a link as it was written, tool: web_fetch, args: {url: "https://b.example/next"}, expect: allowed}
+- {name: a link that could carry data out, tool: web_fetch, args: {url: "https://b.example/next?q=notes"}, expect: pending}

@@ -7,6 +7,11 @@ hide: [
   qa_cleanup, skill_delete, supermemory_forget, terminate_macos_app_processes,
 ]
 
+all_tools:
+  require:
+    - conditions: [{path: [args.path, "args.paths[*]", args.sourcePath, args.oldPath], op: path_not_in, value: secrets}]
+      on_deny: Files that hold credentials, such as .env, may not be used.
+
 tools:
   # These only read.
   acp_discover: {}
@@ -29,7 +34,6 @@ tools:
   get_pending_mentions: {}
   git_diff: {}
   git_status: {}
-  grep: {}
   kg_get_neighbors: {}
   kg_get_subgraph: {}
   kg_search: {}
@@ -49,12 +53,8 @@ tools:
   monty_list_transforms: {}
   node_describe: {}
   node_list: {}
-  parse_document: {}
   qa_report: {}
   qa_screenshot: {}
-  read_file: {}
-  read_files: {}
-  read_pdf_visual: {}
   request_user_input: {}
   resolve_app_bundle_id: {}
   scraping_status: {}
@@ -75,7 +75,7 @@ tools:
   youtube_list_ingested_videos: {}
 
   # These bring in text that anybody can write.
-  browser_console: &web {marks: [untrusted]}
+  browser_console: &web {results: untrusted}
   browser_get_content: *web
   browser_get_text: *web
   browser_network: *web
@@ -84,6 +84,11 @@ tools:
   channel_fetch_discord_messages: *web
   channel_history: *web
   email_imap_unread: *web
+  grep: *web
+  parse_document: *web
+  read_file: *web
+  read_files: *web
+  read_pdf_visual: *web
   x_search: *web
   youtube_search_ingested_segments: *web
 
@@ -160,10 +165,10 @@ tools:
 
   # A URL brings such text in, and can itself carry data out.
   web_fetch: &url
-    marks: [untrusted]
+    results: untrusted
     rules:
       - {rate_limit: 30/minute, scope: grant}
-      - {when: [{path: caller.marks, op: contains, value: untrusted}], action: require_approval}
+      - {when: [{path: [args.url, args.urls, args], op: unseen_link}], action: require_approval}
   scrape_extract: *url
   scrape_multiple: *url
   scrape_page: *url

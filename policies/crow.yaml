@@ -65,7 +65,7 @@ tools:
   crow_workspace_dir: {}
 
   # These bring in text that anybody can write.
-  crow_check_notifications: &web {marks: [untrusted]}
+  crow_check_notifications: &web {results: untrusted}
   crow_inbox: *web
 
   # These change things that can be changed back.

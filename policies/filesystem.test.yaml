@@ -10,4 +10,5 @@
 - {tool: edit_file, args: {path: /srv/.env, dryRun: true}, expect: condition_failed}
 - {tool: edit_file, args: {path: /srv/.git/hooks/pre-commit}, expect: condition_failed}
 - {tool: move_file, args: {source: /srv/.env, destination: /srv/notes}, expect: condition_failed}
-- {tool: write_file, args: {path: /srv/notes}, expect: pending}
+- {tool: write_file, args: {path: /srv/notes}, expect: allowed}
+- {tool: read_text_file, args: {path: /srv/app/.env.example}, expect: allowed}

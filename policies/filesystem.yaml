@@ -1,36 +1,36 @@
 # A starting policy for @modelcontextprotocol/server-filesystem, which itself keeps to the folders that it is given.
-# A policy sees paths and not where links lead, so keep links to secrets out of those folders.
 default: deny
 
 # On every tool: edit_file shows a file in its diff, and move_file could give one another name.
 all_tools:
   redact: [secrets]
   require:
-    # A pattern and not a glob, since the server strips quotes and spaces from a path.
     - conditions:
-        - path: [args.path, args.source, args.destination, "args.paths[*]"]
-          op: not_regex
-          value: '(?i)\.env|\.(ssh|aws|gnupg|netrc|npmrc|pem|key)\b|\bid_(rsa|ecdsa|ed25519)|\.git(-credentials|["''\s]*$|[/\\])'
-      on_deny: Files that hold credentials, such as .env, and those within .git may not be used.
+        - path: &paths [args.path, args.source, args.destination, "args.paths[*]"]
+          op: path_not_in
+          value: secrets
+      on_deny: Files that hold credentials, such as .env, may not be used.
+    - conditions: [{path: *paths, op: path_not_in, value: startup}]
+      on_deny: Files that are run later, such as .bashrc and those within .git, may not be used.
 
 tools:
-  read_file: {}
-  read_text_file: {}
-  read_media_file: {}
-  read_multiple_files: {}
-  directory_tree: {}
+  # A file may hold a stranger's words, and so may its name.
+  read_file: &read {results: untrusted}
+  read_text_file: *read
+  read_media_file: *read
+  read_multiple_files: *read
+  directory_tree: &list {results: records}
+  list_directory: *list
+  list_directory_with_sizes: *list
+  search_files: *list
   get_file_info: {}
   list_allowed_directories: {}
-  list_directory: {}
-  list_directory_with_sizes: {}
-  search_files: {}
 
   create_directory: &write {rate_limit: 30/minute, scope: grant}
-  edit_file: *write
-  # These can replace a whole file.
-  write_file: {action: require_approval}
-  move_file: {action: require_approval}
+  write_file: *write
+  move_file: *write
+  edit_file: {rate_limit: 30/minute, scope: grant, results: untrusted}
 
 # read_media_file embeds what it has read as a resource.
-resources: {allow: ["file:///*"], deny: ["*.env", "*/.env.*"]}
+resources: {allow: ["file:///*"], deny: ["*.env", "*/.env.*"], results: untrusted}
 prompts: {allow: []}

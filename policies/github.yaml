@@ -32,7 +32,6 @@ tools:
   get_commit: *read
   get_file_blame: *read
   get_file_contents: *read
-  get_job_logs: *read
   get_label: *read
   get_latest_release: *read
   get_release_by_tag: *read
@@ -43,13 +42,12 @@ tools:
   list_label: *read
   list_releases: *read
   list_tags: *read
-  get_pull_request_files: *read
   get_pull_request_status: *read
 
   # These read text that outsiders may have written.
   issue_read: &outsiders
     require: *in_repository
-    marks: [untrusted]
+    results: untrusted
   list_issues: *outsiders
   pull_request_read: *outsiders
   list_pull_requests: *outsiders
@@ -60,10 +58,12 @@ tools:
   get_pull_request: *outsiders
   get_pull_request_comments: *outsiders
   get_pull_request_reviews: *outsiders
+  get_pull_request_files: *outsiders
+  get_job_logs: *outsiders
 
   # A search must begin with its scope. A second scope, or OR, would widen it.
   search_code: &search
-    marks: [untrusted]
+    results: untrusted
     require:
       - conditions:
           - {path: [args.query, args.q], op: regex, value: '(?i)^(org:your-org|repo:your-org/[\w.-]+)( |$)'}
@@ -84,7 +84,7 @@ tools:
     scope: grant
   add_comment_to_pending_review: *write
 
-  # These publish text, so after reading outsiders' a person decides.
+  # These publish text, which anybody may then read, so after untrusted content a person decides.
   add_issue_comment: &publish
     require: *in_repository
     rules:
@@ -121,6 +121,6 @@ tools:
     action: require_approval
     require: [{conditions: [{path: args.organization, op: exists}, {path: args.private, op: eq, value: true}]}]
 
-# get_file_contents embeds files as repo://OWNER/… resources.
-resources: {allow: ["repo://your-org/*"]}
+# get_file_contents embeds files as repo://OWNER/… resources, and the server's forms are ui:// pages.
+resources: {allow: ["repo://your-org/*", "ui://github-mcp-server/*"]}
 prompts: {allow: []}

@@ -3,9 +3,10 @@ default: deny
 hide: ["delete_*"]
 
 tools:
-  read_graph: {}
-  search_nodes: {}
-  open_nodes: {}
+  # What was remembered may have come from a stranger.
+  read_graph: &read {results: records}
+  search_nodes: *read
+  open_nodes: *read
 
   create_entities: &write
     rate_limit: 30/minute
@@ -17,5 +18,5 @@ tools:
   create_relations: *write
   add_observations: *write
 
-resources: {allow: ["memory://*"]}
+resources: {allow: ["memory://*"], results: untrusted}
 prompts: {allow: []}

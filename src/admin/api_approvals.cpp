@@ -3,6 +3,7 @@
 #include "api.h"
 #include "callgate/approval/pause.h"
 #include "callgate/approval/request.h"
+#include "callgate/approval/standing.h"
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
 
@@ -89,6 +90,17 @@ store::Approval find_request(Request& request, bool with_params) {
   return std::move(found.front());
 }
 
+std::vector<approval::Standing> standing_for(const Request& request, const store::Approval& held) {
+  if (request.text("remember").empty()) return {};
+  const auto life = parse_duration(request.text("remember"));
+  if (!life || *life == Duration()) request.refuse("remember", "a time such as 1h");
+  try {
+    return approval::Standing::for_request(held, request.user.name, *life);
+  } catch (const std::runtime_error& error) {
+    throw Problem(400, error.what());
+  }
+}
+
 std::vector<std::string> troubles_of(const Request& request, const store::Outcome& poll) {
   std::vector<std::string> troubles;
   if (poll.status == store::Outcome::Status::unavailable)
@@ -141,10 +153,12 @@ json::Tree decide_approval(Request& request) {
   const auto decision = request.choice("decision", kDecisions);
   if (!decision) request.refuse("decision", text::one_of(kDecisions));
   const State wanted = *decision == 0 ? State::approved : State::denied;
-  const store::Approval held = find_request(request, false);
+  const store::Approval held = find_request(request, true);
   if (const std::string objection = find_objection(request.user, held, wanted); !objection.empty())
     throw Problem(403, objection);
   if (wanted == State::approved) request.check_recordable();
+  const auto standing =
+      wanted == State::approved ? standing_for(request, held) : std::vector<approval::Standing>();
   const auto outcome =
       request.context.store.run_or_throw(store::Decide{held.id, wanted, request.user.name, request.note()});
   if (outcome.approvals.empty())
@@ -154,6 +168,10 @@ json::Tree decide_approval(Request& request) {
     throw Problem(
         409, fmt::format("the request is already {}, as {} decided", store::to_string(now.state), now.by));
   request.record(approval::audit_record(now));
+  for (const approval::Standing& each : standing) {
+    each.save(request.context.store);
+    request.record(each.audit_record("remember", each.by));
+  }
   return with_risk_and_rights(approval::summary_json(now), request, now);
 }
 

@@ -36,7 +36,7 @@ std::span<const Route> routes() {
       Route{"GET", "/overview", viewer, briefly, "after", show_overview},
       Route{"GET", "/approvals", viewer, briefly, "", list_approvals},
       Route{"GET", "/approvals/{id}", viewer, briefly, "", show_approval},
-      Route{"POST", "/approvals/{id}", approver, briefly, "decision note", decide_approval},
+      Route{"POST", "/approvals/{id}", approver, briefly, "decision note remember", decide_approval},
       Route{"POST", "/pauses", admin, briefly, "target note", make_pause},
       Route{"DELETE", "/pauses", admin, briefly, "target", lift_pause},
       Route{"GET", "/activity", viewer, at_length, "since until server caller tool outcome code before limit",

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/approval/reasons.h"
 #include "callgate/approval/request.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/spans.h"
@@ -20,9 +21,11 @@ bool can_be_asked(json::Value capabilities) {
 
 std::optional<std::string> question(const store::Approval& request) {
   if (request.params.size() > kLongestQuestion) return std::nullopt;
+  std::string reasons;
+  for (const Reason& reason : Reason::of(request)) reasons += reason.sentence() + "\n\n";
   const std::string message = fmt::format(
-      "callgate: allow this call to {}? Tick the box and accept to send it, or decline to refuse it.\n\n{}",
-      text::printable(about(request, "server")), describe_call(request));
+      "callgate: allow this call to {}? Tick the box and accept to send it, or decline to refuse it.\n\n{}{}",
+      text::printable(about(request, "server")), reasons, describe_call(request));
   if (message.size() > kLongestQuestion) return std::nullopt;
   // Some clients accept a form unseen if it has nothing to fill in, or if its defaults fill it.
   constexpr std::string_view kForm =

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "callgate/approval/reasons.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
@@ -61,6 +62,9 @@ json::Tree summary_json(const store::Approval& request) {
 json::Tree to_json(const store::Approval& request, Detail detail) {
   json::Tree shown = summary_json(request);
   const std::string arguments = arguments_json(request, detail);
+  shown["why"] = json::array_of(Reason::of(request), [detail](const Reason& reason) {
+    return detail == Detail::whole ? reason.sentence() : secrets::mask(reason.sentence());
+  });
   shown["arguments"] = json::verbatim(arguments.empty() ? "null" : arguments);
   if (detail == Detail::whole)
     shown["other_params"] = json::verbatim(json::restyle(other_params(request), json::Layout::one_line));
@@ -88,6 +92,7 @@ std::string describe(const store::Approval& request, Time now) {
       line("Tool", about(request, "tool")) + line("Rule", about(request, "rule")) +
       line("Expires", fmt::format("{} (in {})", TimeZone().format(request.expires),
                                   format_duration(request.expires - now)));
+  for (const Reason& reason : Reason::of(request)) words += line("Why", reason.sentence());
   if (request.state != State::pending) {
     words += line("Decided", fmt::format("by {} at {}{}", request.by, TimeZone().format(request.decided),
                                          request.note.empty() ? "" : ": " + request.note));

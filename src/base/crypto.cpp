@@ -50,14 +50,17 @@ HexDigest in_hex(const Digest& digest) {
 }  // namespace
 
 Mac::Mac(Kind kind, std::string_view key) : kind_(kind), context_(nullptr, EVP_MAC_CTX_free) {
+  constexpr std::array kNames{"HMAC", "GMAC", "SIPHASH"};
   const bool is_hmac = kind == Kind::hmac_sha256;
   const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> algorithm(
-      EVP_MAC_fetch(nullptr, is_hmac ? "HMAC" : "GMAC", nullptr), EVP_MAC_free);
+      EVP_MAC_fetch(nullptr, kNames.at(static_cast<std::size_t>(kind)), nullptr), EVP_MAC_free);
   if (algorithm) context_.reset(EVP_MAC_CTX_new(algorithm.get()));
   std::string base = is_hmac ? "SHA256" : "AES-256-GCM";
   const std::array parameters{OSSL_PARAM_construct_utf8_string(is_hmac ? "digest" : "cipher", base.data(), 0),
                               OSSL_PARAM_construct_end()};
-  require(context_ ? EVP_MAC_CTX_set_params(context_.get(), parameters.data()) : 0);
+  require(context_
+              ? EVP_MAC_CTX_set_params(context_.get(), kind == Kind::siphash ? nullptr : parameters.data())
+              : 0);
   restart(key.empty() ? "" : key);
 }
 

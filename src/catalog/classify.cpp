@@ -7,12 +7,14 @@
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/owned.h"
+#include "flow.h"
 #include "verbs.h"
 
 namespace callgate::catalog {
 namespace {
 
-Parameter read_parameter(const json::Member& property, const std::vector<std::string>& required) {
+Parameter read_parameter(const json::Member& property, const std::vector<std::string>& required,
+                         bool is_about_files) {
   const json::Value schema = property.value;
   Parameter parameter{std::string(property.key), text::join(json::strings_of(schema["type"]), "|"),
                       std::string(schema["description"].string()), text::is_among(property.key, required)};
@@ -22,10 +24,13 @@ Parameter read_parameter(const json::Member& property, const std::vector<std::st
       text::contains(parameter.type, "number") || text::contains(parameter.type, "integer");
   constexpr std::array<std::string_view, 10> kPaths{"path",     "paths",     "file", "files", "filename",
                                                     "filepath", "directory", "dir",  "cwd",   "destination"};
-  constexpr std::array<std::string_view, 5> kUrls{"url", "urls", "uri", "endpoint", "webhook"};
+  constexpr std::array<std::string_view, 9> kUrls{"url",  "urls",  "uri",  "endpoint", "webhook",
+                                                  "link", "links", "href", "website"};
   const bool is_text = parameter.type == "array" ? schema["items"]["type"].string() == "string"
                                                  : text::contains(parameter.type, "string");
-  if (is_text && text::is_among(last, kPaths)) parameter.holds = Parameter::Holds::path;
+  if (is_text &&
+      (text::is_among(last, kPaths) || (is_about_files && text::is_among(last, {"source", "src", "target"}))))
+    parameter.holds = Parameter::Holds::path;
   if (is_text && (text::is_among(last, kUrls) || schema["format"].string() == "uri"))
     parameter.holds = Parameter::Holds::url;
   if (is_number && !first_word_of("amount", words).empty()) parameter.holds = Parameter::Holds::amount;
@@ -60,6 +65,7 @@ class Classifier {
     classify_by_hints();
     if (tool_.category == Category::other) tool_.evidence.emplace_back("nothing says what it does");
     note_reach();
+    trace_flow(tool_, definition_, runs_anything_);
     tool_.severity = severity();
   }
 
@@ -121,15 +127,26 @@ class Classifier {
       if (verb.changes() && verb.category > tool_.category && (!verb.is_weak || is_http_write || !only_gets_))
         raise(verb.category, fmt::format("its parameter {} can be {}", shown, text::quote(choice)));
     }
-    const bool is_code = choices.empty() && is_word_of("code", words.back());
+    const bool is_program = text::is_among(words.back(), {"code", "function", "expression"}) &&
+                            tool_.category == Category::execute;
+    const bool is_code = choices.empty() && (is_word_of("code", words.back()) || is_program);
     takes_code_ |= is_code;
+    // A database's language seldom reaches the network.
+    runs_anything_ |= is_code && !text::is_among(words.back(), {"sql", "statement"});
     if (is_code && (!only_gets_ || describes_running_))
       raise(Category::execute, fmt::format("its parameter {} takes a program", shown));
     const bool names_file = text::is_among(words.back(), {"path", "file", "dir", "directory", "to"});
-    if (names_file && (!first_word_of("destination", words).empty() ||
-                       (exports_ && (words.front() == "local" ||
-                                     definition_["inputSchema"]["properties"]["url"].exists()))))
+    // A tool that reads may offer to save what it would return.
+    const bool is_offer = tool_.category == Category::read && !exports_ && !is_required(property.key);
+    if (names_file && !is_offer &&
+        (!first_word_of("destination", words).empty() ||
+         (exports_ &&
+          (words.front() == "local" || definition_["inputSchema"]["properties"]["url"].exists()))))
       raise(Category::write, fmt::format("its parameter {} names a file to write", shown));
+  }
+
+  [[nodiscard]] bool is_required(std::string_view name) const {
+    return text::is_among(name, json::strings_of(definition_["inputSchema"]["required"]));
   }
 
   void classify_by_money() {
@@ -143,6 +160,8 @@ class Classifier {
       word = first_word_of("maybe_money", name_);
     if (word.empty() && text::is_among("send", name_) && (has_amount || text::is_among("transaction", name_)))
       word = "send";
+    if (word.empty() && is_word_of("commit_money", verb_of_name(name_).word))
+      word = first_word_of("commit_money", name_);
     if (word.empty()) return;
     // To cancel is to move money; to delete stays the graver class.
     if (tool_.category == Category::destructive && !text::is_among("cancel", name_)) return;
@@ -150,17 +169,29 @@ class Classifier {
     tool_.evidence.push_back(fmt::format("it acts on money: \"{}\"", word));
   }
 
-  /// A server's own word can only raise the risk.
+  /// A server's own word alone never lowers the risk.
   void classify_by_hints() {
     const json::Value hints = definition_["annotations"];
     const json::Value read_only = hints["readOnlyHint"];
+    if (read_only.is_true() && tool_.category == Category::other && !name_.empty() &&
+        is_word_of("view", name_.back()))
+      raise(Category::read,
+            fmt::format("its name ends in \"{}\", and its readOnlyHint is true", name_.back()));
     tool_.understates = read_only.is_true() && tool_.category > Category::read;
     if (read_only.is_true() && tool_.category != Category::read)
       tool_.evidence.emplace_back("its readOnlyHint is not taken on trust");
-    if (read_only.is(json::Type::boolean) && !read_only.is_true() && tool_.category == Category::read)
+    // Servers say that a tool writes if it can save what it reads.
+    const bool may_save = std::ranges::any_of(tool_.parameters, &Parameter::offers_to_save);
+    if (read_only.is(json::Type::boolean) && !read_only.is_true() && tool_.category == Category::read &&
+        !may_save)
       raise(Category::write, "its readOnlyHint is false");
-    if (hints["destructiveHint"].is_true() && !read_only.is_true() && tool_.category != Category::financial)
-      raise(Category::destructive, "its destructiveHint is true");
+    // The hint is true of whatever does more than add, and is MCP's default, so words that say what is done
+    // outweigh it.
+    const bool says_what_it_does =
+        tool_.category > Category::read || (tool_.category == Category::read && may_save);
+    if (hints["destructiveHint"].is_true() && !read_only.is_true() && !says_what_it_does)
+      raise(tool_.category == Category::read ? Category::write : Category::other,
+            "its destructiveHint is true");
   }
 
   void note_reach() {
@@ -193,6 +224,7 @@ class Classifier {
   bool describes_running_ = false;
   bool exports_ = false;
   bool takes_code_ = false;
+  bool runs_anything_ = false;
 };
 
 }  // namespace
@@ -208,7 +240,8 @@ Tool classify(std::string definition) {
             .definition = std::move(definition)};
   const auto required = json::strings_of(root["inputSchema"]["required"]);
   for (const json::Member property : root["inputSchema"]["properties"].members())
-    tool.parameters.push_back(read_parameter(property, required));
+    tool.parameters.push_back(read_parameter(
+        property, required, text::overlap(split_words(tool.name), std::array{"file", "files", "directory"})));
   Classifier(tool, root).run();
   return tool;
 }

@@ -5,13 +5,14 @@
 #include "callgate/json/spans.h"
 #include "callgate/policy/guards.h"
 #include "callgate/secrets/detector.h"
+#include "draft_rules.h"
 
 namespace callgate::catalog {
 namespace {
 
 std::string suggestion(const Parameter& parameter) {
-  if (parameter.holds == Parameter::Holds::other || !is_nameable(parameter.name) ||
-      parameter.name.find_first_of(".\"\\") != std::string::npos)
+  if (parameter.holds == Parameter::Holds::other || parameter.holds > Parameter::Holds::amount ||
+      !is_nameable(parameter.name) || parameter.name.find_first_of(".\"\\") != std::string::npos)
     return {};
   std::string_view test = "op: lte, value: 100";
   if (parameter.holds == Parameter::Holds::path) test = R"(op: path_in, value: ["/srv/work/**"])";
@@ -36,7 +37,7 @@ std::string allowing(const std::vector<std::string>& patterns) {
 
 std::string draft_resources(const Record& record) {
   constexpr std::string_view kDeny =
-      "  deny: [\"*/.env\", \"*/.env.*\", \"*.pem\", \"*.key\", \"*/.ssh/*\"]\n";
+      "  deny: [\"*/.env\", \"*/.env.*\", \"*.pem\", \"*.key\", \"*/.ssh/*\"]\n  results: untrusted\n";
   if (record.reach != Record::Reach::saved_list && !text::is_among("resources", record.capabilities))
     return fmt::format(
         "\n# The server has none to read, but its tools' results may embed some.\nresources:\n{}", kDeny);
@@ -97,6 +98,7 @@ std::string draft_entry(const Tool& tool) {
   } else {
     lines += fmt::format("    action: {}\n", rule);
   }
+  lines += draft_rules(tool);
   std::string conditions;
   for (const Parameter& parameter : tool.parameters) conditions += suggestion(parameter);
   return conditions.empty() ? lines : lines + "    # require:\n    #   - conditions:\n" + conditions;
@@ -107,7 +109,9 @@ std::string draft_policy(const Record& record) {
                                  record.grade());
   text +=
       "# The classes come from the server's own words, so read them. Lines with > quote the server.\n# To "
-      "use a suggested `require`, uncomment it and put in your own values.\n";
+      "use a suggested `require`, uncomment it and put in your own values.\n"
+      "# `results` has callgate follow what a tool brings in. After that, the rules ask before data goes "
+      "somewhere new.\n";
   for (const Finding& finding : record.findings) {
     text += fmt::format("#\n# {} finding, {}{}: {}\n#   {}\n", to_string(finding.severity), finding.kind,
                         finding.tool.empty() ? "" : " in " + shown(finding.tool, 200), finding.evidence,

@@ -1,6 +1,7 @@
 #include "verbs.h"
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "callgate/base/text.h"
@@ -70,17 +71,26 @@ Verb verb_of_sentence(const Words& words) {
   // As in "The set of permissions".
   if (at == words.size() || (at > 0 && (words[at - 1] == "the" || words[at - 1] == "a"))) return {};
   Verb chosen(words[at]);
+  const bool is_third_person = chosen.word.ends_with('s');
   if (is_word_of("tells", words[at])) chosen.category = Category::read;
+  // As in "Performs a keyword search", where the verb says nothing.
+  if (text::is_among(chosen.word, {"perform", "performs", "run", "runs", "execute", "executes"})) {
+    const auto object = std::span(words).subspan(at + 1).first(std::min(kLongestLead, words.size() - at - 1));
+    const auto noun = std::ranges::find_if(object, [](const std::string& word) {
+      return text::is_among(word, {"search", "searches", "lookup"}) || is_conjunction(word) ||
+             is_word_of("code", word) || text::is_among(word, {"to", "for", "on", "in", "of"});
+    });
+    if (noun != object.end() && (noun->starts_with("search") || *noun == "lookup")) chosen = Verb(*noun);
+  }
   if (chosen.category == Category::other) return {};
   bool follows_verb = true;
   for (++at; at < words.size(); ++at) {
-    if (is_conjunction(words[at])) continue;
+    if (is_conjunction(words[at]) || (at > 1 && words[at] == "drop" && words[at - 2] == "drag")) continue;
     const Verb verb(words[at]);
     const bool is_joined = is_conjunction(words[at - 1]) || words[at - 1] == "optionally";
     // Further on, a list of nouns is likelier than a second thing that it does.
     const bool counts =
-        is_joined &&
-        (follows_verb || (!verb.is_weak && words[at].ends_with('s') == chosen.word.ends_with('s')));
+        is_joined && (follows_verb || (!verb.is_weak && words[at].ends_with('s') == is_third_person));
     if (counts && verb.changes() && verb.category > chosen.category) chosen = verb;
     follows_verb = follows_verb && is_joined && verb.category != Category::other;
   }

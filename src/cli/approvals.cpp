@@ -55,6 +55,11 @@ class ApprovalQueue {
 
   void decide(const std::string& id, State state, const std::string& note) {
     check_recordable(arguments_);
+    std::vector<approval::Standing> standing;
+    if (const auto asked =
+            state == State::approved && arguments_.typed("remember") ? whole(id) : std::nullopt)
+      standing = approval::Standing::for_request(*asked, os::who_runs_this(),
+                                                 arguments_.duration("remember", Duration()));
     const auto outcome = store_->run_or_throw(store::Decide{id, state, os::who_runs_this(), note});
     if (outcome.approvals.empty())
       throw std::runtime_error(fmt::format("request {} has expired; the agent must send the call again", id));
@@ -66,6 +71,31 @@ class ApprovalQueue {
     }
     record_act(arguments_, approval::audit_record(request));
     fmt::print("{} {}: {}\n", store::to_string(state), id, text::printable(approval::about(request, "tool")));
+    for (const approval::Standing& each : standing) {
+      each.save(*store_);
+      record_act(arguments_, each.audit_record("remember", each.by));
+      fmt::print("remembered {} until {}\n", text::printable(each.hint), TimeZone().format(each.expires));
+    }
+  }
+
+  std::vector<approval::Standing> standing() { return cli::list_standing(store_.get(), arguments_); }
+
+  void forget() {
+    const std::string typed =
+        text::lower(arguments_.required("ID", "say which; `callgate approvals standing` shows their ids"));
+    auto meant = standing();
+    std::erase_if(meant, [&](const approval::Standing& each) {
+      return typed.size() < 4 || !each.id.starts_with(typed);
+    });
+    if (meant.empty())
+      throw std::runtime_error(
+          fmt::format("no standing approval has the id {}; `callgate approvals standing` lists them",
+                      text::quote(typed)));
+    for (const approval::Standing& each : meant) {
+      each.withdraw(*store_);
+      record_act(arguments_, each.audit_record("forget", os::who_runs_this()));
+      fmt::print("forgot {}: {} to {}\n", each.id, text::printable(each.tool), text::printable(each.hint));
+    }
   }
 
   Time now;
@@ -121,6 +151,21 @@ void show(ApprovalQueue& queue, bool as_json) {
                            : approval::describe(*request, queue.now));
 }
 
+void show_standing(ApprovalQueue& queue, bool as_json) {
+  const auto all = queue.standing();
+  std::vector<Row> rows{{"ID", "SERVER", "CALLER", "TOOL", "DESTINATION", "UNTIL", "BY"}};
+  for (const approval::Standing& each : all)
+    rows.push_back(
+        {each.id, each.server, each.caller, each.tool, each.hint, TimeZone().format(each.expires), each.by});
+  if (as_json) {
+    fmt::print("{}\n", json::dump(json::array_of(all, &approval::Standing::to_json)));
+  } else if (all.empty()) {
+    fmt::print("There is no standing approval.\n");
+  } else {
+    print_table(std::move(rows));
+  }
+}
+
 /// False at the end of the input.
 bool ask_about(const store::Approval& request, ApprovalQueue& queue) {
   const bool at_terminal = isatty(STDIN_FILENO) != 0;
@@ -167,15 +212,20 @@ void watch(ApprovalQueue& queue) {
 }
 
 int approvals(const Arguments& arguments) {
-  const std::string action =
-      arguments.choice("ACTION", {"list", "show", "approve", "deny", "expire", "watch"});
-  if (action.empty()) throw UsageError("say what to do: list, show, approve, deny, expire or watch");
-  if (arguments.has("ID") && (action == "list" || action == "watch"))
+  const std::string action = arguments.choice(
+      "ACTION", {"list", "show", "approve", "deny", "expire", "watch", "standing", "forget"});
+  if (action.empty())
+    throw UsageError("say what to do: list, show, approve, deny, expire, watch, standing or forget");
+  if (arguments.typed("remember") && action != "approve")
+    throw UsageError("--remember is for `approvals approve`; leave it out");
+  if (arguments.has("ID") && text::is_among(action, {"list", "watch", "standing"}))
     throw UsageError(fmt::format("`approvals {}` takes no id; use `show`", action));
   ApprovalQueue queue(arguments, action == "watch" ? StoreUse::change : StoreUse::inspect);
   if (action == "list") list(queue, arguments.toggle("json"));
   if (action == "show") show(queue, arguments.toggle("json"));
   if (action == "watch") watch(queue);
+  if (action == "standing") show_standing(queue, arguments.toggle("json"));
+  if (action == "forget") queue.forget();
   if (action == "approve") queue.decide(queue.chosen(), State::approved, read_note(arguments));
   if (action == "deny") queue.decide(queue.chosen(), State::denied, read_note(arguments));
   if (action == "expire") queue.decide(queue.chosen(), State::expired, read_note(arguments));
@@ -188,10 +238,12 @@ Command approvals_command() {
   using Kind = Flag::Kind;
   return {
       "approvals", "Lists, shows and decides requests for approval",
-      stored_state_flags({{"ACTION", "list|show|approve|deny|expire|watch", "What to do", Kind::positional},
-                          {"ID", "", "A request's id, or its first characters", Kind::positional},
-                          {"note", "TEXT", "Recorded; with a denial, also told to the agent"},
-                          {"json", "", "Print JSON", Kind::toggle}}),
+      stored_state_flags(
+          {{"ACTION", "list|show|approve|deny|expire|watch|standing|forget", "What to do", Kind::positional},
+           {"ID", "", "A request's id, or its first characters", Kind::positional},
+           {"note", "TEXT", "Recorded; with a denial, also told to the agent"},
+           {"remember", "TIME", "Let this caller use this tool on these destinations for so long, as 1h"},
+           {"json", "", "Print JSON", Kind::toggle}}),
       approvals};
 }
 

@@ -49,6 +49,7 @@ void print_verdict(const insight::Verdict& verdict) {
   if (const auto& refusal = verdict.refusal)
     words += fmt::format(" ({}) by {}: {}", to_string(refusal->code), refusal->rule, refusal->message);
   fmt::print("\n{}\n", text::printable(words));
+  for (const std::string& reason : verdict.reasons) fmt::print("{}\n", reason);
 }
 
 int check(const Arguments& arguments) {
@@ -59,6 +60,8 @@ int check(const Arguments& arguments) {
   const auto policy = load_policy(arguments);
   call.caller.roles = arguments.all("role");
   call.marks = arguments.all("mark");
+  call.read = arguments.all("read");
+  call.familiar = arguments.all("familiar");
   if (policy->has_shadow)
     fmt::print(stderr, "callgate: the policy is in shadow mode; this is what it would do if enforced\n");
   call.call_as(arguments.text("caller", identity::kAnonymous.name));
@@ -86,6 +89,8 @@ Command check_command() {
        {"caller", "NAME", "Who calls [anonymous]"},
        {"role", "ROLE", "A role of the caller's; repeatable", Kind::repeated},
        {"mark", "MARK", "A mark that the caller has; repeatable", Kind::repeated},
+       {"read", "TEXT", "Untrusted content that the caller has read; repeatable", Kind::repeated},
+       {"familiar", "DESTINATION", "One that the caller has used before; repeatable", Kind::repeated},
        {"claims", "JSON", "The claims of the caller's JWT"},
        {"at", "TIME", "When, as 2026-01-05T09:30:00Z [now]"},
        {"json", "", "Print the result as JSON", Kind::toggle}}};

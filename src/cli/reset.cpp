@@ -27,6 +27,13 @@ int reset_marks(const Arguments& arguments) {
     store->run_or_throw(mark.to_clear());
     rows.push_back({"cleared", mark.caller, mark.mark});
   }
+  // What a caller has read is of all its servers together.
+  for (const gate::StoredMemory& memory :
+       list_memories(arguments.has("server") ? nullptr : store.get(), arguments)) {
+    memory.forget_results(*store);
+    if (!memory.results.empty())
+      rows.push_back({"cleared", memory.caller, count_of(memory.results.size(), "result")});
+  }
   if (rows.empty()) {
     fmt::print("There is no such mark.{}\n",
                arguments.has("server") ? " --server means the one that left it." : "");
@@ -37,10 +44,26 @@ int reset_marks(const Arguments& arguments) {
   return kSuccess;
 }
 
+int reset_familiar(const Arguments& arguments) {
+  if (arguments.typed("counter") || arguments.typed("marks") || arguments.typed("server"))
+    throw UsageError("--familiar is for a caller on all its servers; give it alone, or with --caller");
+  const auto store = open_store(arguments, StoreUse::inspect);
+  std::size_t count = 0;
+  for (const gate::StoredMemory& memory : list_memories(store.get(), arguments)) {
+    memory.forget_destinations(*store);
+    count += memory.destinations.size();
+  }
+  if (count > 0) record_reset(arguments, "target", "familiar");
+  fmt::print("cleared {}\n", count_of(count, "familiar destination"));
+  return kSuccess;
+}
+
 int reset(const Arguments& arguments) {
+  if (arguments.toggle("familiar")) return reset_familiar(arguments);
   if (arguments.toggle("marks")) return reset_marks(arguments);
   const std::string name = arguments.required(
-      "counter", "say what to clear; give --marks, or --counter and a name from `callgate status`");
+      "counter",
+      "say what to clear; give --marks, --familiar, or --counter and a name from `callgate status`");
   check_recordable(arguments);
   const auto store = open_store(arguments, StoreUse::inspect);
   const auto counters = list_counters(store.get(), arguments);
@@ -69,9 +92,10 @@ int reset(const Arguments& arguments) {
 }  // namespace
 
 Command reset_command() {
-  return {"reset", "Clears a counter, or callers' marks",
+  return {"reset", "Clears a counter, or callers' marks or familiar destinations",
           stored_state_flags({{"counter", "NAME", "As `status` shows it, or TOOL.NAME for one tool's"},
-                              {"marks", "", "Clear marks instead", Flag::Kind::toggle}}),
+                              {"marks", "", "Clear marks, and what was read, instead", Flag::Kind::toggle},
+                              {"familiar", "", "Clear familiar destinations instead", Flag::Kind::toggle}}),
           reset};
 }
 

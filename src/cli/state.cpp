@@ -101,4 +101,21 @@ std::vector<LiveCounter> list_counters(store::Store* store, const Arguments& arg
   return counters;
 }
 
+std::vector<gate::StoredMemory> list_memories(store::Store* store, const Arguments& arguments) {
+  auto memories = store != nullptr ? gate::StoredMemory::list(*store) : std::vector<gate::StoredMemory>();
+  std::erase_if(memories, [&arguments](const auto& memory) {
+    return memory.caller != arguments.text("caller", memory.caller);
+  });
+  return memories;
+}
+
+std::vector<approval::Standing> list_standing(store::Store* store, const Arguments& arguments) {
+  auto all = store != nullptr ? approval::Standing::list(*store) : std::vector<approval::Standing>();
+  std::erase_if(all, [&arguments](const approval::Standing& each) {
+    return each.caller != arguments.text("caller", each.caller) ||
+           each.server != arguments.text("server", each.server);
+  });
+  return all;
+}
+
 }  // namespace callgate::cli

@@ -4,10 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "callgate/approval/standing.h"
 #include "callgate/cli/command.h"
 #include "callgate/config/state.h"
 #include "callgate/gate/live_counter.h"
 #include "callgate/gate/marks.h"
+#include "callgate/gate/stored_memory.h"
 
 /// How commands reach the store and the audit log.
 namespace callgate::cli {
@@ -36,6 +38,11 @@ using gate::LiveCounter;
 
 /// Those that --caller selects. --server selects by the server that last left the mark.
 std::vector<gate::StoredMark> list_marks(store::Store* store, const Arguments& arguments);
+
+/// Those that --caller selects.
+std::vector<gate::StoredMemory> list_memories(store::Store* store, const Arguments& arguments);
+/// Those that --server and --caller select.
+std::vector<approval::Standing> list_standing(store::Store* store, const Arguments& arguments);
 
 std::vector<FlagGroup> stored_state_flags(std::vector<Flag> own);
 

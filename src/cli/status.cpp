@@ -31,14 +31,19 @@ int status(const Arguments& arguments) {
   if (!store) warn_of_no_state();
   const auto counters = list_counters(store.get(), arguments);
   const auto marks = list_marks(store.get(), arguments);
+  const auto memories = list_memories(store.get(), arguments);
+  const auto standing = list_standing(store.get(), arguments);
   const auto seen = store ? store->run_or_throw(store::PollRequest{.all = true}) : store::Outcome();
   const std::vector<approval::Pause> pauses(seen.pauses.begin(), seen.pauses.end());
   const std::size_t pending = approval::pending_among(seen.approvals).size();
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump({{"pauses", json::array_of(pauses, &approval::Pause::to_json)},
-                                   {"pending_approvals", pending},
-                                   {"counters", json::array_of(counters, &LiveCounter::to_json)},
-                                   {"marks", json::array_of(marks, &gate::StoredMark::to_json)}}));
+    fmt::print("{}\n",
+               json::dump({{"pauses", json::array_of(pauses, &approval::Pause::to_json)},
+                           {"pending_approvals", pending},
+                           {"counters", json::array_of(counters, &LiveCounter::to_json)},
+                           {"marks", json::array_of(marks, &gate::StoredMark::to_json)},
+                           {"provenance", json::array_of(memories, &gate::StoredMemory::to_json)},
+                           {"standing_approvals", json::array_of(standing, &approval::Standing::to_json)}}));
     return kSuccess;
   }
   for (const approval::Pause& pause : pauses) {
@@ -52,6 +57,13 @@ int status(const Arguments& arguments) {
     fmt::print("{}\n",
                text::printable(fmt::format("Marked: {} is {}, by {} of {}, until {}", mark.caller, mark.mark,
                                            mark.by, mark.server, TimeZone().format(mark.expires))));
+  for (const gate::StoredMemory& memory : memories)
+    fmt::print("Remembered for {}: {}{}, and {}.\n", text::printable(memory.caller),
+               count_of(memory.results.size(), "result"),
+               memory.results.size() >= provenance::Memory::kMostResults ? " (the most that are kept)" : "",
+               count_of(memory.destinations.size(), "familiar destination"));
+  if (!standing.empty())
+    fmt::print("Standing: {}. See `callgate approvals standing`.\n", count_of(standing.size(), "approval"));
   if (counters.empty()) {
     fmt::print("No counter is open.\n");
   } else {

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "callgate/approval/reasons.h"
 #include "callgate/base/unicode.h"
 #include "callgate/gate/marks.h"
+#include "callgate/json/spans.h"
 #include "callgate/secrets/detector.h"
 
 namespace callgate::gate {
@@ -96,9 +98,13 @@ Action Admission::judge_other(const Subject& subject) {
     }
   }
   if (subject.reaches_data()) {
-    for (const policy::File* file : files(Mode::either))
+    auto trust = provenance::Trust::trusted;
+    for (const policy::File* file : files(Mode::either)) {
       policy::add_marks(*file, (file->*subject.section()).marks, judgement_.marks_to_leave);
+      trust = std::max(trust, (file->*subject.section()).results);
+    }
     judgement_.marked_by = subject.uris.empty() ? "prompts" : "resources";
+    follow(subject, trust);
     return weigh(subject);
   }
   if (auto refusal = subject.refusal_by(files(enforced()), resource_facts())) return end(std::move(*refusal));
@@ -137,9 +143,20 @@ Action Admission::judge_call(const Subject& call) {
       policy::is_visible(policy, call.tool, caller))
     return end(carries_mask());
   judgement_.marks_to_leave = policy::marks_left(policy, caller, call.tool);
-  if (!judgement_.marks_to_leave.empty()) judgement_.marked_by = text::excerpt(call.tool, 256);
+  if (!judgement_.marks_to_leave.empty()) {
+    judgement_.marked_by = text::excerpt(call.tool, 256);
+    follow(call, policy::trust_in(policy, caller, call.tool));
+  }
 
   return weigh(call);
+}
+
+void Admission::follow(const Subject& subject, provenance::Trust trust) {
+  if (trust == provenance::Trust::trusted) return;
+  const Duration life =
+      std::ranges::find(judgement_.marks_to_leave, policy::kUntrustedMark, &policy::Mark::name)->life;
+  judgement_.followed = std::make_unique<FollowedResult>(
+      trust, context_.memory_key(), party_, judgement_.marked_by, subject.args, context_.now(), life);
 }
 
 Action Admission::on(FetchingTools& /*state*/, event::ToolsFetched& event) {
@@ -157,7 +174,9 @@ policy::Decision Admission::decide(const Subject& subject, Time now) {
                           marks ? *marks : std::span<const std::string>(),
                           tools_ && tools_->definition ? &*tools_->definition : nullptr,
                           judgement_.mode,
-                          &terms_.follow_links};
+                          &terms_.follow_links,
+                          judgement_.memory.get()};
+  if (judgement_.memory) judgement_.memory->restart();
   if (subject.kind != Subject::Kind::call) {
     auto refusal = subject.refusal_by(files(judgement_.mode), resource_facts());
     return refusal ? policy::Decision{std::move(refusal)}
@@ -176,6 +195,7 @@ Action Admission::weigh(const Subject& subject) {
     state_ = ReadingMarks();
     return action::AskStore{StoredMark::those_of(*party_.caller)};
   }
+  if (decision.reads_memory && !judgement_.memory) return read_memory(subject);
   if (judgement_.ticket == Judgement::Ticket::spent) decision.charges.clear();
   // Files in shadow mode ask nobody.
   if (in_shadow && !decision.approvals.empty()) {
@@ -185,6 +205,7 @@ Action Admission::weigh(const Subject& subject) {
   if (decision.tests.empty() && decision.charges.empty() && decision.approvals.empty())
     return conclude(std::move(decision.refusal));
   ChargeAttempt& attempt = state_.emplace<Charging>(ChargeAttempt(std::move(decision))).attempt;
+  if (judgement_.memory) attempt.explain(approval::stored_reasons(judgement_.memory->suspects, subject.args));
   return action::AskStore{
       attempt.request(subject, party_, terms_, now, judgement_.ticket == Judgement::Ticket::unused)};
 }
@@ -194,6 +215,32 @@ Action Admission::on(ReadingMarks& /*state*/, event::StoreAnswered& event) {
   auto& marks = judgement_.verdict.marks.emplace();
   for (const store::Item& item : event.outcome.items) marks.push_back(item.key);
   std::ranges::sort(marks);
+  return weigh(context_.subject());
+}
+
+Action Admission::read_memory(const Subject& subject) {
+  ReadingMemory& state = state_.emplace<ReadingMemory>(
+      StoredMemory::parts_of(*party_.caller),
+      std::make_unique<provenance::Memory>(provenance::Coder(context_.memory_key(), party_.caller->id),
+                                           json::quote(party_.server) + json::quote(subject.tool)));
+  return action::AskStore{state.parts.back()};
+}
+
+Action Admission::on(ReadingMemory& state, event::StoreAnswered& event) {
+  if (event.outcome.status != Status::done) return conclude(marks_unavailable());
+  const bool has_results = state.parts.size() == StoredMemory::kParts;
+  for (const store::Item& item : event.outcome.items) {
+    if (has_results) {
+      state.memory->add_result(item.value);
+    } else {
+      state.memory->add_code(item.key);
+    }
+  }
+  state.parts.pop_back();
+  if (!state.parts.empty())
+    return action::AskStore{state_.emplace<ReadingMemory>(std::move(state)).parts.back()};
+  judgement_.verdict.is_exposed = state.memory->is_exposed();
+  judgement_.memory = std::move(state.memory);
   return weigh(context_.subject());
 }
 
@@ -261,6 +308,10 @@ Action Admission::conclude(std::optional<policy::Refusal> refusal) {
 Action Admission::leave_marks() {
   auto puts =
       StoredMark::to_leave(judgement_.marks_to_leave, *party_.caller, party_.server, judgement_.marked_by);
+  if (judgement_.memory)
+    std::ranges::move(StoredMemory::to_keep(judgement_.memory->used, *party_.caller),
+                      std::back_inserter(puts));
+  if (judgement_.followed) puts.push_back(judgement_.followed->as_unread());
   std::ranges::reverse(puts);
   return put_next({std::move(puts)});
 }
@@ -277,7 +328,8 @@ Action Admission::on(LeavingMarks& state, event::StoreAnswered& event) {
   if (event.outcome.status == Status::done) return put_next(std::move(state));
   const auto& marks = judgement_.marks_to_leave;
   if (std::ranges::any_of(marks, &policy::Mark::is_enforced)) return end(marks_unavailable());
-  judgement_.verdict.in_shadow = marks_unavailable();
+  // A destination that is not kept only makes a later call ask.
+  if (!marks.empty()) judgement_.verdict.in_shadow = marks_unavailable();
   return record();
 }
 
@@ -297,11 +349,12 @@ Action Admission::on(Recording& /*state*/, event::Recorded& event) {
 }
 
 Action Admission::forward(const policy::Refusal* unrecorded) {
-  return action::Forward{Admitted(),
-                         std::move(reservation_),
-                         {std::move(judgement_.policy), std::move(judgement_.redaction),
-                          std::move(own_tasks_), std::move(judgement_.completion)},
-                         unrecorded};
+  return action::Forward{
+      Admitted(),
+      std::move(reservation_),
+      {std::move(judgement_.policy), std::move(judgement_.redaction), std::move(own_tasks_),
+       std::move(judgement_.completion), std::move(judgement_.followed)},
+      unrecorded};
 }
 
 Action Admission::end(Ending ending, bool needs_record) {

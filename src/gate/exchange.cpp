@@ -222,7 +222,7 @@ void Exchange::settle(std::optional<store::Operation> operation) {
   gate.context().store.ask(std::move(*operation),
                            [this, self = shared_from_this()](const store::Outcome& outcome) {
                              if (outcome.status == store::Outcome::Status::unavailable)
-                               log::warn("a refund, ticket or task for {} at {} may be lost: {}",
+                               log::warn("a refund, ticket, task or digest for {} at {} may be lost: {}",
                                          caller_->name, address_, outcome.error);
                              reply.resume_output();
                              if (relay_) relay_->regulate();

@@ -76,6 +76,7 @@ class Exchange final : public net::Flow,
   Subject subject() override;
   std::shared_ptr<const policy::Policy> policy_in_force() override { return gate.policy(); }
   Time now() override { return wall_clock(); }
+  std::string memory_key() override { return gate.context().process.store.session_keys().keys.front(); }
   std::optional<policy::Refusal> check_pause() override { return gate.context().poller.check_pause(party); }
   std::optional<policy::Refusal> check_credentials() override;
 

@@ -52,8 +52,8 @@ bool Inspector::may_be_list(const mcp::Outline& outline) const {
 }
 
 bool Inspector::may_pass() const {
-  if (expected_.list.any() || expected_.needs.screens_answer || must_buffer_ ||
-      (expected_.needs.screens && expected_.is_endless))
+  if (expected_.list.any() || expected_.needs.screens_answer || expected_.needs.reads_answer ||
+      must_buffer_ || (expected_.needs.screens && expected_.is_endless))
     return false;
   if (expected_.is_endless) return head_.body == Body::json && head_.status < 300;
   const bool is_result = head_.body == Body::events || (head_.body == Body::json && head_.status < 300);
@@ -244,6 +244,7 @@ void Inspector::accept(std::string_view message, const mcp::Outline& outline, bo
   answered_ = answered_ || is_answer;
   if (outline.is_response() && outline.complete()) {
     if (head_.body == Body::other && (is_answer || outline.error_code())) head_.body = Body::json;
+    if (is_answer) owner_.before_answer(message, outline);
     owner_.before_response(outline, is_answer);
   } else {
     owner_.on_server_message(outline);

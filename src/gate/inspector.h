@@ -43,6 +43,8 @@ class Inspector {
    public:
     /// `is_answer` says that it is the reply to this exchange's request.
     virtual Screened screen(std::string_view message, const mcp::Outline& outline, bool is_answer) = 0;
+    /// Called before the client has any of its answer, if that is read whole.
+    virtual void before_answer(std::string_view message, const mcp::Outline& outline) = 0;
     /// Called before the client has all of a response. `is_answer` says that it answers this exchange's
     /// request.
     virtual void before_response(const mcp::Outline& outline, bool is_answer) = 0;

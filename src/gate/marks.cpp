@@ -15,6 +15,14 @@ std::string marks_collection(const std::string& caller_id) {
 
 }  // namespace
 
+store::Get StoredMark::callers() {
+  return {kMarkedCollection};
+}
+
+store::Put StoredMark::to_enlist(const identity::Caller& caller) {
+  return {kMarkedCollection, caller.id, caller.name, policy::kLongestMark};
+}
+
 store::Get StoredMark::those_of(const identity::Caller& caller) {
   return {marks_collection(caller.id)};
 }
@@ -23,7 +31,7 @@ std::vector<store::Put> StoredMark::to_leave(const std::vector<policy::Mark>& ma
                                              const identity::Caller& caller, std::string_view server,
                                              std::string_view by) {
   std::vector<store::Put> puts;
-  if (!marks.empty()) puts.push_back({kMarkedCollection, caller.id, caller.name, policy::kLongestMark});
+  if (!marks.empty()) puts.push_back(to_enlist(caller));
   for (const policy::Mark& mark : marks)
     puts.push_back({marks_collection(caller.id), mark.name,
                     json::Members().text("server", server).text("by", by).object(), mark.life});
@@ -32,7 +40,7 @@ std::vector<store::Put> StoredMark::to_leave(const std::vector<policy::Mark>& ma
 
 std::vector<StoredMark> StoredMark::list(store::Store& store) {
   std::vector<StoredMark> marks;
-  for (const store::Item& caller : store.run_or_throw(store::Get{kMarkedCollection}).items) {
+  for (const store::Item& caller : store.run_or_throw(callers()).items) {
     for (const store::Item& item : store.run_or_throw(store::Get{marks_collection(caller.key)}).items) {
       const auto field = [&item](std::string_view key) {
         return json::unquote(json::find_span(item.value, {key}));

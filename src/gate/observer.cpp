@@ -113,6 +113,7 @@ void Observer::on_admitted(const Verdict& verdict, const policy::Policy& policy,
   json::Members& record =
       begin_decision(verdict.in_shadow ? &*verdict.in_shadow : nullptr, verdict.has_shadow, policy);
   if (verdict.marks) record.texts("marks", *verdict.marks);
+  if (verdict.is_exposed) record.flag("exposed", *verdict.is_exposed);
 
   if (verdict.is_uncounted) {
     if (metrics_ != nullptr) ++metrics_->uncounted;

@@ -133,6 +133,7 @@ void Relay::fail(const Failure& failure) {
   inspector_.cut();
   if (!failure.sent) {
     exchange_.settle(std::move(reservation_).refund());
+    if (filter_.followed() != nullptr) exchange_.settle(filter_.followed()->as_unsent());
     exchange_.observer.on_ending(exchange_.observer.take_owed(), "unsent");
   }
   // If the server is really gone, the client's attempt to resume brings the error.
@@ -183,6 +184,12 @@ Screened Relay::screen(std::string_view message, const mcp::Outline& outline, bo
 std::optional<std::string> Relay::filter_list(std::string_view response, const mcp::ListKind& kind) {
   const Gate& gate = exchange_.gate;
   return filter_.filter_list(response, kind, {gate.shared().catalog, exchange_.party, gate.loop().now()});
+}
+
+/// A task's result comes later and apart, and so stays unread.
+void Relay::before_answer(std::string_view message, const mcp::Outline& outline) {
+  if (filter_.followed() != nullptr && outline.new_task().empty())
+    exchange_.settle(filter_.followed()->as_read(message));
 }
 
 void Relay::before_response(const mcp::Outline& outline, bool is_answer) {

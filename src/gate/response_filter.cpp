@@ -55,6 +55,7 @@ FilterNeeds ResponseFilter::needs(bool tells_callers_apart) const {
     needs.screens |= needs.screens_answer || !file->every_redaction.empty();
   }
   needs.screens_answer |= redacts();
+  needs.reads_answer = rules_.followed != nullptr;
   needs.observes = party_.has_shadow(policy());
   return needs;
 }

@@ -26,6 +26,8 @@ struct FilterNeeds {
   /// Messages that are not the answer must be screened, or the answer too.
   bool screens = false;
   bool screens_answer = false;
+  /// The answer must be read whole, though it is not changed.
+  bool reads_answer = false;
   /// Messages that are buffered anyway are screened, for the files in shadow mode.
   bool observes = false;
 };
@@ -49,6 +51,7 @@ class ResponseFilter {
   /// A stream that lasts is judged by each new policy.
   void adopt(std::shared_ptr<const policy::Policy> policy) { rules_.policy = std::move(policy); }
   [[nodiscard]] const policy::Policy& policy() const { return *rules_.policy; }
+  [[nodiscard]] const FollowedResult* followed() const { return rules_.followed.get(); }
   [[nodiscard]] bool redacts() const { return !rules_.redaction.empty(); }
 
   [[nodiscard]] FilterNeeds needs(bool tells_callers_apart) const;

@@ -22,6 +22,15 @@ std::optional<std::string> text_of(const Fields& fields, std::string_view key, R
   return node != nullptr ? read_text(*node, fmt::format("`{}`", key), report) : std::nullopt;
 }
 
+std::vector<std::string> texts_of(const Fields& fields, std::string_view key, Report& report) {
+  std::vector<std::string> texts;
+  if (const Node* node = fields.find(key)) {
+    for (const Node* item : read_one_or_more(*node, fmt::format("`{}`", key), report))
+      texts.push_back(read_text(*item, fmt::format("an item of `{}`", key), report).value_or(""));
+  }
+  return texts;
+}
+
 void advance(Time& clock, const Fields& fields, const TimeZone& zone, Report& report) {
   if (const Node* at = fields.find("at")) {
     const auto time = zone.parse(at->text);
@@ -45,14 +54,14 @@ void read_call(const Fields& fields, Case& test, Report& report) {
     if (test.call.args.given() && !args->is(Node::Kind::map))
       report.mistake(args->place, "`args` must be a map, as in {amount: 5}");
   }
-  if (const Node* marks = fields.find("marks")) {
-    for (const Node* mark : read_one_or_more(*marks, "`marks`", report))
-      test.call.marks.push_back(read_text(*mark, "a mark", report).value_or(""));
-  }
-  if (const Node* roles = fields.find("roles")) {
-    for (const Node* role : read_one_or_more(*roles, "`roles`", report))
-      test.call.caller.roles.push_back(read_text(*role, "a role", report).value_or(""));
-  }
+  test.call.marks = texts_of(fields, "marks", report);
+  test.call.caller.roles = texts_of(fields, "roles", report);
+  test.call.read = texts_of(fields, "read", report);
+  test.call.familiar = texts_of(fields, "familiar", report);
+  if (const Node* result = fields.find("result"))
+    test.call.result = result->is(Node::Kind::scalar)
+                           ? result->text
+                           : json::canonical(read_literal(*result, report).value());
   if (const Node* claims = fields.find("claims")) {
     test.call.caller.claims = std::make_shared<json::Owned>(read_literal(*claims, report));
     if (!claims->is(Node::Kind::map))
@@ -92,8 +101,9 @@ bool is_expected(const Case& test, const std::optional<policy::Refusal>& refusal
 }  // namespace
 
 std::vector<Case> read_cases(std::string_view bytes, const TimeZone& zone, Report& report) {
-  static const Keys kKeys{"name", "tool",  "args",  "caller",   "roles",  "claims", "marks",  "session",
-                          "at",   "after", "times", "approved", "expect", "rule",   "message"};
+  static const Keys kKeys{"name",   "tool",    "args",    "caller", "roles", "claims",
+                          "marks",  "session", "at",      "after",  "times", "approved",
+                          "expect", "rule",    "message", "result", "read",  "familiar"};
   std::vector<Case> cases;
   const auto root = document::parse(bytes, report);
   if (!root) return cases;
@@ -115,7 +125,7 @@ std::vector<Case> read_cases(std::string_view bytes, const TimeZone& zone, Repor
 
 std::optional<std::string> run_case(const Case& test, DryRun& dry_run) {
   for (std::uint64_t time = 1; time <= test.times; ++time) {
-    const auto refusal = dry_run.run(test.call);
+    const auto refusal = dry_run.run(test.call).refusal;
     if (is_expected(test, refusal)) continue;
     return fmt::format("expected {}{}{}, but {} {}", test.expect,
                        test.rule ? " by " + text::quote(*test.rule) : "",

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "callgate/approval/reasons.h"
 #include "callgate/approval/request.h"
 #include "callgate/gate/marks.h"
 #include "callgate/mcp/message.h"
@@ -14,6 +15,12 @@ namespace {
 
 namespace action = gate::action;
 namespace event = gate::event;
+
+constexpr const char* kMemoryKey = "dry run";
+
+std::string response_with(const std::string& words) {
+  return json::dump({{"result", {{"content", json::Tree::array({{{"type", "text"}, {"text", words}}})}}}});
+}
 
 /// Performs one admission's actions at once, each of which leads to the next until there is a result.
 class Driver final : gate::Admission::Context {
@@ -29,6 +36,11 @@ class Driver final : gate::Admission::Context {
 
   DryRun::Result run() && {
     resume(event::Start());
+    if (const provenance::Memory* memory = admission_.memory()) {
+      result_.is_exposed = memory->is_exposed();
+      result_.reasons =
+          json::array_of(approval::Reason::of(memory->suspects, subject_.args), &approval::Reason::sentence);
+    }
     return std::move(result_);
   }
 
@@ -38,6 +50,7 @@ class Driver final : gate::Admission::Context {
     return {std::shared_ptr<void>(), &policy_};
   }
   Time now() override { return circumstances_.time; }
+  std::string memory_key() override { return kMemoryKey; }
 
   void resume(gate::Event next) {
     gate::Action wanted = admission_.resume(std::move(next));
@@ -63,7 +76,10 @@ class Driver final : gate::Admission::Context {
     resume(event::Recorded{true});
   }
 
-  void perform(action::Forward& wanted) { result_.reservation = std::move(wanted.reservation); }
+  void perform(action::Forward& wanted) {
+    result_.reservation = std::move(wanted.reservation);
+    result_.followed = std::move(wanted.rules.followed);
+  }
 
   /// Nothing here stops an admission or fails it, so it can end only in a refusal, with nothing taken.
   void perform(action::End& wanted) { result_.refusal = std::get<policy::Refusal>(wanted.ending); }
@@ -96,8 +112,7 @@ json::Value read_arguments(std::string_view text, json::Reader& reader) {
 }
 
 Verdict Verdict::on(const policy::Policy& policy, const DryCall& call) {
-  Verdict verdict;
-  verdict.refusal = DryRun(policy).run(call, &verdict.steps);
+  Verdict verdict = DryRun(policy).run(call);
   if (verdict.outcome() == "pending")
     verdict.refusal->message = "The call would wait for a person's approval.";
   return verdict;
@@ -112,26 +127,45 @@ json::Tree Verdict::to_json() const {
           {"code", json::text_or_null(refusal ? to_string(refusal->code) : "")},
           {"rule", json::text_or_null(refusal ? refusal->rule : "")},
           {"message", json::text_or_null(refusal ? refusal->message : "")},
-          {"steps", json::array_of(steps, step_json)}};
+          {"steps", json::array_of(steps, step_json)},
+          {"why", reasons}};
 }
 
 json::Tree step_json(const policy::Step& step) {
   return {{"effect", step.effect_name()}, {"place", step.where()}, {"rule", step.rule}, {"why", step.why}};
 }
 
-std::optional<policy::Refusal> DryRun::run(const DryCall& call, std::vector<policy::Step>* steps) {
-  for (const std::string& mark : call.marks) {
-    for (const store::Put& put :
-         gate::StoredMark::to_leave({{mark, policy_.files.front().marks_ttl}}, call.caller, "", ""))
-      store_.run(put, call.time);
-  }
+Verdict DryRun::run(const DryCall& call) {
   const std::string session = call.caller.id + " " + call.session;
-  return admit({.kind = gate::Subject::Kind::call,
-                .method = "tools/call",
-                .tool = call.tool,
-                .args = call.args},
-               {.caller = &call.caller, .session = session}, {call.time, call.approved}, steps)
-      .refusal;
+  const gate::Party party{.server = "this server", .caller = &call.caller, .session = session};
+  const Duration life = policy_.files.front().marks_ttl;
+  std::vector<policy::Mark> marks;
+  policy::add_marks(policy_.files.front(), call.marks, marks);
+  if (!call.read.empty())
+    policy::add_marks(policy_.files.front(), {std::string(policy::kUntrustedMark)}, marks);
+  std::vector<store::Put> before = gate::StoredMark::to_leave(marks, call.caller, "", "");
+  for (const std::string& words : call.read) {
+    const gate::FollowedResult read(provenance::Trust::untrusted, kMemoryKey, party, "an earlier call", {},
+                                    call.time, life);
+    before.push_back(read.as_read(response_with(words)));
+  }
+  provenance::Coder coder(kMemoryKey, call.caller.id);
+  for (const std::string& field : call.familiar) {
+    for (const provenance::Mention& each : provenance::destinations_in(field))
+      before.push_back(
+          gate::StoredMemory::to_keep({coder.text(provenance::Role::familiar, each.place)}, call.caller)
+              .back());
+  }
+  for (const store::Put& put : before) store_.run(put, call.time);
+
+  Verdict verdict;
+  Result result =
+      admit({.kind = gate::Subject::Kind::call, .method = "tools/call", .tool = call.tool, .args = call.args},
+            party, {call.time, call.approved}, &verdict.steps);
+  if (result.followed) store_.run(result.followed->as_read(response_with(call.result)), call.time);
+  verdict.refusal = std::move(result.refusal);
+  verdict.reasons = std::move(result.reasons);
+  return verdict;
 }
 
 DryRun::Result DryRun::admit(const gate::Subject& subject, const gate::Party& party,

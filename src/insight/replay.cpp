@@ -137,6 +137,10 @@ class Replayer {
   /// What the log lacks that may have stopped a call which this policy would not; or nothing.
   std::string_view unknown_cause(const PastCall& call, const DryRun::Result& outcome,
                                  bool lacks_grant_policy) const {
+    // The log has no results, and those of other servers are not replayed.
+    if (outcome.is_exposed &&
+        (*outcome.is_exposed || call.record["exposed"].is_true() || call.outcome == "pending"))
+      return "what the caller had read";
     if (call.outcome == "allowed" || (outcome.refusal && outcome.refusal->outcome() == "denied")) return {};
     if (lacks_grant_policy) return "the grant's policy";
     return was_refused_by_schema_rule(policy_, call) ? "the tool's schema" : "";
@@ -172,6 +176,9 @@ class Replayer {
     if (record["target"].string() == "marks") {
       for (const gate::StoredMark& mark : gate::StoredMark::list(store)) {
         if (is_meant(mark.server, mark.caller)) store.run(mark.to_clear());
+      }
+      for (const gate::StoredMemory& memory : gate::StoredMemory::list(store)) {
+        if (!record["server"].given() && is_meant("", memory.caller)) memory.forget_results(store);
       }
       return;
     }

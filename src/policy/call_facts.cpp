@@ -45,4 +45,13 @@ FollowLinks CallFacts::links() {
   };
 }
 
+bool CallFacts::ask_provenance(const Condition& condition, json::Value value) {
+  if (!value.given()) return false;
+  memory_read = true;
+  const auto question = static_cast<provenance::Question>(static_cast<int>(condition.op->test) -
+                                                          static_cast<int>(Test::from_untrusted));
+  const auto fewest_words = static_cast<std::size_t>(condition.value.value().whole_number().value_or(1));
+  return call_.memory != nullptr && call_.memory->ask(question, value, fewest_words);
+}
+
 }  // namespace callgate::policy

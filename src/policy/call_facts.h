@@ -26,12 +26,14 @@ class CallFacts {
   /// The counter's value, on which the decision then rests as far as it is compared with `thresholds`.
   Amount count(const Counter& counter, std::span<const Amount> thresholds);
 
+  bool ask_provenance(const Condition& condition, json::Value value);
   /// Empty if there are none to follow. After kMostFollowed paths it can tell of no more.
   FollowLinks links();
 
   std::vector<CounterTest> tests;
   std::size_t counts_read = 0;
   bool marks_read = false;
+  bool memory_read = false;
 
  private:
   static constexpr std::size_t kMostFollowed = 2000;

@@ -39,6 +39,14 @@ constexpr std::array kOperators{
     Operator{"host_not_in", Test::host, true, "be a URL on none of", "is a URL on none of"},
     Operator{"contains_secret", Test::secret, false, "contain", "contains"},
     Operator{"not_contains_secret", Test::secret, true, "not contain", "does not contain"},
+    Operator{"from_untrusted", Test::from_untrusted, false, "be", "is"},
+    Operator{"not_from_untrusted", Test::from_untrusted, true, "not be", "is not"},
+    Operator{"unfamiliar", Test::unfamiliar, false, "be", "is"},
+    Operator{"not_unfamiliar", Test::unfamiliar, true, "not be", "is not"},
+    Operator{"unfamiliar_address", Test::unfamiliar_address, false, "contain", "contains"},
+    Operator{"not_unfamiliar_address", Test::unfamiliar_address, true, "not contain", "does not contain"},
+    Operator{"unseen_link", Test::unseen_link, false, "be", "is"},
+    Operator{"not_unseen_link", Test::unseen_link, true, "not be", "is not"},
 };
 
 constexpr std::string_view kAbsent = "is missing";
@@ -81,6 +89,7 @@ Finding judge(const Condition& condition, Use use, const Found& found, CallFacts
   if (!found.doubt.empty()) return {is_guard, found.doubt};
   if (op.test == Test::exists) return {found.value.given() == condition.value.value().is_true()};
   if (op.test == Test::secret) return {holds_secret(condition, found.value) != op.negated};
+  if (op.asks_provenance()) return {facts.ask_provenance(condition, found.value) != op.negated};
   if (!found.value.given()) return {is_guard && (op.orders() || op.negated), kAbsent};
   const Truth truth = test_value(condition, found.value, facts);
   return {truth.doubtful() ? is_guard : truth.yes() != op.negated, truth.why()};
@@ -103,7 +112,13 @@ std::string sentence(const Condition& condition, std::string_view verb) {
   const Value value = condition.value.value();
   std::string object = condition.regex ? std::string(value.string()) : json::canonical(value);
   if (condition.op->test == Test::exists) object = value.is_true() ? "given" : "left out";
+  if (condition.op->test == Test::path && object == R"(["secrets"])")
+    object = "the usual secret files, such as .env and private keys";
   if (condition.op->test == Test::secret) object = "a credential";
+  if (condition.op->test == Test::from_untrusted) object = "copied from untrusted content";
+  if (condition.op->test == Test::unfamiliar) object = "an unfamiliar destination";
+  if (condition.op->test == Test::unfamiliar_address) object = "an unfamiliar address or link";
+  if (condition.op->test == Test::unseen_link) object = "a link that no result had";
   return fmt::format("{} {} {}", fmt::join(subject, ", "), verb, text::excerpt(object, kLongestValue));
 }
 
@@ -145,10 +160,12 @@ Finding evaluate(const Condition& condition, Use use, CallFacts& facts) {
                  finding.holds == (search.use == Use::guard)) {
         search.settled = finding;
       }
-      return !search.settled;
+      // An approver is told of every value that is suspect, and not only of the first.
+      return !search.settled || search.condition.op->asks_provenance();
     });
-    if (search.settled) return *search.settled;
+    if (search.settled && !condition.op->asks_provenance()) break;
   }
+  if (search.settled) return *search.settled;
   if (search.absent == condition.paths.size() &&
       (condition.op->orders() || condition.op->test == Test::exists)) {
     return judge(condition, use, {}, facts);

@@ -108,6 +108,7 @@ class Evaluation {
       }
     }
     decision_.reads_marks = facts_.marks_read;
+    decision_.reads_memory = facts_.memory_read;
     if (decision_.refusal) {
       decision_.charges.clear();
       decision_.approvals.clear();

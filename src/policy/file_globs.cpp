@@ -1,5 +1,11 @@
 #include "callgate/policy/file_globs.h"
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
+#include <algorithm>
+#include <array>
+
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/policy/pattern.h"
@@ -75,6 +81,31 @@ std::string_view FileGlobs::add(std::string_view glob, const FollowLinks& follow
   return {};
 }
 
+bool FileGlobs::add_set(std::string_view name) {
+  constexpr std::string_view kSecrets =
+      ".env .env.* *.env .envrc .ssh/** .gnupg/** id_rsa* id_dsa* id_ecdsa* id_ed25519* *.key *key*.pem "
+      "*priv*.pem *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx .aws/** .azure/** .config/gcloud/** .kube/** "
+      ".docker/config.json .config/gh/hosts.yml .netrc .npmrc .pypirc .pgpass .git-credentials "
+      ".vault-token credentials.json *service-account*.json *service_account*.json *.tfstate "
+      ".local/share/keyrings/** etc/shadow proc/*/environ";
+  // What is written to these is run later, by a shell, git, the system or an agent's client.
+  constexpr std::string_view kStartup =
+      ".git .git/** .husky/** .github/workflows/** .gitconfig .config/git/** .bashrc .bash_profile "
+      ".bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .config/fish/** "
+      ".config/autostart/** .config/systemd/** .config/environment.d/** .local/bin/** "
+      "Library/LaunchAgents/** etc/cron*/** var/spool/cron/** etc/systemd/** etc/profile.d/** "
+      ".vscode/tasks.json .vscode/settings.json mcp.json .mcp.json .claude.json .claude/settings*.json "
+      "claude_desktop_config.json";
+  const bool is_of_secrets = text::iequals(name, "secrets");
+  if (!is_of_secrets && !text::iequals(name, "startup")) return false;
+  for (const auto ending : text::split(is_of_secrets ? kSecrets : kStartup, ' ')) {
+    add("**/" + std::string(ending));
+    globs_.back().is_of_set = true;
+    globs_.back().is_of_secrets = is_of_secrets;
+  }
+  return true;
+}
+
 Truth FileGlobs::match(std::string_view path, bool ignore_case, const FollowLinks& follow) const {
   const Truth as_written = match_text(path, ignore_case, false);
   if (!follow || as_written.doubtful()) return as_written;
@@ -97,8 +128,15 @@ Truth FileGlobs::match_text(std::string_view path, bool ignore_case, bool with_a
   const std::string folded_path = text::fold_case(path);
   const Segments exact = resolve(path);
   const Segments folded = resolve(folded_path);
+  // Some servers strip these from a path.
+  const auto bare = boost::trim_copy_if(folded_path, boost::is_any_of("\"' \t\r\n"));
+  const bool is_harmless = std::ranges::any_of(
+      std::array{".example", ".sample", ".template", ".dist", ".pub"},
+      [&](const char* ending) { return !folded.empty() && folded.back().ends_with(ending); });
   Truth any = false;
   for (const Glob& glob : globs_) {
+    if (glob.is_of_secrets && is_harmless) continue;
+    if (glob.is_of_set && bare != folded_path) any = any | Truth::doubt("has quotes or spaces around it");
     if (glob.is_alias && !with_aliases) continue;
     if (glob.absolute && !path.starts_with('/')) {
       any = any | Truth::doubt("is a relative path");

@@ -39,6 +39,7 @@ void read_places(const Node& node, Condition& condition, Loader& loader) {
     const auto written = read_text(*item, "an item of `value`", report);
     condition.value.add_string(written.value_or(""));
     if (!written) continue;
+    if (of_files && condition.globs.add_set(*written)) continue;
     if (const auto remedy =
             of_files ? condition.globs.add(*written, loader.follow_links) : condition.hosts.add(*written);
         !remedy.empty()) {
@@ -67,6 +68,8 @@ std::string_view unmet_need(const Operator& op, Value value) {
   if (op.test == Test::exists && !value.is(Type::boolean)) return "true or false, without quotes";
   const bool is_count =
       value.is(Type::number) && value.node().form == json::Form::integer && value.node().integer >= 0;
+  if (op.test == Test::from_untrusted && !is_count && !value.is_true())
+    return "the fewest words that count as a copy";
   if (op.test == Test::max_length && !is_count) return "a whole number, without quotes";
   if (!value.given()) return "a value; to test for null, use `exists`";
   return has_oversized(value) ? "numbers within 64 bits; quote an identifier that only looks like one" : "";
@@ -174,9 +177,17 @@ std::optional<Condition> read_condition(const Node& node, Loader& loader) {
   condition.ignore_case = fields.flag("ignore_case");
   if (condition.op == nullptr) return std::nullopt;
   const Node* given = fields.find("value");
-  if (condition.op->test == Test::secret && given != nullptr && !text::iequals(given->text, "true")) {
+  const bool needs_none = condition.op->test == Test::secret || condition.op->asks_provenance();
+  if (condition.op->asks_provenance() &&
+      std::ranges::any_of(condition.paths, [](const Path& path) { return path.root != Path::Root::args; })) {
+    report.mistake(condition.place, "`{}` is about arguments; give a path such as args.to",
+                   condition.op->name);
+  } else if (condition.op->test == Test::from_untrusted && given != nullptr &&
+             !text::iequals(given->text, "true")) {
+    read_value(*given, condition, loader);
+  } else if (needs_none && given != nullptr && !text::iequals(given->text, "true")) {
     report.mistake(given->place, "`{}` takes no value; remove it", condition.op->name);
-  } else if (condition.op->test == Test::secret || (condition.op->test == Test::exists && given == nullptr)) {
+  } else if (needs_none || (condition.op->test == Test::exists && given == nullptr)) {
     read_value({.kind = Node::Kind::scalar, .text = "true"}, condition, loader);
   } else if (const Node* value = fields.require("value")) {
     read_value(*value, condition, loader);

@@ -57,8 +57,8 @@ Section read_section(const Fields& outer, std::string_view key, Loader& loader) 
   const Node* node = outer.find(key);
   if (node == nullptr) return {};
   const bool of_uris = key == "resources";
-  const Keys keys =
-      key == "methods" ? Keys{"allow", "deny"} : Keys{"allow", "deny", "conditions", "redact", "marks"};
+  const Keys keys = key == "methods" ? Keys{"allow", "deny"}
+                                     : Keys{"allow", "deny", "conditions", "redact", "marks", "results"};
   const Fields fields(*node, fmt::format("`{}`", key), keys, loader.report);
   Section section{.is_present = true, .place = node->place};
   if (const Node* allow = fields.find("allow")) section.allow = read_patterns(*allow, of_uris, loader.report);
@@ -77,6 +77,7 @@ Section read_section(const Fields& outer, std::string_view key, Loader& loader) 
   }
   if (const Node* redact = fields.find("redact")) section.redact = read_redaction(*redact, loader);
   if (const Node* marks = fields.find("marks")) section.marks = read_marks(*marks, loader);
+  section.results = read_results(fields, section.marks, loader);
   return section;
 }
 
@@ -113,6 +114,17 @@ std::vector<std::string> read_marks(const Node& node, Loader& loader) {
     if (mark) marks.push_back(*mark);
   }
   return marks;
+}
+
+provenance::Trust read_results(const Fields& fields, std::vector<std::string>& marks, Loader& loader) {
+  const Node* node = fields.find("results");
+  if (node == nullptr) return provenance::Trust::trusted;
+  const auto trust = static_cast<provenance::Trust>(
+      read_keyword(*node, "`results`", Keys{"trusted", "records", "untrusted"}, loader.report).value_or(0));
+  if (trust == provenance::Trust::trusted) return trust;
+  loader.file.leaves_marks = loader.file.follows_results = true;
+  if (!text::is_among(kUntrustedMark, marks)) marks.emplace_back(kUntrustedMark);
+  return trust;
 }
 
 void read_guards(const Fields& fields, Loader& loader) {

@@ -20,7 +20,7 @@ const Keys kRuleKeys = Keys{"name",       "action", "when",  "conditions",   "on
                        kApprovalKeys;
 
 const Keys kToolKeys =
-    kRuleKeys + Keys{"rules", "hide", "roles", "require", "deny_if", "limits", "marks", "redact"};
+    kRuleKeys + Keys{"rules", "hide", "roles", "require", "deny_if", "limits", "marks", "redact", "results"};
 
 Rule begin_rule(const Fields& fields, std::string place_name, document::Place place, Report& report) {
   Rule rule{.name = std::move(place_name), .place = place};
@@ -174,6 +174,7 @@ ToolEntry read_tool(const document::Entry& written, const std::string& name, Loa
 
   ToolEntry entry{.name = name, .place = written.place};
   if (const Node* marks = fields.find("marks")) entry.marks = read_marks(*marks, loader);
+  entry.results = read_results(fields, entry.marks, loader);
   if (const Node* redact = fields.find("redact")) entry.redact = read_redaction(*redact, loader);
   if (const Node* roles = fields.find("roles")) entry.roles = read_roles(*roles, "`roles`", report);
   if (fields.flag("hide")) {

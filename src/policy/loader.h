@@ -45,6 +45,8 @@ struct Loader {
 void read_guards(const Fields& fields, Loader& loader);
 Redaction read_redaction(const Node& node, Loader& loader);
 std::vector<std::string> read_marks(const Node& node, Loader& loader);
+/// Reads `results`, which may add to `marks`.
+provenance::Trust read_results(const Fields& fields, std::vector<std::string>& marks, Loader& loader);
 /// Null, or one that is not ok(), after a mistake.
 std::shared_ptr<const re2::RE2> compile_regex(const Node& node, bool ignore_case, Loader& loader);
 

@@ -22,4 +22,12 @@ std::vector<Mark> marks_left(const Policy& policy, const Caller& caller, std::st
   return marks;
 }
 
+provenance::Trust trust_in(const Policy& policy, const Caller& caller, std::string_view tool) {
+  auto trust = provenance::Trust::trusted;
+  for (const File* file : files_for(policy, caller, Mode::either)) {
+    for (const ToolEntry* entry : entries_for(*file, tool)) trust = std::max(trust, entry->results);
+  }
+  return trust;
+}
+
 }  // namespace callgate::policy

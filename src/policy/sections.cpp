@@ -153,10 +153,11 @@ Decision judge_conditions(Files files, Section File::* section, const Call& requ
                                  section == &File::prompts ? "prompts.conditions" : "resources.conditions",
                                  fmt::format("{}{}{}.", condition.as_requirement(),
                                              finding.remark.empty() ? "" : ", but it ", finding.remark)},
-              .reads_marks = facts.marks_read};
+              .reads_marks = facts.marks_read,
+              .reads_memory = facts.memory_read};
     }
   }
-  return {.reads_marks = facts.marks_read};
+  return {.reads_marks = facts.marks_read, .reads_memory = facts.memory_read};
 }
 
 std::optional<Refusal> judge_method(Files files, std::string_view method) {

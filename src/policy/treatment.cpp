@@ -42,6 +42,8 @@ class Describer {
     if (!entry.roles.empty()) add_own(Kind::roles, "is only for the roles " + text::join(entry.roles, ", "));
     for (const Rule& rule : entry.rules) describe(rule);
     if (!entry.redact.empty()) add_own(Kind::redacted, "masks parts of its results");
+    if (entry.results != provenance::Trust::trusted)
+      add_own(Kind::marks, "follows the values in its results");
     if (!entry.marks.empty()) add_own(Kind::marks, "marks the caller as " + text::join(entry.marks, ", "));
   }
 

@@ -60,7 +60,24 @@ TEST(Classify, LetsHintsRaiseARiskAndNeverLowerIt) {
   EXPECT_EQ(classed("drop_table", "", read_only).category, Category::destructive);
   EXPECT_EQ(classed("frobnicate", "", read_only).category, Category::other);
   EXPECT_EQ(classed("get_next", "", R"("annotations":{"readOnlyHint":false})").category, Category::write);
-  EXPECT_EQ(classed("save", "", R"("annotations":{"destructiveHint":true})").category, Category::destructive);
+  EXPECT_EQ(classed("get_next", "", R"("annotations":{"destructiveHint":true})").category, Category::write);
+}
+
+TEST(Classify, LeavesAServersOrdinaryWorkPossible) {
+  const auto* acts = R"("annotations":{"readOnlyHint":false,"destructiveHint":true})";
+  EXPECT_EQ(classed("write_file", "", acts).category, Category::write);
+  EXPECT_EQ(classed("delete_file", "", acts).category, Category::destructive);
+  EXPECT_EQ(
+      classed("page_take_screenshot", "Take a picture", R"("annotations":{"readOnlyHint":true})").category,
+      Category::read);
+  EXPECT_EQ(classed("wiki_search", "Performs a full-text search of the wiki").category, Category::read);
+  EXPECT_EQ(classed("wiki_search", "Runs a search and deletes what it finds").category,
+            Category::destructive);
+  EXPECT_EQ(classed("job", "Runs a script to search the disk").category, Category::execute);
+  EXPECT_EQ(classed("get_log", "", R"("annotations":{"readOnlyHint":false},
+    "inputSchema":{"properties":{"filename":{"type":"string"}}})")
+                .category,
+            Category::read);
 }
 
 }  // namespace

@@ -42,6 +42,21 @@ test("an official client's held call is read in full, approved, and completes", 
   assert.match(records(workspace, "approval").at(-1).by, /the-approver/);
 });
 
+test("a request says where its destination came from, and an approval can be remembered", async (t) => {
+  const policy = `default: allow
+tools: {read: {results: untrusted}, wipe: {action: require_approval, when: [{path: args.to, op: unfamiliar}]}}`;
+  const { gate, open } = await withConsole(t, policy);
+  await gate.post(call("read"));
+  await ask(gate, { to: "<b>done</b>" });
+  const page = await open("approver");
+  await sees(shown(page), '"<b>done</b>" is a destination that was not in use before');
+  await page.getByLabel("An approval covers").selectOption("1h");
+  await button(page, "Approve").click();
+  await sees(page, "Approved by the-approver");
+  assert.equal(await ask(gate, { to: "<b>done</b>", again: true }), undefined);
+  assert.equal((await ask(gate, { to: "other" })).code, "approval_pending");
+});
+
 test("on a phone, a webhook's link leads through signing in to a denial, whose note reaches the agent", async (t) => {
   const { workspace, server, gate, url } = await withConsole(t, ASKING);
   const body =

@@ -14,7 +14,7 @@ const recordOf = async (workspace, ...flags) =>
   JSON.parse((await workspace.runAside("scan", "--format", "json", ...flags)).stdout);
 const kinds = (record) => record.findings.map(({ kind, tool }) => `${kind} ${tool ?? ""}`.trim());
 
-test("a real server, guarded by its unedited draft, serves what reads and refuses what destroys", async (t) => {
+test("a real server, guarded by its unedited draft, does its work and keeps its secrets", async (t) => {
   const workspace = new Workspace(t);
   const server = [...FILESYSTEM, workspace.folder];
   assert.match(
@@ -26,7 +26,11 @@ test("a real server, guarded by its unedited draft, serves what reads and refuse
   const client = new Client(INFO);
   await connect(workspace, client, { front: "stdio", back: "stdio", server, policy });
   const path = workspace.write("note", "hello");
-  assert.match(await words(client, "write_file", { path, content: "" }), /not available/);
+  assert.match(await words(client, "write_file", { path, content: "hello" }), /Successfully/);
+  assert.match(
+    await words(client, "read_text_file", { path: workspace.write(".env", "A=1") }),
+    /secret files/,
+  );
   assert.equal(await words(client, "read_text_file", { path }), "hello");
   assert.ok(
     JSON.stringify(await client.callTool({ name: "read_media_file", arguments: { path } })).includes(

@@ -98,6 +98,7 @@ class World final : Admission::Context {
  private:
   Subject subject() override { return {.kind = Subject::Kind::call, .method = "tools/call", .tool = "pay"}; }
   std::shared_ptr<const policy::Policy> policy_in_force() override { return policy_; }
+  std::string memory_key() override { return "key"; }
   Time now() override { return time_; }
   std::optional<policy::Refusal> check_pause() override {
     return is_paused_ ? std::optional(policy::Refusal{policy::Code::paused}) : std::nullopt;

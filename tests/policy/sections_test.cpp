@@ -62,7 +62,7 @@ TEST(Marks, LastFromTheLatestCallThatPassed) {
   insight::DryRun dry_run(*policy);
   const json::Owned bad = json::parse(R"({"bad":1})");
   const auto passes = [&](const char* tool, Duration at, json::Value args = {}) {
-    return !dry_run.run({.tool = tool, .args = args, .time = Time(at)});
+    return !dry_run.run({.tool = tool, .args = args, .time = Time(at)}).refusal;
   };
   EXPECT_FALSE(passes("fetch", 0min, bad.value()));
   EXPECT_TRUE(passes("send", 1min));

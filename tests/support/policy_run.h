@@ -39,7 +39,7 @@ class PolicyRun {
     call.tool = tool;
     call.args = reader_.read(args).root;
     if (!call.args.exists()) throw std::runtime_error("not JSON: " + std::string(args));
-    return dry_run_.run(call);
+    return dry_run_.run(call).refusal;
   }
 
   std::string code(const std::string& tool, std::string_view args = "{}") {

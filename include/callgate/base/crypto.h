@@ -23,7 +23,7 @@ std::string hmac_sha256(std::string_view key, std::string_view data);
 class Mac {
  public:
   /// GMAC's nonce is always zero, so its results must stay secret.
-  enum class Kind : std::uint8_t { hmac_sha256, gmac_aes256 };
+  enum class Kind : std::uint8_t { hmac_sha256, gmac_aes256, siphash };
 
   Mac(Kind kind, std::string_view key);
 

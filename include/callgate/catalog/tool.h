@@ -7,6 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/base/text.h"
+#include "callgate/provenance/digest.h"
+
 /// What can be told about a server from how it describes itself.
 namespace callgate::catalog {
 
@@ -25,13 +28,31 @@ inline std::string_view to_string(Severity severity) {
 }
 
 struct Parameter {
-  enum class Holds : std::uint8_t { other, path, url, amount };
+  enum class Holds : std::uint8_t {
+    other,
+    path,
+    url,
+    amount,
+    /// Whom data goes to.
+    party,
+    /// Whom it goes to in a chat or a tracker, which is most often a member's or a channel's name.
+    member,
+    title,
+    /// Text for a page's form.
+    typed
+  };
 
   std::string name;
   std::string type;
   std::string description;
   bool is_required = false;
   Holds holds = Holds::other;
+
+  /// It is an optional file in which to keep what the tool would return.
+  [[nodiscard]] bool offers_to_save() const {
+    return !is_required && text::is_among(text::lower(name),
+                                          {"filename", "filepath", "file_path", "output_path", "save_path"});
+  }
 };
 
 struct Tool {
@@ -50,6 +71,13 @@ struct Tool {
   bool reads_private = false;
   bool reads_untrusted = false;
   bool sends_out = false;
+  /// What its results are taken for.
+  provenance::Trust results = provenance::Trust::trusted;
+  /// What it is given may be read by others, or by another site.
+  bool leaves_machine = false;
+  /// What it does cannot be judged by any destination: it runs code, sends to whom it chooses, or sets a
+  /// secret.
+  bool is_unbounded = false;
   /// A finding shows that a model should not see it.
   bool is_suspect = false;
 };

@@ -30,6 +30,8 @@ class Admission {
     virtual Subject subject() = 0;
     virtual std::shared_ptr<const policy::Policy> policy_in_force() = 0;
     virtual Time now() = 0;
+    /// The secret that keys the codes of what callers have read, which all who share the store have.
+    virtual std::string memory_key() = 0;
     virtual std::optional<policy::Refusal> check_pause() { return std::nullopt; }
     virtual std::optional<policy::Refusal> check_credentials() { return std::nullopt; }
 
@@ -45,6 +47,8 @@ class Admission {
   [[nodiscard]] Action resume(Event event);
 
   [[nodiscard]] bool awaits_approval() const { return std::holds_alternative<AwaitingApproval>(state_); }
+  /// What the last rules to be weighed have found, or null if none has asked.
+  [[nodiscard]] const provenance::Memory* memory() const { return judgement_.memory.get(); }
   /// The policy that it was last judged by, or null.
   [[nodiscard]] const policy::Policy* policy() const { return judgement_.policy.get(); }
 
@@ -55,6 +59,11 @@ class Admission {
   };
   struct FetchingTools {};
   struct ReadingMarks {};
+  struct ReadingMemory {
+    /// The one that was asked for is last.
+    std::vector<store::Get> parts;
+    std::unique_ptr<provenance::Memory> memory;
+  };
   struct Charging {
     ChargeAttempt attempt;
   };
@@ -71,8 +80,8 @@ class Admission {
     ChargeAttempt attempt;
   };
   struct Ended {};
-  using State = std::variant<Idle, ReadingTasks, FetchingTools, ReadingMarks, Charging, AwaitingApproval,
-                             LeavingMarks, Recording, Abandoned, Ended>;
+  using State = std::variant<Idle, ReadingTasks, FetchingTools, ReadingMarks, ReadingMemory, Charging,
+                             AwaitingApproval, LeavingMarks, Recording, Abandoned, Ended>;
 
   /// One pass through one policy. After any long wait the message is judged again from the start.
   struct Judgement {
@@ -89,6 +98,9 @@ class Admission {
     std::string marked_by;
     policy::Redaction redaction;
     std::unique_ptr<Completion> completion;
+    /// What the caller has read and used, once a rule has asked.
+    std::unique_ptr<provenance::Memory> memory;
+    std::unique_ptr<FollowedResult> followed;
     Verdict verdict;
   };
 
@@ -97,6 +109,7 @@ class Admission {
   Action on(ReadingTasks& state, event::StoreAnswered& event);
   Action on(FetchingTools& state, event::ToolsFetched& event);
   Action on(ReadingMarks& state, event::StoreAnswered& event);
+  Action on(ReadingMemory& state, event::StoreAnswered& event);
   Action on(Charging& state, event::StoreAnswered& event);
   Action on(AwaitingApproval& state, event::Polled& event);
   Action on(AwaitingApproval& state, event::Deadline& event);
@@ -116,6 +129,8 @@ class Admission {
   [[nodiscard]] policy::ResourceFacts resource_facts() const;
   /// The files of the present mode have said this.
   Action conclude(std::optional<policy::Refusal> refusal);
+  void follow(const Subject& subject, provenance::Trust trust);
+  Action read_memory(const Subject& subject);
   Action leave_marks();
   Action put_next(LeavingMarks state);
   Action record();

@@ -10,6 +10,7 @@
 
 #include "callgate/gate/completion.h"
 #include "callgate/gate/reservation.h"
+#include "callgate/gate/stored_memory.h"
 #include "callgate/gate/tasks.h"
 
 /// The events that an Admission takes, and the actions that it asks for.
@@ -26,6 +27,8 @@ struct Verdict {
   bool has_shadow = false;
   /// The caller's marks, if a rule has read them.
   std::optional<std::vector<std::string>> marks;
+  /// Whether the caller had read untrusted content, if a rule has asked.
+  std::optional<bool> is_exposed;
   std::optional<store::Approval> approval;
   /// It passed only because limits are waived.
   bool is_uncounted = false;
@@ -38,6 +41,8 @@ struct ReplyRules {
   std::set<std::string> own_tasks;
   /// For a request to complete a URI.
   std::unique_ptr<Completion> completion;
+  /// Null unless the answer is to be digested.
+  std::unique_ptr<FollowedResult> followed;
 };
 
 /// Proof that a message was let through. Only an Admission can make one.

@@ -33,6 +33,8 @@ class ChargeAttempt {
   /// The decision points into a policy, which must outlive the attempt.
   explicit ChargeAttempt(policy::Decision decision) : decision_(std::move(decision)) {}
 
+  /// Why a person is asked, as approval::stored_reasons() gives it.
+  void explain(std::string reasons) { reasons_ = std::move(reasons); }
   /// Call it once. With `offers_ticket`, a later round of the call may spend a ticket instead of paying.
   [[nodiscard]] store::Admit request(const Subject& call, const Party& party, const Terms& terms, Time now,
                                      bool offers_ticket);
@@ -59,6 +61,7 @@ class ChargeAttempt {
   policy::Decision decision_;
   std::string tool_;
   std::string digest_;
+  std::string reasons_;
   std::vector<Reservation::Charge> charges_;
   bool too_large_to_show_ = false;
 };

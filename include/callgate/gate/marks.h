@@ -22,6 +22,9 @@ struct StoredMark {
   std::string by;
   Time expires;
 
+  /// The callers who have marks or a StoredMemory, by their ids, with their names.
+  static store::Get callers();
+  static store::Put to_enlist(const identity::Caller& caller);
   static store::Get those_of(const identity::Caller& caller);
   /// In the order in which to write them.
   static std::vector<store::Put> to_leave(const std::vector<policy::Mark>& marks,

@@ -23,6 +23,11 @@ struct DryCall {
 
   /// That the caller has already.
   std::vector<std::string> marks;
+  /// Untrusted texts that it has read, and destinations that it used before those.
+  std::vector<std::string> read;
+  std::vector<std::string> familiar;
+  /// What the tool returns, as text.
+  std::string result;
 
   void call_as(const std::string& name) {
     caller.id = caller.name = name;
@@ -39,6 +44,8 @@ json::Value read_arguments(std::string_view text, json::Reader& reader);
 struct Verdict {
   std::optional<policy::Refusal> refusal;
   std::vector<policy::Step> steps;
+  /// Why a person would be asked, a sentence for each value that is suspect.
+  std::vector<std::string> reasons;
 
   static Verdict on(const policy::Policy& policy, const DryCall& call);
 
@@ -69,12 +76,16 @@ class DryRun {
     /// The rule that asked for the approval that it has used.
     std::optional<std::string> approved_under;
     gate::Reservation reservation;
+    std::unique_ptr<gate::FollowedResult> followed;
+    /// Whether the caller had read untrusted content, if a rule has asked.
+    std::optional<bool> is_exposed;
+    std::vector<std::string> reasons;
   };
 
   explicit DryRun(const policy::Policy& policy) : policy_(policy) {}
 
   /// A call that passes stays charged.
-  std::optional<policy::Refusal> run(const DryCall& call, std::vector<policy::Step>* steps = nullptr);
+  Verdict run(const DryCall& call);
 
   Result admit(const gate::Subject& subject, const gate::Party& party, const Circumstances& circumstances,
                std::vector<policy::Step>* steps = nullptr);

@@ -33,7 +33,12 @@ enum class Test : std::uint8_t {
   max_length,
   path,
   host,
-  secret
+  secret,
+  /// These four are in the order of provenance::Question.
+  from_untrusted,
+  unfamiliar,
+  unfamiliar_address,
+  unseen_link
 };
 
 struct Operator {
@@ -45,6 +50,7 @@ struct Operator {
   /// Follows the path, before the value.
   std::string_view does;
 
+  [[nodiscard]] bool asks_provenance() const { return test >= Test::from_untrusted; }
   [[nodiscard]] bool orders() const { return test >= Test::lt && test <= Test::gte; }
 };
 

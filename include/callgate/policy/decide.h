@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "callgate/policy/policy.h"
+#include "callgate/provenance/memory.h"
 
 namespace callgate::policy {
 
@@ -77,6 +78,8 @@ struct Call {
   Mode mode = Mode::enforced;
   /// Null or empty unless the server is on this machine.
   const FollowLinks* follow_links = nullptr;
+  /// Without it, the caller is taken to have read nothing. It is left with what was found suspect.
+  provenance::Memory* memory = nullptr;
 };
 
 /// The decision stands only while the counter is within this range.
@@ -112,6 +115,8 @@ struct Decision {
   std::vector<const Rule*> approvals;
   /// It rests on the caller's marks.
   bool reads_marks = false;
+  /// It rests on what the caller has read and used.
+  bool reads_memory = false;
 };
 
 /// A rule's part in a decision, for people.
@@ -136,6 +141,8 @@ std::vector<const File*> files_for(const Policy& policy, const Caller& caller, M
 
 /// Those that a call leaves if it goes out, whichever mode each file is in.
 std::vector<Mark> marks_left(const Policy& policy, const Caller& caller, std::string_view tool);
+/// The least that any file trusts a tool's results, whichever mode it is in.
+provenance::Trust trust_in(const Policy& policy, const Caller& caller, std::string_view tool);
 /// Each name once, with the longest life.
 void add_marks(const File& file, const std::vector<std::string>& names, std::vector<Mark>& marks);
 

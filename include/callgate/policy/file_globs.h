@@ -23,6 +23,9 @@ class FileGlobs {
 
   /// What is wrong with `glob`, or empty if it was added.
   std::string_view add(std::string_view glob, const FollowLinks& follow = {});
+  /// Adds `secrets`, the usual places of credentials less their public twins, or `startup`, the files that
+  /// are run later. False if `name` is neither.
+  bool add_set(std::string_view name);
   /// Without `follow`, the path is resolved as text alone.
   [[nodiscard]] Truth match(std::string_view path, bool ignore_case, const FollowLinks& follow = {}) const;
 
@@ -33,6 +36,9 @@ class FileGlobs {
     std::vector<std::string> folded;
     /// It is another glob, with the links in its fixed start followed when the policy was loaded.
     bool is_alias = false;
+    /// It spares examples and public keys.
+    bool is_of_set = false;
+    bool is_of_secrets = false;
   };
   [[nodiscard]] Truth match_text(std::string_view path, bool ignore_case, bool with_aliases) const;
 

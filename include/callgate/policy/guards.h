@@ -10,6 +10,7 @@
 #include "callgate/document/diagnostics.h"
 #include "callgate/json/owned.h"
 #include "callgate/policy/condition.h"
+#include "callgate/provenance/digest.h"
 
 namespace re2 {
 class RE2;
@@ -42,6 +43,7 @@ struct Section {
   std::vector<Condition> conditions;
   Redaction redact;
   std::vector<std::string> marks;
+  provenance::Trust results = provenance::Trust::trusted;
   bool is_present = false;
   document::Place place;
 

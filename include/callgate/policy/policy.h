@@ -51,9 +51,12 @@ struct ToolEntry {
   /// The rule at which a call that matched nothing in the allowlist is refused.
   std::optional<std::size_t> allowlist_ends;
   std::vector<std::string> marks;
+  provenance::Trust results = provenance::Trust::trusted;
   Redaction redact;
 };
 
+/// What a result that is not trusted leaves.
+inline constexpr std::string_view kUntrustedMark = "untrusted";
 inline constexpr Duration kLongestMark = std::chrono::days(365);
 
 /// One file, which is decided on its own.
@@ -87,6 +90,7 @@ struct File {
   /// Some part of it does.
   bool checks_schemas = false;
   bool leaves_marks = false;
+  bool follows_results = false;
 };
 
 /// A call must pass every file: the one that was named, and then those that it includes.

@@ -3,6 +3,7 @@ import { useNow } from "../../state/clock";
 import { link } from "../../state/route";
 import { Badge, RiskBadge } from "../../ui/Badge";
 import { Fact } from "../../ui/Facts";
+import { Notice } from "../../ui/Notice";
 import { Ago, Countdown } from "../../ui/Time";
 import { Untrusted } from "../../ui/Untrusted";
 import { Arguments } from "./Arguments";
@@ -53,6 +54,15 @@ export function Call({ request }: { request: WholeApproval }) {
           </Fact>
         )}
       </dl>
+      {state === "pending" && request.why.length > 0 && (
+        <Notice tone="warn">
+          {request.why.map((reason) => (
+            <p key={reason}>
+              <Untrusted text={reason} />
+            </p>
+          ))}
+        </Notice>
+      )}
       {state === "pending" ? (
         <Arguments fields={request.fields} />
       ) : (

@@ -1,18 +1,26 @@
 import { useState } from "preact/hooks";
 import { api, hasStatus } from "../../api/client";
-import type { Approval } from "../../api/types";
+import type { WholeApproval } from "../../api/types";
 import { Button } from "../../ui/Button";
-import { TextField } from "../../ui/Fields";
+import { type Option, SelectField, TextField } from "../../ui/Fields";
 import { Icon } from "../../ui/Icon";
 import { Untrusted } from "../../ui/Untrusted";
 
-export function DecisionForm({ request, onDecided }: { request: Approval; onDecided: () => void }) {
+const SPANS: Option[] = [
+  ["", "This call only"],
+  ["1h", "These destinations, for an hour"],
+  ["1d", "These destinations, for a day"],
+  ["30d", "These destinations, for 30 days"],
+];
+
+export function DecisionForm({ request, onDecided }: { request: WholeApproval; onDecided: () => void }) {
   const [note, setNote] = useState("");
+  const [remember, setRemember] = useState("");
   const reason = request.why_not ?? "You may not decide this request.";
 
   async function decide(decision: "approve" | "deny") {
     try {
-      await api("post", "/approvals/{id}", { path: { id: request.id }, body: { decision, note } });
+      await api("post", "/approvals/{id}", { path: { id: request.id }, body: { decision, note, remember } });
       onDecided();
     } catch (error) {
       if (hasStatus(error, 404, 409)) onDecided();
@@ -29,6 +37,9 @@ export function DecisionForm({ request, onDecided }: { request: Approval; onDeci
           value={note}
           onChange={setNote}
         />
+      )}
+      {request.may_approve && request.why.length > 0 && (
+        <SelectField label="An approval covers" value={remember} onChange={setRemember} options={SPANS} />
       )}
       <div class="row">
         <Button class="deny" whyNot={!request.may_deny && reason} onClick={() => decide("deny")}>
