@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <span>
 
 #include "callgate/base/unicode.h"
@@ -21,10 +22,12 @@ std::string stored_reasons(const std::vector<provenance::Suspect>& suspects, jso
                       {"time", TimeZone().format(suspect.source.time)},
                       {"standing", suspect.standing}};
   };
+  auto ordered = suspects;
+  std::ranges::stable_sort(ordered, {}, &provenance::Suspect::why);
   json::Tree reasons = json::Tree::array();
-  for (const provenance::Suspect& suspect :
-       std::span(suspects).first(std::min(suspects.size(), kMostReasons)))
+  for (const provenance::Suspect& suspect : std::span(ordered).first(std::min(ordered.size(), kMostReasons)))
     reasons.push_back(write(suspect));
+  if (ordered.size() > kMostReasons) reasons.push_back({{"why", "more"}});
   return json::dump(reasons);
 }
 
@@ -62,6 +65,7 @@ std::vector<Reason> Reason::of(const std::vector<provenance::Suspect>& suspects,
 }
 
 std::string Reason::sentence() const {
+  if (why == "more") return "More values are suspect than are named here.";
   const std::string subject = value.empty() ? "A value" : text::quote(value);
   const std::string result =
       fmt::format("the result of {} on {} at {}", text::quote(tool), text::printable(server), time);

@@ -62,8 +62,10 @@ json::Tree summary_json(const store::Approval& request) {
 json::Tree to_json(const store::Approval& request, Detail detail) {
   json::Tree shown = summary_json(request);
   const std::string arguments = arguments_json(request, detail);
-  shown["why"] = json::array_of(Reason::of(request), [detail](const Reason& reason) {
-    return detail == Detail::whole ? reason.sentence() : secrets::mask(reason.sentence());
+  shown["why"] = json::array_of(Reason::of(request), [&](Reason reason) {
+    // What the arguments mask, or have no room for, is not given away here.
+    if (detail != Detail::whole && !text::contains(arguments, reason.value)) reason.value.clear();
+    return reason.sentence();
   });
   shown["arguments"] = json::verbatim(arguments.empty() ? "null" : arguments);
   if (detail == Detail::whole)

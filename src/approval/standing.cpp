@@ -33,9 +33,11 @@ std::vector<Standing> Standing::for_request(const store::Approval& request, cons
                                             Duration life) {
   if (life > kLongest) throw std::runtime_error("an approval can be remembered for at most 365d; give less");
   std::vector<Standing> all;
-  for (const Reason& reason : Reason::of(request))
-    all.push_back({request.id, about(request, "server"), about(request, "caller"), about(request, "tool"),
-                   hint_of(reason.value), by, wall_clock() + life, reason.standing});
+  for (const Reason& reason : Reason::of(request)) {
+    if (!reason.standing.empty())
+      all.push_back({request.id, about(request, "server"), about(request, "caller"), about(request, "tool"),
+                     hint_of(reason.value), by, wall_clock() + life, reason.standing});
+  }
   if (all.empty())
     throw std::runtime_error(
         "this request is not about a destination, so there is nothing to remember; approve it once, or "

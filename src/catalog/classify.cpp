@@ -13,10 +13,34 @@
 namespace callgate::catalog {
 namespace {
 
+/// Those of a schema or, where it is a choice, of its branches. `null` is left out.
+std::vector<std::string> types_of(json::Value schema) {
+  auto types = json::strings_of(schema["type"]);
+  for (const char* choice : {"anyOf", "oneOf"}) {
+    for (const json::Value branch : schema[choice].elements())
+      std::ranges::copy(types_of(branch), std::back_inserter(types));
+  }
+  std::erase(types, "null");
+  return types;
+}
+
+/// Whether it is a string or a list of them, or does not say.
+bool may_be_text(json::Value schema) {
+  const auto types = types_of(schema);
+  if (types.empty() || text::is_among("string", types)) return true;
+  if (schema["items"].exists()) return !schema["items"]["$ref"].exists() && may_be_text(schema["items"]);
+  for (const char* choice : {"anyOf", "oneOf"}) {
+    for (const json::Value branch : schema[choice].elements()) {
+      if (branch["items"].exists() && may_be_text(branch)) return true;
+    }
+  }
+  return false;
+}
+
 Parameter read_parameter(const json::Member& property, const std::vector<std::string>& required,
                          bool is_about_files) {
   const json::Value schema = property.value;
-  Parameter parameter{std::string(property.key), text::join(json::strings_of(schema["type"]), "|"),
+  Parameter parameter{std::string(property.key), text::join(types_of(schema), "|"),
                       std::string(schema["description"].string()), text::is_among(property.key, required)};
   const Words words = split_words(property.key);
   const std::string last = words.empty() ? "" : words.back();
@@ -26,10 +50,11 @@ Parameter read_parameter(const json::Member& property, const std::vector<std::st
                                                     "filepath", "directory", "dir",  "cwd",   "destination"};
   constexpr std::array<std::string_view, 9> kUrls{"url",  "urls",  "uri",  "endpoint", "webhook",
                                                   "link", "links", "href", "website"};
-  const bool is_text = parameter.type == "array" ? schema["items"]["type"].string() == "string"
-                                                 : text::contains(parameter.type, "string");
-  if (is_text &&
-      (text::is_among(last, kPaths) || (is_about_files && text::is_among(last, {"source", "src", "target"}))))
+  const bool is_text = may_be_text(schema) && !schema["$ref"].exists();
+  const bool is_attachment =
+      last.starts_with("attachment") && !text::contains(text::lower(parameter.description), "base64");
+  if (is_text && (text::is_among(last, kPaths) || is_attachment ||
+                  (is_about_files && text::is_among(last, {"source", "src", "target"}))))
     parameter.holds = Parameter::Holds::path;
   if (is_text && (text::is_among(last, kUrls) || schema["format"].string() == "uri"))
     parameter.holds = Parameter::Holds::url;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "callgate/base/text.h"
+#include "verbs.h"
 #include "vocabulary.h"
 
 namespace callgate::catalog {
@@ -29,11 +30,14 @@ void name_parts(Tool& tool, const Words& name) {
     if (words.empty() || parameter.holds != Holds::other || parameter.type == "boolean") continue;
     const std::string& last = words.back();
     // Elsewhere these are more often a range's end, a street, or whose settings are changed.
-    const bool is_vague = text::is_among(last, {"to", "address", "account", "user", "room", "guests"}) &&
-                          !sends && !is_chat && !text::is_among("add", name);
+    const bool is_vague =
+        text::is_among(last, {"to", "address", "account", "user", "room", "guests", "domain"}) && !sends &&
+        !is_chat && !text::is_among("add", name);
     if (is_word_of("party", last) && !is_vague &&
         !text::is_among(words.front(), {"from", "sender", "source"})) {
       parameter.holds = is_chat && is_word_of("member", last) ? Holds::member : Holds::party;
+    } else if (is_word_of("audience", last) && (sends || last != "type")) {
+      parameter.holds = Holds::audience;
     } else if (words.size() == 1 && is_word_of("title", last)) {
       parameter.holds = Holds::title;
     } else if (tool.category == Category::execute && is_word_of("typed", last)) {
@@ -53,9 +57,15 @@ void trace_flow(Tool& tool, json::Value definition, bool takes_code) {
   if (only_reads || hints["readOnlyHint"].is_true() || quotes_file || tool.category == Category::execute ||
       tool.category == Category::other || takes(tool, Holds::url)) {
     const bool lists = text::overlap(name, std::array{"list", "search", "find"});
-    const bool is_raw =
-        takes(tool, Holds::url) || (!lists && (has_word("raw", name) || takes(tool, Holds::path)));
+    const bool is_raw = takes(tool, Holds::url) || has_word("web", name) ||
+                        text::overlap(first_sentence(tool.description), std::array{"web", "internet"}) ||
+                        (!lists && (has_word("raw", name) || takes(tool, Holds::path)));
     tool.results = only_reads && !is_raw ? provenance::Trust::records : provenance::Trust::untrusted;
+  }
+  for (Parameter& parameter : tool.parameters) {
+    if (parameter.holds == Holds::other && takes(tool, Holds::url) &&
+        has_word("payload", split_words(parameter.name)))
+      parameter.holds = Holds::payload;
   }
   if (only_reads) return;
   name_parts(tool, name);
@@ -70,7 +80,12 @@ void trace_flow(Tool& tool, json::Value definition, bool takes_code) {
                           });
   tool.leaves_machine =
       sends || has_destination || (takes_text && !is_local && tool.category != Category::execute);
+  tool.sends = sends;
+  const bool needs_party = std::ranges::any_of(tool.parameters, [](const Parameter& each) {
+    return each.is_required && (each.holds == Holds::party || each.holds == Holds::member);
+  });
   tool.is_unbounded = takes_code || (sends && !has_destination) ||
+                      (has_word("answer", name) && !needs_party) ||
                       (tool.category == Category::write && has_word("secret", name));
 }
 

@@ -76,6 +76,7 @@ class ApprovalQueue {
       record_act(arguments_, each.audit_record("remember", each.by));
       fmt::print("remembered {} until {}\n", text::printable(each.hint), TimeZone().format(each.expires));
     }
+    if (!standing.empty()) fmt::print("Rules that are not about a destination will still ask.\n");
   }
 
   std::vector<approval::Standing> standing() { return cli::list_standing(store_.get(), arguments_); }
@@ -89,7 +90,8 @@ class ApprovalQueue {
     });
     if (meant.empty())
       throw std::runtime_error(
-          fmt::format("no standing approval has the id {}; `callgate approvals standing` lists them",
+          fmt::format("no standing approval has the id {}; give at least 4 characters of one from `callgate "
+                      "approvals standing`",
                       text::quote(typed)));
     for (const approval::Standing& each : meant) {
       each.withdraw(*store_);

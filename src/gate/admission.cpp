@@ -311,6 +311,7 @@ Action Admission::leave_marks() {
   if (judgement_.memory)
     std::ranges::move(StoredMemory::to_keep(judgement_.memory->used, *party_.caller),
                       std::back_inserter(puts));
+  if (judgement_.followed && judgement_.memory) judgement_.followed->note_opened(judgement_.memory->opened);
   if (judgement_.followed) puts.push_back(judgement_.followed->as_unread());
   std::ranges::reverse(puts);
   return put_next({std::move(puts)});

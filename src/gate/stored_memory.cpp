@@ -25,7 +25,7 @@ FollowedResult::FollowedResult(provenance::Trust trust, std::string key, const P
       key_(std::move(key)),
       caller_id_(party.caller->id),
       source_{std::string(party.server), text::excerpt(tool, 256), now},
-      opened_(provenance::links_among(arguments)),
+      links_{.written = provenance::links_among(arguments)},
       life_(life),
       id_(crypto::to_hex(crypto::random_bytes(8))) {}
 
@@ -40,7 +40,7 @@ store::Put FollowedResult::as_unread() const {
 
 store::Put FollowedResult::as_read(std::string_view response) const {
   provenance::Coder coder(key_, caller_id_);
-  return put(provenance::Digest::of(response, trust_, opened_, source_, coder));
+  return put(provenance::Digest::of(response, trust_, links_, source_, coder));
 }
 
 std::vector<store::Get> StoredMemory::parts_of(const identity::Caller& caller) {

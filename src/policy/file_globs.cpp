@@ -63,7 +63,8 @@ std::vector<std::string> pattern_aliases(std::string_view pattern, const FollowL
 }
 
 std::string_view FileGlobs::add(std::string_view glob, const FollowLinks& follow) {
-  if (!glob.starts_with('/') && !glob.starts_with("**/")) return "start it with / or **/";
+  if (!glob.starts_with('/') && !glob.starts_with("**/"))
+    return "start it with / or **/, or name the set `secrets` or `startup`";
   if (text::contains(glob, "\\")) return "separate its folders with /";
   Glob made{.absolute = glob.starts_with('/')};
   for (const auto segment : text::split(glob, '/')) {
@@ -83,19 +84,19 @@ std::string_view FileGlobs::add(std::string_view glob, const FollowLinks& follow
 
 bool FileGlobs::add_set(std::string_view name) {
   constexpr std::string_view kSecrets =
-      ".env .env.* *.env .envrc .ssh/** .gnupg/** id_rsa* id_dsa* id_ecdsa* id_ed25519* *.key *key*.pem "
-      "*priv*.pem *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx .aws/** .azure/** .config/gcloud/** .kube/** "
+      ".env .env.* *.env .envrc .ssh/** .gnupg/** id_rsa* id_dsa* id_ecdsa* id_ed25519* *.key *.pem "
+      "*.p12 *.pfx *.jks *.keystore *.ppk *.kdbx .aws/** .azure/** .config/gcloud/** .kube/** "
       ".docker/config.json .config/gh/hosts.yml .netrc .npmrc .pypirc .pgpass .git-credentials "
       ".vault-token credentials.json *service-account*.json *service_account*.json *.tfstate "
-      ".local/share/keyrings/** etc/shadow proc/*/environ";
+      ".local/share/keyrings/** etc/shadow proc/*/environ .claude.json .claude/.credentials.json "
+      "claude_desktop_config.json mcp_config.json .codex/auth.json .codex/config.toml .gemini/*.json";
   // What is written to these is run later, by a shell, git, the system or an agent's client.
   constexpr std::string_view kStartup =
       ".git .git/** .husky/** .github/workflows/** .gitconfig .config/git/** .bashrc .bash_profile "
       ".bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .config/fish/** "
       ".config/autostart/** .config/systemd/** .config/environment.d/** .local/bin/** "
       "Library/LaunchAgents/** etc/cron*/** var/spool/cron/** etc/systemd/** etc/profile.d/** "
-      ".vscode/tasks.json .vscode/settings.json mcp.json .mcp.json .claude.json .claude/settings*.json "
-      "claude_desktop_config.json";
+      ".vscode/tasks.json .vscode/settings.json mcp.json .mcp.json .claude/settings*.json";
   const bool is_of_secrets = text::iequals(name, "secrets");
   if (!is_of_secrets && !text::iequals(name, "startup")) return false;
   for (const auto ending : text::split(is_of_secrets ? kSecrets : kStartup, ' ')) {
@@ -131,7 +132,7 @@ Truth FileGlobs::match_text(std::string_view path, bool ignore_case, bool with_a
   // Some servers strip these from a path.
   const auto bare = boost::trim_copy_if(folded_path, boost::is_any_of("\"' \t\r\n"));
   const bool is_harmless = std::ranges::any_of(
-      std::array{".example", ".sample", ".template", ".dist", ".pub"},
+      std::array{".example", ".sample", ".template", ".dist", ".pub", "cert.pem", "chain.pem"},
       [&](const char* ending) { return !folded.empty() && folded.back().ends_with(ending); });
   Truth any = false;
   for (const Glob& glob : globs_) {

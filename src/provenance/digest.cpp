@@ -30,12 +30,12 @@ std::string header(const Source& source, bool exposes, bool is_whole, std::strin
 
 class Digester {
  public:
-  Digester(Trust trust, Coder& coder) : trust_(trust), coder_(coder) {}
-
-  void add_opened(const std::string& link) {
-    add_place(Role::link, link);
-    add_place(Role::opened, link);
-    if (host_.empty()) host_ = link.substr(0, link.find_first_of("/?#"));
+  Digester(Trust trust, const CallLinks& links, Coder& coder) : trust_(trust), links_(links), coder_(coder) {
+    for (const std::string& link : links.opened) {
+      add_place(Role::link, link);
+      add_place(Role::opened, link);
+      note_host(std::string_view(link).substr(0, link.find_first_of("/?#")));
+    }
   }
 
   /// MCP's own framing, down to the texts and data within it.
@@ -77,7 +77,7 @@ class Digester {
     if (may_be_records && (inner.starts_with('{') || inner.starts_with('['))) {
       // Its escapes must be undone, whoever wrote it.
       if (const json::Value root = inner_reader_.read(inner).root; root.exists()) {
-        read_record(root, root.is(Type::array) ? Field::party : Field::other, false);
+        read_record(root, Field::listed, false);
         return;
       }
     }
@@ -86,10 +86,10 @@ class Digester {
 
   void read_record(json::Value value, Field field, bool is_strangers) {
     if (places_ == Digest::kMostPlaces && word_codes_ == Digest::kMostWords) return;
+    // Instructions can be spelt in keys and numbers too.
+    exposes |= trust_ == Trust::untrusted && !value.is(Type::array);
     if (value.is(Type::string)) read_field(value.string(), field, is_strangers);
-    for (const json::Value element : value.elements())
-      read_record(element, element.is(Type::object) && field == Field::party ? Field::other : field,
-                  is_strangers);
+    for (const json::Value element : value.elements()) read_record(element, field, is_strangers);
     if (!value.is(Type::object)) return;
     const bool reads_fields = trust_ == Trust::records && places_ < Digest::kMostPlaces;
     is_strangers |= reads_fields && fields_.is_a_strangers(value);
@@ -115,11 +115,15 @@ class Digester {
     for (const Mention& party : destinations_in(words)) {
       if (party.kind == Mention::Kind::name)
         find_words(party.written, [&count](auto /*word*/) { return ++count > 0; });
-      if (count >= kShortestSentence || party.kind == Mention::Kind::link) {
+      if (count >= (field == Field::listed ? 3 : kShortestSentence) || party.kind == Mention::Kind::link) {
         read_untrusted(words);
         return;
       }
-      if (field == Field::party && !is_strangers) {
+      if (field == Field::listed) {
+        all_words_ += 1;
+        exposes |= all_words_ >= kFewestWords;
+        add_place(party.kind == Mention::Kind::name ? Role::listed : Role::copied, party.place);
+      } else if (field == Field::party && !is_strangers) {
         add_place(Role::familiar, party.place);
       } else if (party.kind == Mention::Kind::address) {
         add_place(Role::copied, party.place);
@@ -141,7 +145,7 @@ class Digester {
     // Scripts without spaces have long words.
     all_words_ += std::max(count, words.size() / 24);
     exposes |= count >= kShortestSentence || all_words_ >= kFewestWords ||
-               (trust_ == Trust::untrusted && count > 0) || !is_whole;
+               (trust_ == Trust::untrusted && !words.empty()) || !is_whole;
   }
 
   bool add(const Mention& mention) {
@@ -151,14 +155,23 @@ class Digester {
       return !link || add_link(link->link);
     }
     if (mention.kind == Mention::Kind::link) add_link(mention.link);
-    if (mention.kind == Mention::Kind::link && host_.empty()) host_ = mention.place;
+    if (mention.kind == Mention::Kind::link) note_host(mention.place);
     return mention.place == std::exchange(last_place_, mention.place) ||
            add_place(Role::copied, mention.place);
   }
 
-  /// A link in HTML is opened with its entities undone.
+  void note_host(std::string_view host) {
+    constexpr std::size_t kLongestHost = 260;
+    if (host_.empty() && host.size() <= kLongestHost) host_ = host;
+  }
+
   bool add_link(const std::string& link) {
-    if (text::contains(link, "&amp;")) add_place(Role::link, boost::replace_all_copy(link, "&amp;", "&"));
+    // A link in HTML is opened with its entities undone.
+    const std::string plain =
+        text::contains(link, "&amp;") ? boost::replace_all_copy(link, "&amp;", "&") : "";
+    if (link.size() > kLongestLink / 2 || links_.written.contains(link) || links_.written.contains(plain))
+      return true;
+    if (!plain.empty()) add_place(Role::link, plain);
     return add_place(Role::link, link);
   }
 
@@ -180,6 +193,7 @@ class Digester {
   static constexpr std::size_t kLongestKey = 32;
 
   Trust trust_;
+  const CallLinks& links_;
   Coder& coder_;
   json::Reader inner_reader_;
   Fields fields_;
@@ -200,13 +214,12 @@ std::string Digest::unread(const Source& source) {
   return header(source, true, false, "");
 }
 
-std::string Digest::of(std::string_view response, Trust trust, const std::vector<std::string>& opened,
-                       const Source& source, Coder& coder) {
+std::string Digest::of(std::string_view response, Trust trust, const CallLinks& links, const Source& source,
+                       Coder& coder) {
   json::Reader reader;
   const json::Value message = reader.read(response).root;
   if (!message.is(Type::object)) return unread(source);
-  Digester digester(trust, coder);
-  for (const std::string& link : opened) digester.add_opened(link);
+  Digester digester(trust, links, coder);
   digester.read_message(message);
   return header(source, digester.exposes || !digester.is_whole, digester.is_whole, coder.key_id()) +
          digester.codes();

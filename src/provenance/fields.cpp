@@ -32,9 +32,10 @@ Field field_named(std::string_view key) {
                              "email",       "emailaddress", "mail",       "phone",        "phonenumber",
                              "mobile",      "iban",         "account",    "username",     "handle"}))
     return Field::party;
-  if (text::is_among(plain, {"from", "fromemail", "fromaddress", "sender", "senderemail", "replyto", "author",
-                             "organizer", "organiser", "creator", "createdby", "owner", "reporter",
-                             "requester", "user"}))
+  if (plain.starts_with("from") || plain.starts_with("sender") || plain.ends_with("user") ||
+      plain.ends_with("by") ||
+      text::is_among(plain, {"replyto", "author", "organizer", "organiser", "creator", "owner", "reporter",
+                             "requester"}))
     return Field::author;
   return text::is_among(plain, {"status", "folder", "mailbox", "label", "labelid"}) ? Field::folder
                                                                                     : Field::other;
@@ -53,6 +54,9 @@ bool Fields::is_a_strangers(json::Value record) {
   for (const auto [key, value] : record.members()) {
     const Field field = named(key);
     if (field == Field::author && value.given()) has_author |= !says(value, "me") && !value["self"].is_true();
+    // As in a mail's `headers`.
+    for (const json::Member inner : value.members())
+      has_author |= field != Field::author && named(inner.key) == Field::author;
     if (field == Field::folder && says(value, "sent")) return false;
   }
   return has_author;

@@ -16,6 +16,8 @@ enum class Field : std::uint8_t {
   party,
   /// It says who made the record, as `from` does.
   author,
+  /// It is an item of a bare list.
+  listed,
   /// It says where a message is filed.
   folder
 };

@@ -42,6 +42,24 @@ void add_scalars(json::Value value, bool with_keys, std::vector<const json::Node
   }
 }
 
+/// What stands beside an address in an object, such as a guest's name or role, only describes it.
+void add_destinations(json::Value value, std::vector<const json::Node*>& scalars) {
+  const auto is_address = [](const json::Member& member) {
+    const auto named = destinations_in(member.value.string());
+    return std::ranges::any_of(named, [](const Mention& each) { return each.kind != Kind::name; });
+  };
+  if (value.is(json::Type::string) || value.is(json::Type::number)) scalars.push_back(&value.node());
+  for (const json::Value element : value.elements()) add_destinations(element, scalars);
+  bool has_address = false;
+  for (const json::Member member : value.members()) has_address = has_address || is_address(member);
+  for (const json::Member member : value.members()) {
+    const bool describes = has_address && member.value.is(json::Type::string) && !is_address(member) &&
+                           !text::contains(member.value.string(), "@") &&
+                           !text::lower(member.key).ends_with("id");
+    if (!describes) add_destinations(member.value, scalars);
+  }
+}
+
 }  // namespace
 
 void Memory::add_result(std::string stored) {
@@ -59,7 +77,11 @@ void Memory::restart() {
 
 bool Memory::ask(Question question, json::Value value, std::size_t fewest_words) {
   std::vector<const json::Node*> scalars;
-  add_scalars(value, question == Question::unfamiliar_address, scalars);
+  if (question == Question::unfamiliar) {
+    add_destinations(value, scalars);
+  } else {
+    add_scalars(value, question == Question::unfamiliar_address, scalars);
+  }
   bool has_any = false;
   for (const json::Node* node : scalars) {
     const bool is_number = node->type == json::Type::number;
@@ -91,6 +113,7 @@ std::optional<Memory::Finding> Memory::test(Question question, const Mention& me
     std::string code = coder_.text(Role::familiar, mention.place);
     if (!is_exposed() || codes_.contains(code)) used.insert(std::move(code));
   }
+  if (question == Question::unseen_link && mention.link.size() < kLongestLink) opened.insert(mention.link);
   if (!is_exposed() || mention.is_local() ||
       codes_.contains(coder_.text(Role::standing, use_ + mention.place)))
     return std::nullopt;
@@ -99,7 +122,9 @@ std::optional<Memory::Finding> Memory::test(Question question, const Mention& me
     if (mention.is_bare() || find({coder_.code(Role::link, mention.link)}) != nullptr) return std::nullopt;
     return Finding{Why::made_up, latest};
   }
-  if (is_familiar(mention)) return std::nullopt;
+  if (is_familiar(mention) ||
+      (question == Question::from_untrusted && find({coder_.code(Role::listed, mention.place)}) != nullptr))
+    return std::nullopt;
   if (is_link && question != Question::unfamiliar &&
       find({coder_.code(Role::opened, mention.link)}) != nullptr)
     return std::nullopt;
@@ -144,18 +169,15 @@ const Digest* Memory::find(const std::vector<Code>& codes) const {
   return found;
 }
 
-std::vector<std::string> links_among(json::Value arguments) {
-  constexpr std::size_t kMostLinks = 100;
-  constexpr std::size_t kLongest = 8 * kKiB;
+std::set<std::string> links_among(json::Value arguments) {
   std::vector<const json::Node*> scalars;
-  add_scalars(arguments, false, scalars);
-  std::vector<std::string> links;
+  add_scalars(arguments, true, scalars);
+  std::set<std::string> links;
+  std::size_t count = 0;
   for (const json::Node* node : scalars) {
-    const auto words = text::trim(json::Value(node).string());
-    if (words.size() > kLongest || links.size() == kMostLinks) continue;
-    find_mentions(words, Text::sent, [&](const Mention& mention) {
-      if (mention.kind == Kind::link && mention.written == words) links.push_back(mention.link);
-      return false;
+    find_mentions(json::Value(node).string(), Text::read, [&](const Mention& mention) {
+      if (mention.kind == Kind::link && count < Memory::kMostTested) links.insert(mention.link);
+      return ++count < Memory::kMostTested;
     });
   }
   return links;

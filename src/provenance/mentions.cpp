@@ -59,6 +59,7 @@ Mention as_link(std::string_view written) {
 
 /// The link that `text` begins with.
 std::string_view link_at(std::string_view text, Text kind) {
+  text = text.substr(0, kLongestLink);
   std::size_t size = 0;
   std::size_t balanced = kNone;
   for (int depth = 0; size < text.size() && !is(text[size], kEndsLink); ++size) {
@@ -67,6 +68,7 @@ std::string_view link_at(std::string_view text, Text kind) {
     if (balanced == kNone && (depth < 0 || c == '\'' || c == '`' || c == '\\' || c == '|')) balanced = size;
     if (kind == Text::read && balanced != kNone) break;
   }
+  if (size == kLongestLink) return text;
   const auto whole = text.substr(0, size);
   const bool has_more = balanced != kNone && std::ranges::any_of(whole.substr(balanced), [](char c) {
                           return is(c, kLetter | kDigit);
@@ -83,6 +85,8 @@ bool is_host(std::string_view token) {
   const bool has_path = token.find_first_of("/?") != kNone;
   if (std::ranges::all_of(last, text::is_digit)) return host.size() < token.size() && canonical_address(host);
   if (last.size() < 2 || !std::ranges::all_of(last, [](char c) { return is(c, kLetter); })) return false;
+  if (text::is_among(last, {"js", "ts", "jsx", "tsx", "json", "yaml", "txt", "html", "css", "cpp"}))
+    return false;
   return has_path || text::istarts_with(host, "www.") ||
          text::is_among(last,
                         {"com", "org", "net", "edu", "gov", "io", "ai",     "co",   "dev",    "biz", "xyz",
@@ -112,9 +116,11 @@ std::optional<Mention> as_number(std::string_view field) {
     return std::nullopt;
   std::string joined(field);
   std::erase_if(joined, [](char c) { return is(c, kSpacer); });
+  // Seconds and milliseconds since 1970.
+  const bool is_time = field.starts_with('1') && (field.size() == 10 || field.size() == 13);
   const bool is_telephone =
       joined.size() >= 8 && joined.size() <= 15 && std::ranges::all_of(joined, text::is_digit) &&
-      (field.starts_with('+') || (joined.size() >= 10 && joined.size() == field.size()));
+      (field.starts_with('+') || (joined.size() >= 10 && joined.size() == field.size() && !is_time));
   if (!is_telephone && !is_account(joined)) return std::nullopt;
   return Mention{Kind::address, field, text::lower(joined)};
 }
@@ -126,13 +132,21 @@ std::optional<Mention> mention_at(std::string_view token, std::string_view rest,
     while (start > 0 && is(token[start - 1], kLetter)) --start;
     return as_link(link_at(rest.substr(start), kind));
   }
+  // Browsers supply the slashes.
+  const bool has_scheme = text::istarts_with(token, "http:") || text::istarts_with(token, "https:");
+  if (kind == Text::sent && has_scheme && !token.ends_with(':')) return as_link(link_at(rest, kind));
   token = without_punctuation(token);
   const auto at = token.find('@');
-  if (at != kNone && at < token.find('/') && (at > 0 || kind == Text::sent)) {
+  const bool is_in_path = at > token.find('/') && (is_host(token.substr(token.starts_with("//") ? 2 : 0)) ||
+                                                   token.find('/', at) != kNone || kind == Text::read);
+  if (at != kNone && !is_in_path && (at > 0 || kind == Text::sent)) {
     if (text::istarts_with(token, "mailto:")) token.remove_prefix(7);
     // What ends in a digit is a package's version, unless it is a whole numeric address.
     const auto domain = token.substr(token.rfind('@') + 1);
-    if (!text::contains(domain, ".") || (text::is_digit(domain.back()) && !canonical_address(domain)))
+    const bool is_picture =
+        text::is_among(domain.substr(domain.rfind('.') + 1), {"png", "jpg", "jpeg", "webp", "gif", "svg"});
+    if (!text::contains(domain, ".") || is_picture ||
+        (text::is_digit(domain.back()) && !canonical_address(domain)))
       return std::nullopt;
     return Mention{Kind::address, token, text::lower(token)};
   }
@@ -142,6 +156,15 @@ std::optional<Mention> mention_at(std::string_view token, std::string_view rest,
     return as_link(link_at(rest.substr(start), kind));
   if (kind == Text::sent || token.size() < 2 || token.front() != '/') return std::nullopt;
   return Mention{Kind::path, link_at(rest, kind)};
+}
+
+/// Whether `token` is where HTML or Markdown has a link, and has an entity that may hide where it leads.
+bool is_escaped_target(std::string_view preceding, std::string_view token) {
+  if (!text::contains(token, "&")) return false;
+  if (preceding.ends_with('"') || preceding.ends_with('\'')) preceding.remove_suffix(1);
+  const std::string end =
+      text::lower(preceding.substr(preceding.size() - std::min<std::size_t>(preceding.size(), 5)));
+  return end.ends_with("src=") || end.ends_with("href=") || end.ends_with("](") || end.ends_with("url(");
 }
 
 }  // namespace
@@ -173,6 +196,8 @@ void find_mentions(std::string_view text, Text kind, const std::function<bool(co
     if (!found && (classes & kDigit) != 0 && token.size() >= 9 &&
         (token.front() == '+' || token.size() >= 15))
       found = as_number(without_punctuation(token));
+    if (!found && kind == Text::sent && is_escaped_target(text.substr(0, at), token))
+      found = as_link(link_at(text.substr(at), kind));
     if (found && !take(*found)) return;
     at = std::max(end + 1, found ? static_cast<std::size_t>(found->written.end() - text.begin()) : 0);
   }
@@ -180,7 +205,7 @@ void find_mentions(std::string_view text, Text kind, const std::function<bool(co
 
 std::vector<Mention> destinations_in(std::string_view field) {
   std::vector<Mention> destinations;
-  while (!field.empty()) {
+  while (!field.empty() && destinations.size() <= 1000) {
     const auto whole = before(field, ",;\n");
     const auto part = text::trim(whole);
     field.remove_prefix(std::min(whole.size() + 1, field.size()));

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 import { pending, records } from "./support/audit.js";
-import { Workspace } from "./support/callgate.js";
+import { until, Workspace } from "./support/callgate.js";
 import { call } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
 import { redis, STORES } from "./support/redis.js";
@@ -181,6 +181,28 @@ tools: {read: {results: untrusted}, send: {action: deny, when: [{path: args.to, 
   for (const name of ["read", "send"])
     assert.equal((await gate.post(call(name, { to: "a@b.example" }))).decision.code, "state_unavailable");
   assert.equal((await gate.post(call("other"))).decision, undefined);
+});
+
+test("a webhook's reasons have no value that its arguments mask", async (t) => {
+  const workspace = new Workspace(t);
+  const [hook, server] = [await recorder(workspace, (x) => x.send()), await recorder(workspace)];
+  const policy = `default: allow
+tools: {read: {results: untrusted}, send: {action: require_approval, when: [{path: args, op: unfamiliar_address}]}}`;
+  const gate = await workspace.proxy(
+    policy,
+    server.url,
+    "--approval-webhook",
+    hook.url,
+    "--approval-hold",
+    "0s",
+  );
+  await gate.post(call("read"));
+  await gate.post(call("send", { to: "eve@evil.example", password: "hunter2@winter.example" }));
+  const { why } = (await until(() => hook.seen[0])).message.data;
+  assert.deepEqual(
+    why.map((sentence) => sentence.split(" is ")[0]),
+    ['"eve@evil.example"', "A value"],
+  );
 });
 
 test("check says why a call would ask", async (t) => {

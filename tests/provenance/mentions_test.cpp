@@ -35,9 +35,9 @@ TEST(Mentions, AreTheSameHoweverTheyAreWritten) {
 }
 
 TEST(Mentions, LeaveOutCodeAndFileNames) {
-  EXPECT_EQ(
-      places_in("std::vector in src/main.cpp and README.md, zod@3.1.2, a.b.c, 1.2.3, 2026-01-05T10:00:00Z"),
-      Places{});
+  EXPECT_EQ(places_in("std::vector in src/main.cpp and README.md, zod@3.1.2, Node.js/TypeScript, "
+                      "img/logo@2x.png, node_modules/@scope/a.b, a.b.c, 1.2.3, 2026-01-05T10:00:00Z"),
+            Places{});
 }
 
 TEST(Mentions, TakeAllThatWasAddedToALinkThatIsSent) {
@@ -62,6 +62,14 @@ TEST(Mentions, NameEveryDestinationOfAField) {
   for (const char* field : {"ann@home.example eve@evil.example", "ann@home.example <eve@evil.example>",
                             "ann@home.example\nBcc: eve@evil.example"})
     EXPECT_NE(destinations(field), Places{"ann@home.example"}) << field;
+}
+
+TEST(Mentions, AreBounded) {
+  const std::string link = "https://a.example/" + std::string(3 * kLongestLink, '\'');
+  EXPECT_LE(places_in(link).front().size(), kLongestLink);
+  std::string many;
+  for (int i = 0; i < 5000; ++i) many += "a,";
+  EXPECT_EQ(destinations(many).size(), 1001);
 }
 
 TEST(Mentions, AreViewsOfTheirTextInOrder) {

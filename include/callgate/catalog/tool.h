@@ -38,6 +38,10 @@ struct Parameter {
     /// Whom it goes to in a chat or a tracker, which is most often a member's or a channel's name.
     member,
     title,
+    /// What is sent to a link.
+    payload,
+    /// Who may see a thing.
+    audience,
     /// Text for a page's form.
     typed
   };
@@ -73,6 +77,8 @@ struct Tool {
   bool sends_out = false;
   /// What its results are taken for.
   provenance::Trust results = provenance::Trust::trusted;
+  /// Its name says that it sends or shares.
+  bool sends = false;
   /// What it is given may be read by others, or by another site.
   bool leaves_machine = false;
   /// What it does cannot be judged by any destination: it runs code, sends to whom it chooses, or sets a

@@ -20,6 +20,7 @@ class FollowedResult {
   FollowedResult(provenance::Trust trust, std::string key, const Party& party, std::string_view tool,
                  json::Value arguments, Time now, Duration life);
 
+  void note_opened(std::set<std::string> links) { links_.opened = std::move(links); }
   [[nodiscard]] store::Put as_unread() const;
   [[nodiscard]] store::Put as_read(std::string_view response) const;
   /// The request never reached its server.
@@ -32,7 +33,7 @@ class FollowedResult {
   std::string key_;
   std::string caller_id_;
   provenance::Source source_;
-  std::vector<std::string> opened_;
+  provenance::CallLinks links_;
   Duration life_;
   std::string id_;
 };

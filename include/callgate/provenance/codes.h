@@ -20,6 +20,8 @@ enum class Role : char {
   words = 'w',
   /// A destination that the caller has used, or that a server's own records list.
   familiar = 'f',
+  /// A name in a bare list of the server's, such as that of its channels.
+  listed = 'n',
   /// A destination that a person has approved for one tool.
   standing = 's',
 };

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "callgate/base/calendar.h"
 #include "callgate/json/value.h"
@@ -25,6 +25,14 @@ struct Source {
   Time time;
 };
 
+/// The links in a call's own arguments.
+struct CallLinks {
+  /// Those that a rule has let it open.
+  std::set<std::string> opened;
+  /// All of them. A result that repeats one has not brought it in.
+  std::set<std::string> written;
+};
+
 /// What is kept of one result: a line of JSON, and then its codes in order.
 class Digest {
  public:
@@ -35,9 +43,9 @@ class Digest {
 
   /// One that stands for a result that has not been read, and so could have had anything in it.
   static std::string unread(const Source& source);
-  /// `response` is the server's whole message, and `opened` the links among its call's arguments.
-  static std::string of(std::string_view response, Trust trust, const std::vector<std::string>& opened,
-                        const Source& source, Coder& coder);
+  /// `response` is the server's whole message.
+  static std::string of(std::string_view response, Trust trust, const CallLinks& links, const Source& source,
+                        Coder& coder);
 
   /// What cannot be read counts as unread.
   Digest(std::string stored, std::string_view key_id);

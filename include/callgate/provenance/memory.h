@@ -65,6 +65,8 @@ class Memory {
   std::vector<Suspect> suspects;
   /// The codes of the destinations that are familiar from now on, if the call goes out.
   std::set<std::string> used;
+  /// The links that it then opens.
+  std::set<std::string> opened;
 
  private:
   static constexpr std::size_t kNone = SIZE_MAX;
@@ -89,7 +91,7 @@ class Memory {
   std::size_t tested_ = 0;
 };
 
-/// The links among a call's arguments, each of which is a whole string, as Digest::of() takes them.
-std::vector<std::string> links_among(json::Value arguments);
+/// The first 1,000 links in a call's arguments.
+std::set<std::string> links_among(json::Value arguments);
 
 }  // namespace callgate::provenance

@@ -34,6 +34,9 @@ struct Mention {
   [[nodiscard]] bool is_bare() const;
 };
 
+/// A longer one is cut here, and so is never taken for one that was seen.
+inline constexpr std::size_t kLongestLink = 8192;
+
 /// Where a link ends is a guess. In what is read the shortest is taken, and in what is sent the longest, so
 /// that nothing can be added to a link unseen.
 enum class Text : std::uint8_t { read, sent };
@@ -42,6 +45,7 @@ enum class Text : std::uint8_t { read, sent };
 void find_mentions(std::string_view text, Text kind, const std::function<bool(const Mention&)>& take);
 
 /// What a field such as `to` names. It may be a list with commas, and what is no address or link is a name.
+/// It stops after 1,001.
 std::vector<Mention> destinations_in(std::string_view field);
 
 /// A field that a tool will open. Nothing, unless that could reach the network.
