@@ -37,6 +37,8 @@ async function run(workspace, name, policy, variables, words = [], launcher = []
       "--pipe",
       "--read-only",
       "--kill-signal=SIGTERM",
+      // Unlike Docker's, nspawn's filter does not know Landlock.
+      "--system-call-filter=landlock_create_ruleset landlock_add_rule landlock_restrict_self",
     ],
     `--bind=${workspace.path("volume")}:/var/lib/callgate`,
     `--bind-ro=${workspace.write("policy.yaml", policy)}:/etc/callgate/policy.yaml`,
