@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "callgate/os/log.h"
+#include "callgate/os/process.h"
 #include "handler.h"
 
 namespace callgate::admin {
@@ -46,10 +47,18 @@ void Listener::announce() const {
   log::announce(fmt::format("the console is at {}/", url()));
   const std::string& token = context_->authenticator.made_token();
   if (token.empty()) return;
+  // Other users could read a link among a browser's arguments.
+  const std::string& page = context_->config->admin.value().opening_page;
+  if (!page.empty()) {
+    os::replace_file(
+        page, fmt::format(R"(<meta http-equiv="refresh" content="0;url={}/#token={}">)", url(), token));
+    os::open_in_browser(page);
+    log::announce("if no browser opens, open " + page);
+  }
   // A log is kept and passed on, so the token goes to nothing but a terminal.
   if (isatty(STDERR_FILENO) != 0) {
     log::announce(fmt::format("until callgate stops, sign in with {}/#token={}", url(), token));
-  } else {
+  } else if (page.empty()) {
     log::warn(
         "nobody can sign in to the console, as there is no admin token and no terminal to show one on; set "
         "CALLGATE_ADMIN_TOKEN");

@@ -12,8 +12,7 @@ namespace callgate::approval {
 class CommandNotifier::Run final : net::Child::Handler {
  public:
   Run(const CommandNotifier& notifier, const store::Approval& request)
-      : child_(notifier.supervisor_.spawn(
-            {.command = {"/bin/sh", "-c", notifier.command_}, .sandbox = {.is_on = false}}, *this)),
+      : child_(notifier.supervisor_.spawn(notifier.command_(request), *this)),
         expiry_(notifier.loop_, [this] { end(); }) {
     child_->write(json::dump(to_json(request, Detail::whole)) + "\n");
     child_->close_input();
@@ -39,8 +38,8 @@ class CommandNotifier::Run final : net::Child::Handler {
   net::Timer expiry_;
 };
 
-CommandNotifier::CommandNotifier(net::Loop& loop, net::ChildSupervisor& supervisor, std::string shell_command)
-    : loop_(loop), supervisor_(supervisor), command_(std::move(shell_command)) {}
+CommandNotifier::CommandNotifier(net::Loop& loop, net::ChildSupervisor& supervisor, Command command)
+    : loop_(loop), supervisor_(supervisor), command_(std::move(command)) {}
 
 CommandNotifier::~CommandNotifier() = default;
 

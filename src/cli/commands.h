@@ -10,6 +10,9 @@ namespace callgate::cli {
 std::vector<Command> all_commands();
 
 Command guard_command();
+Command wrap_command();
+Command unwrap_command();
+Command console_command();
 Command serve_command();
 Command grants_command();
 Command login_command();

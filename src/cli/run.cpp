@@ -22,6 +22,8 @@ void declare(CLI::App& app, const Command& command) {
                                 ? app.add_flag(names)
                                 : app.add_option(names)->type_name(flag.placeholder);
       if (flag.kind == Flag::Kind::repeated) option->take_all();
+      if (flag.kind == Flag::Kind::positional && flag.is_list)
+        option->expected(0, -1)->allow_extra_args()->take_all();
       option->description(flag.help)->group(group.title);
     }
   }
@@ -126,11 +128,11 @@ std::vector<Flag> Command::flags() const {
 }
 
 std::vector<Command> all_commands() {
-  return {guard_command(),       serve_command(), validate_command(), check_command(),  test_command(),
-          scan_command(),        pin_command(),   learn_command(),    replay_command(), approvals_command(),
-          grants_command(),      login_command(), logout_command(),   pause_command(),  resume_command(),
-          status_command(),      reset_command(), audit_command(),    reload_command(), health_command(),
-          completions_command(), manual_command()};
+  return {guard_command(),    wrap_command(),   unwrap_command(),    console_command(),     serve_command(),
+          validate_command(), check_command(),  test_command(),      scan_command(),        pin_command(),
+          learn_command(),    replay_command(), approvals_command(), grants_command(),      login_command(),
+          logout_command(),   pause_command(),  resume_command(),    status_command(),      reset_command(),
+          audit_command(),    reload_command(), health_command(),    completions_command(), manual_command()};
 }
 
 int run(std::vector<std::string> words) {

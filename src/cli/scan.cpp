@@ -1,13 +1,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <set>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
 #include "callgate/base/unicode.h"
 #include "callgate/catalog/record.h"
-#include "callgate/insight/client_config.h"
 #include "commands.h"
 #include "options.h"
 #include "scan_output.h"
@@ -17,34 +18,6 @@ namespace callgate::cli {
 namespace {
 
 using catalog::Record;
-
-/// Whether it lists its tools without whatever credential it was given.
-std::optional<bool> answers_anybody(const Arguments& arguments, upstream::Settings settings) {
-  settings.target.headers = {};
-  settings.target.bearer.reset();
-  settings.target.stops_challenges = false;
-  settings.target.url.target = settings.target.url.path();
-  try {
-    survey_live(arguments, std::move(settings), insight::Depth::tools);
-    return true;
-  } catch (const insight::Unlisted& error) {
-    return error.status == 401 || error.status == 403 ? std::optional(false) : std::nullopt;
-  }
-}
-
-Record scan_live(const Arguments& arguments, upstream::Settings settings, std::string label) {
-  os::BlockingPool blocking_pool;
-  const bool is_signed_in = add_sign_in(arguments, settings, blocking_pool);
-  Record record = record_of(survey_live(arguments, settings, insight::Depth::everything), std::move(label));
-  const Url& url = settings.target.url;
-  record.locate(settings.is_command() ? nullptr : &url);
-  if (settings.is_command()) return record;
-  const Headers& headers = settings.target.headers;
-  record.is_open = (!is_signed_in && headers.begin() == headers.end() && url.path() == url.target)
-                       ? true
-                       : answers_anybody(arguments, settings);
-  return record;
-}
 
 Record scan_one(const Arguments& arguments) {
   if (arguments.has("from"))
@@ -65,17 +38,23 @@ std::vector<Record> scan_client(const Arguments& arguments, bool& all_answered) 
   if (arguments.typed("upstream") || arguments.has("from") || !arguments.command.empty() ||
       arguments.typed("config") || arguments.typed("header"))
     throw UsageError("--client-config names its own servers; give no other, and no policy or header");
+  const auto entries = desktop::ClientConfig(arguments.text("client-config")).entries();
+  if (entries.empty())
+    throw std::runtime_error(arguments.text("client-config") +
+                             " has no `mcpServers`, `servers` or `mcp_servers`; give a client's config");
   std::vector<Record> records;
-  for (const insight::ClientEntry& entry : insight::read_client_config(arguments.text("client-config"))) {
+  std::set<std::string> seen;
+  std::map<std::string, int> uses;
+  for (desktop::Entry entry : entries) {
+    if (entry.is_disabled() || !seen.insert(entry.name() + json::dump(entry.value)).second) continue;
+    const int use = ++uses[entry.name()];
+    const std::string label = use == 1 ? entry.name() : fmt::format("{}-{}", entry.name(), use);
+    // A server that is only being looked at gets few of this shell's variables.
+    entry.client.passes_environment = false;
     try {
-      if (!entry.trouble.empty()) throw std::runtime_error(entry.trouble);
-      upstream::Settings settings{
-          .launch = entry.launch, .target = {.headers = entry.headers}, .old_style = entry.is_old_style};
-      settings.launch.sandbox = config::read_sandbox(arguments, "");
-      if (!entry.url.empty()) config::read_target(arguments, entry.url, settings.target);
-      records.push_back(scan_live(arguments, std::move(settings), entry.name));
+      records.push_back(scan_live(arguments, settings_for(arguments, desktop::Server::of(entry)), label));
     } catch (const std::runtime_error& error) {
-      fmt::print(stderr, "callgate: {} was not scanned: {}\n", text::quote(entry.name),
+      fmt::print(stderr, "callgate: {} was not scanned: {}\n", text::quote(label),
                  text::printable(error.what()));
       all_answered = false;
     }
@@ -120,7 +99,7 @@ int scan(const Arguments& arguments) {
 Command scan_command() {
   const FlagGroup options{
       "Options",
-      {{"client-config", "FILE", "Scan every server of a client's mcp.json, starting its commands"},
+      {{"client-config", "FILE", "Scan every server of a client's config, starting its commands"},
        {"output", "FILE", "Write there; for several servers' policies, a folder", Flag::Kind::single, "-o"},
        {"format", "policy|table|json|markdown", "[policy; table at a terminal]"},
        {"config", "FILE", "A policy to compare with [the output, if it exists]", Flag::Kind::single,

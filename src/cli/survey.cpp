@@ -27,6 +27,20 @@ os::ProtectedPaths protected_paths(const Arguments& arguments) {
   return paths;
 }
 
+/// Whether it lists its tools without whatever credential it was given.
+std::optional<bool> answers_anybody(const Arguments& arguments, upstream::Settings settings) {
+  settings.target.headers = {};
+  settings.target.bearer.reset();
+  settings.target.stops_challenges = false;
+  settings.target.url.target = settings.target.url.path();
+  try {
+    survey_live(arguments, std::move(settings), insight::Depth::tools);
+    return true;
+  } catch (const insight::Unlisted& error) {
+    return error.status == 401 || error.status == 403 ? std::optional(false) : std::nullopt;
+  }
+}
+
 }  // namespace
 
 bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::BlockingPool& blocking_pool) {
@@ -73,6 +87,29 @@ std::optional<insight::Survey> survey(const Arguments& arguments) {
   upstream::Settings settings = read_upstream(arguments);
   add_sign_in(arguments, settings, blocking_pool);
   return survey_live(arguments, std::move(settings), insight::Depth::tools);
+}
+
+catalog::Record scan_live(const Arguments& arguments, upstream::Settings settings, std::string label) {
+  os::BlockingPool blocking_pool;
+  const bool is_signed_in = add_sign_in(arguments, settings, blocking_pool);
+  catalog::Record record =
+      record_of(survey_live(arguments, settings, insight::Depth::everything), std::move(label));
+  const Url& url = settings.target.url;
+  record.locate(settings.is_command() ? nullptr : &url);
+  if (settings.is_command()) return record;
+  const Headers& headers = settings.target.headers;
+  record.is_open = (!is_signed_in && headers.begin() == headers.end() && url.path() == url.target)
+                       ? true
+                       : answers_anybody(arguments, settings);
+  return record;
+}
+
+upstream::Settings settings_for(const Arguments& arguments, const desktop::Server& server) {
+  upstream::Settings settings{
+      .launch = server.launch, .target = {.headers = server.headers}, .old_style = server.is_old_style};
+  settings.launch.sandbox = config::read_sandbox(arguments, "");
+  if (!server.url.empty()) config::read_target(arguments, server.url, settings.target);
+  return settings;
 }
 
 }  // namespace callgate::cli

@@ -116,6 +116,7 @@ void protect_unconfined_commands(Config& config) {
            config.notifiers.command, boost::char_separator<char>(" \t\n\"';|&()`")))
     words.push_back(word);
   protect({}, words);
+  if (config.notifiers.desktop) protect({}, {config.notifiers.desktop->program});
   for (const Server& server : config.servers) {
     const os::Launch& launch = server.upstream.launch;
     if (!launch.sandbox.is_on) protect(launch.folder, launch.command);

@@ -1,7 +1,6 @@
 #include "callgate/document/jsonc.h"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
@@ -32,8 +31,9 @@ void blank_comments(std::string& text) {
   }
 }
 
-json::Owned parse_jsonc(const std::string& file, std::string_view bytes) {
-  std::string plain(text::without_byte_order_mark(bytes));
+std::string as_plain_json(std::string_view bytes) {
+  const auto unmarked = text::without_byte_order_mark(bytes);
+  std::string plain = std::string(bytes.size() - unmarked.size(), ' ').append(unmarked);
   blank_comments(plain);
   char* comma = nullptr;
   for (std::size_t at = 0; at < plain.size();) {
@@ -42,10 +42,7 @@ json::Owned parse_jsonc(const std::string& file, std::string_view bytes) {
     if (!text::is_space(first)) comma = first == ',' ? &first : nullptr;
     at += first == '"' ? json::literal_size(std::string_view(plain).substr(at)) : 1;
   }
-  json::Owned parsed = json::parse(plain);
-  if (!parsed.value().is(json::Type::object))
-    throw std::runtime_error(file + " is not a JSON object in UTF-8, or repeats a key; correct it");
-  return parsed;
+  return plain;
 }
 
 }  // namespace callgate::document

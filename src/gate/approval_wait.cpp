@@ -18,18 +18,22 @@ std::string client_as_approver(const Party& party) {
 
 ApprovalWait::ApprovalWait(Exchange& exchange)
     : exchange_(exchange),
+      session_(exchange.session.session().upstream),
       deadline_(exchange.gate.loop().now() + exchange.gate.settings().approval_wait),
-      timer_(exchange.gate.loop(), [&exchange] { exchange.advance(event::Deadline()); }) {
+      timer_(exchange.gate.loop(), [&exchange] { exchange.advance(event::Deadline()); }),
+      keep_alive_(exchange.gate.loop(), [this] { keep_alive(); }) {
   exchange.session.track_wait();
+  exchange.gate.shared().waiting.add(session_);
   if (const auto& metrics = exchange.gate.shared().metrics) ++metrics->held;
 }
 
 ApprovalWait::~ApprovalWait() {
   exchange_.session.untrack_wait();
+  exchange_.gate.shared().waiting.remove(session_);
   if (const auto& metrics = exchange_.gate.shared().metrics) --metrics->held;
 }
 
-void ApprovalWait::begin(const store::Approval& request, bool asks_client) {
+void ApprovalWait::begin(const store::Approval& request, bool asks_client, bool takes_stream) {
   Exchange& exchange = exchange_;
   Gate& gate = exchange.gate;
   const Party& party = exchange.party;
@@ -49,11 +53,28 @@ void ApprovalWait::begin(const store::Approval& request, bool asks_client) {
   }
   request_id_ = request.id;
   timer_.set(deadline_);
+  progress_token_ = json::find_span(request.params, {"_meta", "progressToken"});
+  if (takes_stream) keep_alive_.set(kKeepAliveEvery);
   gate.context().poller.watch(*this);
   if (!question) return;
   question_ = mcp::Id::from_text(json::quote(token));
   exchange.reply.begin_stream();
   exchange.reply.say(200, approval::as_request(*question, token));
+}
+
+void ApprovalWait::keep_alive() {
+  const auto exchange = exchange_.shared_from_this();
+  keep_alive_.set(kKeepAliveEvery);
+  // Progress must rise, so this stays below what the server is likely to report next.
+  const std::string progress =
+      progress_token_.empty()
+          ? ""
+          : fmt::format(
+                R"({{"jsonrpc":"2.0","method":"notifications/progress","params":{{"progressToken":{},"progress":0.{:06},"message":"Waiting for a person's approval"}}}})",
+                progress_token_, ++beats_);
+  exchange->reply.begin_stream();
+  exchange->reply.send_comment("keep-alive");
+  if (!progress.empty()) exchange->reply.say(200, progress);
 }
 
 void ApprovalWait::withdraw_question() {

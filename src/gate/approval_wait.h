@@ -18,7 +18,7 @@ class ApprovalWait final : StorePoller::Watcher {
   ~ApprovalWait();
 
   /// `request` has its call's parameters. The exchange may be resumed, and this destroyed, before it returns.
-  void begin(const store::Approval& request, bool asks_client);
+  void begin(const store::Approval& request, bool asks_client, bool takes_stream);
   /// A retry asks again, and two dialogs for one call would confuse. A late answer still counts.
   void withdraw_question();
 
@@ -26,9 +26,18 @@ class ApprovalWait final : StorePoller::Watcher {
   [[nodiscard]] const std::string& awaited_request() const override { return request_id_; }
   void on_poll(const store::Approval* request, bool answered) override;
 
+  /// Proxies close a silent connection, and clients give up on a call that shows no progress.
+  void keep_alive();
+
+  static constexpr std::chrono::seconds kKeepAliveEvery{10};
+
   Exchange& exchange_;
+  std::string session_;
   net::Clock::time_point deadline_;
   net::Timer timer_;
+  net::Timer keep_alive_;
+  std::string progress_token_;
+  int beats_ = 0;
   std::string request_id_;
   mcp::Id question_;
 };

@@ -137,11 +137,11 @@ void Exchange::on_tools(const std::string& key, const ToolFetch::Result& result)
 
 void Exchange::perform(action::AwaitApproval& action) {
   observer.on_refusal(*action.refusal, judged_by());
-  const bool takes_forms =
-      info.stateless ? info.offers_forms
-                     : (request_.can_elicit || session.session().can_elicit) &&
-                           text::contains(request_.headers.find("Accept").value_or(""), "text/event-stream");
-  approval_wait_->begin(with_params(*action.request), action.may_ask_client && takes_forms);
+  const bool takes_stream = text::contains(request_.headers.find("Accept").value_or(""), "text/event-stream");
+  const bool takes_forms = info.stateless
+                               ? info.offers_forms
+                               : (request_.can_elicit || session.session().can_elicit) && takes_stream;
+  approval_wait_->begin(with_params(*action.request), action.may_ask_client && takes_forms, takes_stream);
 }
 
 void Exchange::perform(action::Record& action) {
@@ -157,6 +157,7 @@ void Exchange::perform(action::Forward& action) {
   if (action.unrecorded != nullptr)
     informed_observer().on_shadow_refusal(*action.unrecorded, *action.rules.policy);
   approval_wait_.reset();
+  if (info.method == mcp::Method::initialize) request_.waiting_sessions = gate.shared().waiting.all();
   relay_ = std::make_unique<Relay>(*this, std::move(action.reservation), std::move(action.rules));
   relay_->send(Judged(std::move(action.admitted), std::move(request_), info.kind, info.method, info.id,
                       info.stateless));

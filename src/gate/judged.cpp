@@ -13,7 +13,8 @@ std::optional<Judged> Judged::again() const {
   copy.request_ = {.body = request_.body,
                    .headers = request_.headers,
                    .caller = request_.caller,
-                   .credentials = request_.credentials};
+                   .credentials = request_.credentials,
+                   .waiting_sessions = request_.waiting_sessions};
   copy.id_ = id_;
   copy.kind_ = kind_;
   copy.method_ = method_;

@@ -25,7 +25,15 @@ class ApprovalNotifier {
     Targets& targets = targets_.emplace_back();
     targets.signature = settings.signature;
     if (settings.webhook) targets.webhook.emplace(home_, *settings.webhook);
-    if (!settings.command.empty()) targets.notifier.emplace(home_, supervisor_, settings.command);
+    if (settings.desktop) {
+      targets.notifier.emplace(home_, supervisor_,
+                               std::bind_front(&approval::Desktop::notification_of, *settings.desktop));
+    } else if (!settings.command.empty()) {
+      targets.notifier.emplace(
+          home_, supervisor_, [command = settings.command](const store::Approval& /*request*/) {
+            return os::Launch{.command = {"/bin/sh", "-c", command}, .sandbox = {.is_on = false}};
+          });
+    }
   }
 
   void announce(const store::Approval& request) {

@@ -17,6 +17,11 @@ audit::Settings audit_settings(const config::Config& config) {
   return settings;
 }
 
+const char* role_of(const config::Config& config) {
+  if (!config.has_clients) return "console";
+  return config.is_single() ? "guard" : "serve";
+}
+
 std::string describe(const identity::AuthConfig& auth) {
   std::vector<std::string> kinds;
   if (auth.grants) kinds.emplace_back("grants");
@@ -31,8 +36,7 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
     : config_(std::move(config)),
       source_name_(source.what),
       budget_(config_->max_buffered),
-      audit_(audit_settings(*config_),
-             with_policies(config::start_record(config_->is_single() ? "guard" : "serve"))),
+      audit_(audit_settings(*config_), with_policies(config::start_record(role_of(*config_)))),
       pauses_(*config_, store),
       process_context_{budget_,
                        store,
@@ -92,7 +96,8 @@ Plan Daemon::make_plan() {
     realm.key_sources.push_back(source ? source
                                        : std::make_shared<identity::KeySource>(issuer, blocking_pool_));
   }
-  if (!config_->is_single() && (!realm_ || describe(realm_->auth) != describe(realm.auth)))
+  if (config_->listener && !config_->is_single() &&
+      (!realm_ || describe(realm_->auth) != describe(realm.auth)))
     log::info("admitting {}", describe(realm.auth));
   realm_ = std::make_shared<identity::Realm>(std::move(realm));
   notifier_.adopt(config_->notifiers, admin_ ? admin_->url() : "");
@@ -123,6 +128,7 @@ void Daemon::start_serving() {
     watchdog_.emplace(loops_);
     return;
   }
+  if (!config_->has_clients) return;
   if (isatty(STDIN_FILENO) != 0)
     log::announce(
         "waiting for an MCP client's messages on standard input; to serve a URL instead, give --listen");

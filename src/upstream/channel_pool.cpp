@@ -94,11 +94,11 @@ std::shared_ptr<Multiplexer> ChannelPool::open(Use use, const std::string& key, 
                                                gate::UpstreamSink& sink) {
   if (closed_) return refuse(sink, 503, "shutting down; connect again shortly");
   if (const std::size_t most = settings_.max_sessions_per_caller;
-      first.caller->is_individual() && !make_room(most, first.caller.get()))
+      first.caller->is_individual() && !make_room(most, first, true))
     return refuse(
         sink, 429,
         fmt::format("you have {} sessions with this server, the most that one caller may; end one", most));
-  if (!make_room(settings_.max_sessions, nullptr)) {
+  if (!make_room(settings_.max_sessions, first, false)) {
     return refuse(
         sink, 503,
         fmt::format("all {} sessions are in use; end one, or raise --max-sessions", settings_.max_sessions));
@@ -114,15 +114,19 @@ std::shared_ptr<Multiplexer> ChannelPool::open(Use use, const std::string& key, 
   return channels_[key] = std::move(channel);
 }
 
-/// Among one caller's channels, or all.
-bool ChannelPool::make_room(std::size_t most, const identity::Caller* among) {
+/// Some clients open a session for each call and never end one, so a caller's own that has had its call gives
+/// way at once.
+bool ChannelPool::make_room(std::size_t most, const gate::Request& first, bool among_its_own) {
   std::size_t count = 0;
   std::shared_ptr<Multiplexer> spare;
-  auto oldest = loop_.now() - kSpareAfter;
+  auto oldest = loop_.now();
   for (const auto& [key, channel] : channels_) {
-    if (among != nullptr && channel->owner().id != among->id) continue;
+    const bool is_own = channel->owner().id == first.caller->id;
+    if (among_its_own && !is_own) continue;
     ++count;
-    if (const auto since = channel->idle_since(); since && *since <= oldest) {
+    const auto since = text::is_among(key, first.waiting_sessions) ? std::nullopt : channel->idle_since();
+    if (since && *since <= oldest &&
+        ((is_own && channel->was_used()) || *since <= loop_.now() - kSpareAfter)) {
       oldest = *since;
       spare = channel;
     }

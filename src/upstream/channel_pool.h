@@ -45,7 +45,7 @@ class ChannelPool final : public gate::Upstream {
   std::shared_ptr<Multiplexer> open(Multiplexer::Use use, const std::string& key, const gate::Request& first,
                                     gate::UpstreamSink& sink);
 
-  bool make_room(std::size_t most, const identity::Caller* among);
+  bool make_room(std::size_t most, const gate::Request& first, bool among_its_own);
   void on_closed(const std::string& key);
   void end_idle();
 

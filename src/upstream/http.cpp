@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "callgate/mcp/mirror.h"
+#include "callgate/mcp/outline.h"
 
 namespace callgate::upstream {
 namespace {
@@ -28,6 +32,18 @@ bool has_no_effect(const gate::Judged& judged) {
          judged.request().verb == Verb::listen;
 }
 
+/// MCP wants a 404 for it, but servers that follow the SDKs' examples say 400. An error about a tool's own
+/// arguments does not count.
+bool says_session_is_lost(std::string_view body) {
+  const std::string words = text::lower(body);
+  const auto has = [&words](std::string_view phrase) { return text::contains(words, phrase); };
+  return mcp::Outline::of(body).error_code() != mcp::kInvalidParams &&
+         std::ranges::any_of(
+             std::array{"session id", "session-id", "valid session", "unknown session", "session not found",
+                        "session expired", "session has expired", "server not initialized"},
+             has);
+}
+
 /// Cookies, CORS grants and the like are about the server's origin, not ours.
 bool is_for_client(std::string_view name) {
   return text::iequals(name, "Retry-After") || text::iequals(name, "Allow") ||
@@ -42,8 +58,13 @@ class HttpUpstream::Exchange final : public net::Flow,
                                      net::HttpClient::Receiver,
                                      mcp::SseParser::Listener {
  public:
-  Exchange(HttpUpstream& upstream, const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink)
-      : upstream_(upstream), sink_(&sink), repeatable_(has_no_effect(judged)), judged_(std::move(judged)) {
+  Exchange(HttpUpstream& upstream, const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink,
+           std::string channel)
+      : upstream_(upstream),
+        sink_(&sink),
+        repeatable_(has_no_effect(judged)),
+        judged_(std::move(judged)),
+        channel_(std::move(channel)) {
     if (&url != &upstream.target_.url) redirected_ = std::make_unique<Url>(url);
   }
 
@@ -71,6 +92,11 @@ class HttpUpstream::Exchange final : public net::Flow,
   }
 
  private:
+  struct Refusal {
+    gate::ReplyHead head;
+    std::string body;
+  };
+
   [[nodiscard]] const Url& url() const { return redirected_ ? *redirected_ : upstream_.target_.url; }
 
   /// A client that brings its own credential does not get callgate's.
@@ -103,10 +129,34 @@ class HttpUpstream::Exchange final : public net::Flow,
       if (!upstream_.target_.headers.find(name) && !per_caller.find(name)) append_field(head_, name, value);
     }
     if (request.session) append_field(head_, mcp::kSessionHeader, *request.session);
+    add_cookies(request);
     if (request.verb == Verb::post)
       append(head_, "Content-Length: ", fmt::format_int(request.body.size()), "\r\n");
     append(head_, "\r\n");
     flow_ = upstream_.client_.send(view(head_), request.body, *this);
+  }
+
+  /// Empty without a session. Callers may have URLs of their own, whose servers could give equal ids.
+  [[nodiscard]] std::string cookie_key(std::string_view session) const {
+    if (!channel_.empty() || session.empty()) return channel_;
+    const auto& credentials = judged_->request().credentials;
+    return fmt::format("{} {}", session, credentials && credentials->url ? credentials->url->target : "");
+  }
+
+  void add_cookies(const gate::Request& request) {
+    SessionCookies& cookies = *upstream_.target_.cookies;
+    if (cookies.empty()) return;
+    const std::string key = cookie_key(request.session.value_or(""));
+    if (const std::string header = cookies.header_for(key); !header.empty())
+      append_field(head_, "Cookie", header);
+    if (request.verb == Verb::end_session) cookies.forget(key);
+  }
+
+  void note_cookies(const Headers& headers) {
+    if (!headers.find("Set-Cookie") || judged_->request().verb == Verb::end_session) return;
+    const std::string key = cookie_key(
+        judged_->request().session.value_or(std::string(headers.find(mcp::kSessionHeader).value_or(""))));
+    if (!key.empty()) upstream_.target_.cookies->note(key, headers);
   }
 
   /// Whether the challenge ends here.
@@ -143,6 +193,9 @@ class HttpUpstream::Exchange final : public net::Flow,
       fail({.message = "the server compressed its answer though asked not to; turn its compression off"});
       return;
     }
+    note_cookies(head.headers);
+    const bool may_have_lost_session =
+        head.status == 400 && judged_->request().session && judged_->request().verb == Verb::post;
     // The request can no longer be redirected, and a stream may last for days.
     judged_.reset();
     clear(head_, 0);
@@ -158,8 +211,22 @@ class HttpUpstream::Exchange final : public net::Flow,
     if (reply.body == Body::events) {
       events_.emplace();
       reply.length.reset();
+    } else if (may_have_lost_session) {
+      refusal_ = std::make_unique<Refusal>(Refusal{std::move(reply)});
+      return;
     }
     sink_->on_head(std::move(reply));
+  }
+
+  /// Gives the head of a 400 once its body shows whether it stands for a 404, on which clients open a new
+  /// session.
+  void read_refusal(std::string_view piece, bool last) {
+    refusal_->body += piece;
+    if (!last && refusal_->body.size() < 4 * kKiB) return;
+    const auto refusal = std::move(refusal_);
+    if (says_session_is_lost(refusal->body)) refusal->head.status = 404;
+    sink_->on_head(std::move(refusal->head));
+    if (sink_ != nullptr) on_body(refusal->body, last);
   }
 
   void follow(const net::HttpHead& head) {
@@ -185,6 +252,10 @@ class HttpUpstream::Exchange final : public net::Flow,
     if (awaiting_redirect_) {
       awaiting_redirect_ = !last;
       if (last) send();
+      return;
+    }
+    if (refusal_) {
+      read_refusal(piece, last);
       return;
     }
     if (events_) {
@@ -230,6 +301,8 @@ class HttpUpstream::Exchange final : public net::Flow,
   /// It may be sent again with a new token.
   bool repeatable_;
   std::optional<gate::Judged> judged_;
+  std::string channel_;
+  std::unique_ptr<Refusal> refusal_;
   std::string token_;
   Buffer head_;
   net::FlowPtr flow_;
@@ -251,8 +324,9 @@ net::FlowPtr HttpUpstream::send(gate::Judged&& judged, gate::UpstreamSink& sink)
   return send_to(credentials && credentials->url ? *credentials->url : target_.url, std::move(judged), sink);
 }
 
-net::FlowPtr HttpUpstream::send_to(const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink) {
-  auto exchange = std::make_shared<Exchange>(*this, url, std::move(judged), sink);
+net::FlowPtr HttpUpstream::send_to(const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink,
+                                   std::string channel) {
+  auto exchange = std::make_shared<Exchange>(*this, url, std::move(judged), sink, std::move(channel));
   exchange->start();
   return net::FlowPtr(std::move(exchange));
 }

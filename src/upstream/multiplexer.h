@@ -64,6 +64,8 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
 
   /// Nothing while a client is waiting on it or listening to it.
   [[nodiscard]] std::optional<net::Clock::time_point> idle_since() const;
+  /// Whether it has had a request other than `initialize`.
+  [[nodiscard]] bool was_used() const { return was_used_; }
   [[nodiscard]] bool has_answered() const { return has_answered_; }
 
  private:
@@ -153,6 +155,7 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
   net::Deferred pressure_;
   bool initialized_ = false;
   bool has_answered_ = false;
+  bool was_used_ = false;
 };
 
 }  // namespace callgate::upstream

@@ -23,6 +23,7 @@ Multiplexer::~Multiplexer() {
 }
 
 net::FlowPtr Multiplexer::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
+  was_used_ |= judged.id() && judged.method() != mcp::Method::initialize;
   const auto self = shared_from_this();
   const auto exchange = std::make_shared<Exchange>(self, sink);
   exchange->id = judged.id();

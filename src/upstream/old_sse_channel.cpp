@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "callgate/base/crypto.h"
 #include "callgate/gate/own_messages.h"
 #include "callgate/mcp/mirror.h"
 #include "channels.h"
@@ -78,7 +79,7 @@ class OldSseChannel final : public Channel,
     patience_.set(settings.target.connect_timeout);
     auto opening = gate::OwnMessages::open_stream();
     opening.readdress(headers_for_stream(first.headers), credentials_);
-    stream_ = http_.send_to(url_, std::move(opening), *this);
+    stream_ = http_.send_to(url_, std::move(opening), *this, name_);
   }
 
   void send(gate::Judged judged, Sent sent) override {
@@ -92,7 +93,7 @@ class OldSseChannel final : public Channel,
       if (judged.request().credentials) credentials_ = judged.request().credentials;
       judged.readdress(mcp::headers_for_post(judged.request().headers), credentials_);
       Post& post = posts_.emplace_back(std::move(sent));
-      post.flow = http_.send_to(*endpoint_, std::move(judged), post);
+      post.flow = http_.send_to(*endpoint_, std::move(judged), post, name_);
     }
   }
 
@@ -165,6 +166,7 @@ class OldSseChannel final : public Channel,
   }
 
   HttpUpstream& http_;
+  std::string name_ = crypto::to_hex(crypto::random_bytes(12));
   /// The latest, for messages of callgate's own.
   std::shared_ptr<const gate::CallerCredentials> credentials_;
   Url url_;

@@ -5,6 +5,7 @@
 
 #include "callgate/base/text.h"
 #include "callgate/document/jsonc.h"
+#include "callgate/json/owned.h"
 
 namespace callgate::document {
 namespace {
@@ -59,12 +60,11 @@ TEST(Document, ReadsJsonAsJson) {
 }
 
 TEST(Document, ReadsEditorsSettingsWithCommentsAndLastCommas) {
-  const auto read = [](std::string_view text) {
-    return json::canonical(parse_jsonc("a.json", text).value());
-  };
-  EXPECT_EQ(read("{/* \" */\"a\": [\"//,]\", 1, // x\n],\n}// end"), R"({"a":["//,]",1]})");
-  EXPECT_THROW(read(R"({"a": 1} /* open)"), std::runtime_error);
-  EXPECT_THROW(read(R"({"a": 1 2})"), std::runtime_error);
+  const auto read = [](std::string_view text) { return json::parse(as_plain_json(text)); };
+  EXPECT_EQ(json::canonical(read("{/* \" */\"a\": [\"//,]\", 1, // x\n],\n}// end").value()),
+            R"({"a":["//,]",1]})");
+  EXPECT_FALSE(read(R"({"a": 1} /* open)").value().given());
+  EXPECT_FALSE(read(R"({"a": 1 2})").value().given());
 }
 
 TEST(Document, RefusesWhatWouldBeSilentlyLost) {

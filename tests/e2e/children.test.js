@@ -73,8 +73,8 @@ test("sessions are capped, a refused one holds no place, and an idle one ends", 
   const listening = await gate.initialize();
   await gate.open(undefined, listening, { method: "GET" });
   const idle = await gate.initialize();
-  const { pid } = await report(gate, idle);
   assert.match((await gate.post(request("initialize", HELLO))).text, /--max-sessions/);
+  const { pid } = await report(gate, idle);
   await gone(pid);
   assert.deepEqual(
     [

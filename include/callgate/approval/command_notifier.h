@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 
 #include "callgate/net/child_supervisor.h"
@@ -7,13 +8,15 @@
 
 namespace callgate::approval {
 
-/// Runs the operator's command for each request, which gets it as JSON on standard input and in no other way.
+/// Runs a command for each request, which gets it as JSON on standard input.
 /// A run is ended when its request expires.
 class CommandNotifier {
  public:
   static constexpr std::size_t kMostRunning = 32;
 
-  CommandNotifier(net::Loop& loop, net::ChildSupervisor& supervisor, std::string shell_command);
+  using Command = std::function<os::Launch(const store::Approval&)>;
+
+  CommandNotifier(net::Loop& loop, net::ChildSupervisor& supervisor, Command command);
   CommandNotifier(const CommandNotifier&) = delete;
   CommandNotifier& operator=(const CommandNotifier&) = delete;
   ~CommandNotifier();
@@ -26,7 +29,7 @@ class CommandNotifier {
 
   net::Loop& loop_;
   net::ChildSupervisor& supervisor_;
-  std::string command_;
+  Command command_;
   std::list<Run> runs_;
 };
 

@@ -24,6 +24,8 @@ struct Flag {
   std::string help;
   Kind kind = Kind::single;
   std::string aliases;  ///< as "-c,--policy"
+  /// A positional one that takes any number of words.
+  bool is_list = false;
 
   /// As "-c,--policy,--config", or the bare name of a positional one.
   [[nodiscard]] std::string all_names() const;

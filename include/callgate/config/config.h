@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/approval/desktop.h"
 #include "callgate/approval/webhook.h"
 #include "callgate/config/files.h"
 #include "callgate/config/state.h"
@@ -48,6 +49,8 @@ struct Admin {
   std::string url;
   /// The console may save policy files.
   bool edits_policy = false;
+  /// Unless empty, a private file by which the user's browser is sent to sign in.
+  std::string opening_page;
 };
 
 struct Server {
@@ -68,6 +71,8 @@ struct NotifierSettings {
   std::optional<approval::WebhookSettings> webhook;
   std::string command;
   std::string signature;
+  /// Nothing, unless there is a desktop and no command.
+  std::optional<approval::Desktop> desktop;
 };
 
 /// All that a running proxy is told, by flags or by a file.
@@ -76,6 +81,8 @@ struct Config {
   std::string path;
   /// Without one, the client is on stdio.
   std::optional<Endpoint> listener;
+  /// False for a process that only serves the console.
+  bool has_clients = true;
   bool for_old_clients = false;
   /// Empty if it is the listener's own.
   std::string public_url;

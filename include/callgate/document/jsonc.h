@@ -3,12 +3,10 @@
 #include <string>
 #include <string_view>
 
-#include "callgate/json/owned.h"
-
 namespace callgate::document {
 
-/// JSON as editors keep their settings: with comments, and commas before closing brackets. Throws
-/// std::runtime_error.
-json::Owned parse_jsonc(const std::string& file, std::string_view bytes);
+/// Takes JSON as editors keep their settings, and puts spaces in the place of comments, of commas before
+/// closing brackets and of a byte order mark. All else stays where it is.
+std::string as_plain_json(std::string_view bytes);
 
 }  // namespace callgate::document

@@ -12,6 +12,7 @@
 #include "callgate/gate/session_table.h"
 #include "callgate/gate/tool_catalog.h"
 #include "callgate/gate/upstream.h"
+#include "callgate/gate/waiting_sessions.h"
 #include "callgate/identity/session_ids.h"
 #include "callgate/metrics/server_metrics.h"
 
@@ -40,6 +41,7 @@ struct Shared {
   std::shared_ptr<metrics::ServerMetrics> metrics;
   RequestTable requests;
   SessionTable sessions;
+  WaitingSessions waiting;
   ToolCatalog catalog;
 };
 

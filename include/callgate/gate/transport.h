@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "callgate/base/budget.h"
 #include "callgate/base/headers.h"
@@ -52,6 +53,9 @@ struct Request {
   bool can_elicit = false;
   /// Where no connection waits for the answer: what counts it against its caller and its server meanwhile.
   std::shared_ptr<const void> claims;
+  /// Set by the gate on `initialize`: sessions that look idle to the server, and must not give way to this
+  /// one.
+  std::vector<std::string> waiting_sessions;
 };
 
 enum class Body : std::uint8_t {

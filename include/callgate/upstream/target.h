@@ -7,6 +7,7 @@
 #include "callgate/base/url.h"
 #include "callgate/net/dialer.h"
 #include "callgate/oauth/bearer.h"
+#include "callgate/upstream/session_cookies.h"
 
 namespace callgate::upstream {
 
@@ -22,6 +23,8 @@ struct Target {
   std::shared_ptr<oauth::Bearer> bearer;
   std::shared_ptr<const net::TlsContext> tls;
   Duration connect_timeout = std::chrono::seconds(10);
+  /// All copies share them.
+  std::shared_ptr<SessionCookies> cookies = std::make_shared<SessionCookies>();
 
   [[nodiscard]] net::Destination destination() const { return {url.host, url.port(), tls, connect_timeout}; }
 };
