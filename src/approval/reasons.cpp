@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 
 #include "callgate/base/unicode.h"
 #include "callgate/json/owned.h"
@@ -23,7 +24,9 @@ std::string stored_reasons(const std::vector<provenance::Suspect>& suspects, jso
                       {"standing", suspect.standing}};
   };
   auto ordered = suspects;
-  std::ranges::stable_sort(ordered, {}, &provenance::Suspect::why);
+  std::ranges::sort(ordered, {}, [](const provenance::Suspect& each) {
+    return std::tuple(each.why, each.node, each.start);
+  });
   json::Tree reasons = json::Tree::array();
   for (const provenance::Suspect& suspect : std::span(ordered).first(std::min(ordered.size(), kMostReasons)))
     reasons.push_back(write(suspect));

@@ -106,7 +106,7 @@ bool is_account(std::string_view token) {
   const auto digits = static_cast<std::size_t>(std::ranges::count_if(token, text::is_digit));
   return token.size() <= 34 && is(token[0], kLetter) && is(token[1], kLetter) && is(token[2], kDigit) &&
          is(token[3], kDigit) && 3 * digits >= 2 * token.size() &&
-         !(token.size() == 32 && std::ranges::all_of(token, is_hex));
+         (token.size() != 32 || !std::ranges::all_of(token, is_hex));
 }
 
 /// A telephone number, or an account, that is all of `field`.

@@ -2,14 +2,13 @@
 
 #include <utility>
 
-#include "callgate/os/writers.h"
-
 namespace callgate::service {
 
-Reloader::Reloader(Source source, OnLoad on_load)
-    : source_(std::move(source)),
-      on_load_(std::move(on_load)),
-      thread_([this](const std::stop_token& stop) { watch(stop); }) {}
+Reloader::Reloader(Source source, OnLoad on_load) : source_(std::move(source)), on_load_(std::move(on_load)) {
+  // Writers are watched from before the first request is served.
+  writers_.is_writing(source_.files.paths());
+  thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+}
 
 void Reloader::reload_now(os::Descriptor asker) {
   constexpr std::size_t kMostAskers = 16;
@@ -22,8 +21,6 @@ void Reloader::watch(const std::stop_token& stop) {
   // None at first, as a file may have changed since it was loaded.
   std::string loaded;
   std::string seen = source_.files.stamp();
-  os::WriterWatch writers;
-  writers.is_writing(source_.files.paths());
   for (;;) {
     std::unique_lock lock(mutex_);
     wake_.wait_for(lock, stop, kInterval, [this] { return !askers_.empty(); });
@@ -33,7 +30,7 @@ void Reloader::watch(const std::stop_token& stop) {
     lock.unlock();
 
     const std::string earlier = std::exchange(seen, source_.files.stamp());
-    const bool has_settled = !writers.is_writing(source_.files.paths()) && seen == earlier;
+    const bool has_settled = !writers_.is_writing(source_.files.paths()) && seen == earlier;
     if (seen.empty()) {
       attempt.error = "it came from a pipe, so it cannot be reloaded; keep it in a file";
       if (asked) on_load_(std::move(attempt));

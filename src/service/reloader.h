@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "callgate/os/writers.h"
 #include "callgate/service/service.h"
 
 namespace callgate::service {
@@ -49,6 +50,7 @@ class Reloader {
   std::condition_variable_any wake_;
   std::vector<std::shared_ptr<os::Descriptor>> askers_;
   /// It comes last, so that it has ended before what it uses is destroyed.
+  os::WriterWatch writers_;
   std::jthread thread_;
 };
 

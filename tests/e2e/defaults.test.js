@@ -98,6 +98,7 @@ test("a client's secret needs an issuer that the operator named", (t) => {
 
 test("a policy that is still being written is not loaded", async (t) => {
   const { workspace, gate } = await guarded(t, READ_ONLY);
+  await gate.post(call("read"));
   const file = fs.openSync(workspace.path("policy.yaml"), "w");
   fs.writeSync(file, "default: allow\n");
   await sleep(1000);
