@@ -24,7 +24,11 @@ class World final : Admission::Context {
 
   World(const policy::Loaded& first, const policy::Loaded& reloaded, store::MemoryStore& store, Time time,
         Terms terms)
-      : policy_(first.policy), reloaded_(reloaded.policy), store_(store), time_(time), terms_(terms) {
+      : policy_(first.policy),
+        reloaded_(reloaded.policy),
+        store_(store),
+        time_(time),
+        terms_(std::move(terms)) {
     feed(event::Start());
   }
 
