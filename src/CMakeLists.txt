@@ -36,8 +36,9 @@ callgate_folder(identity USES oauth policy store LIBRARIES PkgConfig::cjose)
 callgate_folder(gate USES approval audit identity metrics)
 callgate_folder(frontend USES gate)
 callgate_folder(upstream USES gate)
+callgate_folder(router USES gate)
 callgate_folder(insight USES catalog gate)
-callgate_folder(config USES frontend upstream)
+callgate_folder(config USES frontend router upstream)
 callgate_folder(admin USES config insight)
 callgate_folder(service USES admin)
 callgate_folder(cli USES desktop service LIBRARIES CLI11::CLI11)
@@ -46,7 +47,7 @@ target_compile_options(callgate_net PRIVATE "SHELL:-include ${CMAKE_CURRENT_SOUR
 target_compile_definitions(callgate_audit PUBLIC CALLGATE_VERSION="${PROJECT_VERSION}")
 
 # In a unit as large as a folder, GCC's usual allowance for inlining is spent before it reaches every call's path.
-foreach(name IN ITEMS json mcp net audit gate frontend upstream)
+foreach(name IN ITEMS json mcp net audit gate frontend upstream router)
   target_compile_options(callgate_${name} PRIVATE
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:--param=inline-unit-growth=150 --param=max-inline-insns-auto=30 --param=max-inline-insns-single=150>)
 endforeach()

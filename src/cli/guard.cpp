@@ -142,6 +142,7 @@ Command guard_command() {
       {kPolicyFlag,
        {"name", "NAME", "The server's name in counters and the log [derived]"},
        {"shadow", "", "Refuse nothing, and record what would have been", Flag::Kind::toggle},
+       {"translate", "", "Let 2026-07-28 clients reach a server of an earlier revision", Flag::Kind::toggle},
        {"log-level", "LEVEL", "debug, info, warn or error [info]"},
        {"threads", "N", "Threads that serve HTTP [one a core, at most 8]"}}};
   const FlagGroup console{

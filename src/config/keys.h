@@ -59,6 +59,12 @@ inline constexpr std::array kTopKeys{
     Key{"limits.per_caller.children", "caller-children"},
     Key{"limits.per_caller.buffered", "caller-buffered"},
     Key{"servers", "servers", Key::Kind::node},
+    Key{"groups", "groups", Key::Kind::node},
+};
+
+inline constexpr std::array kGroupKeys{
+    Key{"servers", "servers", Key::Kind::list},
+    Key{"search", "search"},
 };
 
 inline constexpr std::array kServerKeys{
@@ -72,6 +78,7 @@ inline constexpr std::array kServerKeys{
     Key{"policy", "policy", Key::Kind::path},
     Key{"shadow", "shadow"},
     Key{"transport", "transport"},
+    Key{"translate", "translate"},
     Key{"ca_file", "ca-file", Key::Kind::path},
     Key{"connect_timeout", "connect-timeout"},
     Key{"timeout", "timeout"},

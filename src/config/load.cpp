@@ -154,6 +154,7 @@ void read_config(ConfigReader& reader, Config& config, std::vector<document::Dia
       reader.report.mistake(entry.place, "two servers' names differ only in case; rename one");
     config.servers.push_back(read_server(entry, values, config, reader, of_policies));
   }
+  config.groups = read_groups(values, config, reader);
   config.fixed = fixed_settings(values, config);
   // A config may have tokens written in it.
   reader.files.hide(reader.report.file());

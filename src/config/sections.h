@@ -12,6 +12,13 @@ identity::AuthConfig read_auth_config(const Values& common, ConfigReader& reader
 /// All of it but the endpoint.
 void read_admin_access(const Values& values, ConfigReader& reader, Admin& admin);
 
+/// Whether it can be the name of a server or a group.
+bool fits_in_url(std::string_view name);
+
+/// The group of all servers, and then those that the file names.
+std::vector<router::GroupSettings> read_groups(const Values& common, const Config& config,
+                                               ConfigReader& reader);
+
 /// Also loads its policy, whose diagnostics go to `diagnostics`.
 Server read_server(const document::Entry& entry, const Values& common, const Config& config,
                    ConfigReader& reader, std::vector<document::Diagnostic>& diagnostics);

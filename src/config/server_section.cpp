@@ -153,12 +153,12 @@ class UpstreamReader {
   std::set<std::string> header_names_;
 };
 
-bool is_server_name(std::string_view name) {
+}  // namespace
+
+bool fits_in_url(std::string_view name) {
   return !name.empty() && name.size() <= 64 && percent_encode(name) == name && !name.starts_with('.') &&
          !name.starts_with('-');
 }
-
-}  // namespace
 
 Server read_server(const document::Entry& entry, const Values& common, const Config& config,
                    ConfigReader& reader, std::vector<document::Diagnostic>& diagnostics) {
@@ -167,7 +167,7 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
   const auto complain = [&](std::string_view problem) {
     reader.report.mistake(entry.place, fmt::format("{} {}", what, problem));
   };
-  if (!is_server_name(entry.key))
+  if (!fits_in_url(entry.key))
     complain("has a name that does not fit in a URL; use up to 64 letters, digits, `-`, `_` and `.`");
   Values own = reader.read(*entry.value, what, kServerKeys);
   if (const Given* shared = common.find("ca-file"); shared != nullptr && !own.has("ca-file"))

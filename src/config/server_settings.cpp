@@ -129,6 +129,7 @@ void read_server_settings(const Values& own, const Values& common, const Config&
   gate.sessions_per_caller = common.number("caller-sessions", gate.sessions_per_caller, 1, 100'000);
   gate.idle_timeout = upstream.idle_timeout;
 
+  server.translates = own.toggle("translate");
   server.access.passed_headers = own.words("pass-header");
   for (const std::string& name : server.access.passed_headers) {
     if (!is_header_name(name) || is_transport_header(name) || (config.auth.any() && name == "authorization"))

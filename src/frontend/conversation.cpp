@@ -33,9 +33,10 @@ std::string protocol_meta(std::string_view request) {
 
 }  // namespace
 
-Conversation::Conversation(gate::Gate& gate, identity::CallerPtr caller, std::string address,
-                           Channel& channel)
+Conversation::Conversation(gate::Gate& gate, gate::Service& service, identity::CallerPtr caller,
+                           std::string address, Channel& channel)
     : gate_(gate),
+      service_(service),
       caller_(std::move(caller)),
       address_(std::move(address)),
       channel_(channel),
@@ -45,7 +46,7 @@ Conversation::Conversation(gate::Gate& gate, identity::CallerPtr caller, std::st
 
 Conversation::~Conversation() {
   exchanges_.clear();
-  if (!session_.empty()) gate_.submit_unattended(address({.verb = gate::Verb::end_session}, true));
+  if (!session_.empty()) service_.submit_unattended(address({.verb = gate::Verb::end_session}, true));
 }
 
 void Conversation::receive(gate::Request request) {
@@ -189,7 +190,7 @@ void Conversation::send(gate::Request request, const mcp::Message& message, bool
   if (opens) can_elicit_ = approval::can_be_asked(message.params["capabilities"]);
   // A session that is replaced would otherwise stay open for nobody.
   if (opens && !session_.empty()) {
-    gate_.submit_unattended(address({.verb = gate::Verb::end_session}, true));
+    service_.submit_unattended(address({.verb = gate::Verb::end_session}, true));
     session_.clear();
   }
   request = address(std::move(request), !opens && message.version.empty());

@@ -40,7 +40,9 @@ class Conversation final : gate::ListWatcher {
     ~Channel() = default;
   };
 
-  Conversation(gate::Gate& gate, identity::CallerPtr caller, std::string address, Channel& channel);
+  /// Requests go to `service`, which stands before `gate`.
+  Conversation(gate::Gate& gate, gate::Service& service, identity::CallerPtr caller, std::string address,
+               Channel& channel);
   Conversation(const Conversation&) = delete;
   Conversation& operator=(const Conversation&) = delete;
   /// Ends the session.
@@ -138,6 +140,7 @@ class Conversation final : gate::ListWatcher {
   void on_new_list() override;
 
   gate::Gate& gate_;
+  gate::Service& service_;
   identity::CallerPtr caller_;
   std::string address_;
   Channel& channel_;

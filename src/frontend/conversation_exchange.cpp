@@ -27,7 +27,7 @@ Conversation::Exchange::Exchange(Conversation& conversation)
 void Conversation::Exchange::start(gate::Request request) {
   session_ = request.session.value_or("");
   status_ = 0;
-  auto flow = conversation_.gate_.submit(std::move(request), *this);
+  auto flow = conversation_.service_.submit(std::move(request), *this);
   if (!finished_) flow_ = std::move(flow);
   if (conversation_.channel_.congested()) flow_.pause();
 }
@@ -78,7 +78,7 @@ void Conversation::Exchange::put_off(Duration at_least) {
 
 void Conversation::Exchange::give_up() {
   if (id && !done && !blocks)
-    conversation_.gate_.submit_unattended(
+    conversation_.service_.submit_unattended(
         conversation_.address({.body = mcp::cancellation(id, "callgate: timed out")}, true));
   fail("the server did not answer in time; the call may or may not have run");
 }

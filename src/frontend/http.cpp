@@ -22,8 +22,7 @@ std::optional<gate::Verb> verb_of(std::string_view method) {
   return std::nullopt;
 }
 
-/// One of a server's open requests, for as long as it is held.
-using Occupancy = std::unique_ptr<std::atomic<std::size_t>, decltype([](auto* requests) { --*requests; })>;
+using gate::Occupancy;
 
 /// What a request on the old transport is counted by once its POST has been answered.
 struct Outstanding {
@@ -64,7 +63,7 @@ class Handler final : public net::HttpHandler {
       reply_.refuse(*error);
     } else if (path.starts_with(kMetadataPath) && !realm().auth.issuers.empty()) {
       describe_resource(head, path.substr(kMetadataPath.size()));
-    } else if (target_.endpoint == nullptr || target_.server.empty() != site_.routes.contains("")) {
+    } else if (!is_served(target_)) {
       refuse_path(path);
     } else if (head.is("OPTIONS")) {
       answer_preflight(head, target_.endpoint->methods);
@@ -85,18 +84,17 @@ class Handler final : public net::HttpHandler {
                           .body = std::move(body),
                           .lease = std::move(lease),
                           .headers = site_.request_policy->passable(
-                              head.headers, route->access.passed_headers, !caller_->authenticated()),
+                              head.headers, route->access.passed_headers, passes_authorization(*route)),
                           .caller = caller_,
                           .address = address_};
     if (const auto session = head.headers.find(mcp::kSessionHeader)) request.session = *session;
 
     if (target_.endpoint == &kStreamable) {
-      reply_.follow(route->gate.submit(std::move(request), reply_));
+      reply_.follow(route->service.submit(std::move(request), reply_));
     } else if (target_.endpoint == &kOldStream) {
       const std::string endpoint =
           site_.request_policy->settings().public_path + std::string(kOldMessage.path) + target_.suffix();
-      old_stream_ =
-          std::make_unique<OldStream>(route->old_streams, route->gate, request, endpoint, responder_, reply_);
+      old_stream_ = std::make_unique<OldStream>(*route, request, endpoint, responder_, reply_);
     } else {
       post_old_style(parse_form(head.query()).value_or(Form())["sessionId"], std::move(request));
     }
@@ -123,6 +121,12 @@ class Handler final : public net::HttpHandler {
  private:
   [[nodiscard]] const identity::Realm& realm() const { return site_.authenticator.realm(); }
 
+  [[nodiscard]] bool is_served(const RequestTarget& target) const {
+    if (target.endpoint == nullptr) return false;
+    return site_.is_single() ? target.server.empty()
+                             : !target.server.empty() || target.endpoint == &kStreamable;
+  }
+
   void let_go() {
     old_stream_.reset();
     caller_.reset();
@@ -130,6 +134,12 @@ class Handler final : public net::HttpHandler {
     occupancy_.reset();
     if (route_ != nullptr) --route_->users;
     route_ = nullptr;
+  }
+
+  /// At a group's URL, a token that is meant for one server would reach them all.
+  [[nodiscard]] bool passes_authorization(const Route& route) const {
+    return !caller_->authenticated() &&
+           (route.gate != nullptr || text::is_among("authorization", route.access.passed_headers));
   }
 
   void authenticate(const net::HttpHead& head) {
@@ -224,17 +234,36 @@ class Handler final : public net::HttpHandler {
       reply_.refuse(
           {404, mcp::kInvalidRequest,
            fmt::format("there is no server {}; ask the operator for its name", text::quote(target_.server))});
+    } else if (found->second->gate == nullptr) {
+      return find_group(*found->second);
     } else if (caller_->may_use(target_.server, found->second->access.roles)) {
       return found->second;
     } else if (caller_->kind == identity::Caller::Kind::jwt && !caller_->may_use(target_.server, {})) {
       refuse_caller(identity::Verdict::invalid("the token's audience is not this server"), true);
     } else {
-      const auto why = fmt::format("{} may not use the server {}", caller_->name, target_.server);
-      note_auth_failure(why);
-      reply_.refuse(
-          {403, mcp::kInvalidRequest, why + "; ask the operator for a grant or role that covers it"});
+      forbid("the server " + target_.server);
     }
     return nullptr;
+  }
+
+  Route* find_group(Route& group) {
+    if (target_.endpoint != &kStreamable) {
+      reply_.refuse(
+          {404, mcp::kInvalidRequest, fmt::format("a group is served only at /mcp{}", target_.suffix())});
+    } else if (group.admits(caller_)) {
+      return &group;
+    } else if (caller_->kind == identity::Caller::Kind::jwt && !caller_->may_use(target_.server, {})) {
+      refuse_caller(identity::Verdict::invalid("the token's audience is not this server"), true);
+    } else {
+      forbid("any server at /mcp" + target_.suffix());
+    }
+    return nullptr;
+  }
+
+  void forbid(std::string_view what) {
+    const auto why = fmt::format("{} may not use {}", caller_->name, what);
+    note_auth_failure(why);
+    reply_.refuse({403, mcp::kInvalidRequest, why + "; ask the operator for a grant or role that covers it"});
   }
 
   bool occupy(Route& route, std::string_view body) {
@@ -267,7 +296,7 @@ class Handler final : public net::HttpHandler {
           Outstanding{std::move(connection), std::move(body_), route_->requests, std::move(occupancy_)});
     }
     if (const auto error =
-            message.error ? message.error : route_->old_streams.deliver(session, std::move(request))) {
+            message.error ? message.error : route_->old_streams->deliver(session, std::move(request))) {
       reply_.refuse(*error, {}, message.error || message.kind == mcp::Kind::request ? message.id : mcp::Id());
     } else {
       reply_.send_text(202, "Accepted");
@@ -290,7 +319,7 @@ class Handler final : public net::HttpHandler {
   void refuse_path(std::string_view path) {
     reply_.refuse({404, mcp::kInvalidRequest,
                    fmt::format("nothing is served at {}; use /mcp{}", text::quote(path),
-                               site_.routes.contains("") ? "" : "/NAME")});
+                               site_.is_single() ? "" : " or /mcp/NAME")});
   }
 
   void refuse_method(const net::HttpHead& head, std::string_view methods) {

@@ -42,22 +42,22 @@ void OldStreams::disconnect(const identity::CallerTest& is_meant) {
   }
 }
 
-OldStream::OldStream(OldStreams& streams, gate::Gate& gate, const gate::Request& opening,
-                     const std::string& endpoint, net::HttpResponder& responder, HttpReply& reply)
-    : streams_(streams),
+OldStream::OldStream(const Route& route, const gate::Request& opening, const std::string& endpoint,
+                     net::HttpResponder& responder, HttpReply& reply)
+    : streams_(*route.old_streams),
       responder_(responder),
       reply_(reply),
       id_(crypto::to_hex(crypto::random_bytes(16))),
-      entry_(new OldStreams::Entry{opening.caller, gate.loop().mailbox(), this}),
-      conversation_(std::in_place, gate, opening.caller, opening.address,
+      entry_(new OldStreams::Entry{opening.caller, route.gate->loop().mailbox(), this}),
+      conversation_(std::in_place, *route.gate, route.service, opening.caller, opening.address,
                     static_cast<Conversation::Channel&>(*this)),
-      keep_alive_(gate.loop(),
+      keep_alive_(route.gate->loop(),
                   [this] {
                     if (!congested()) reply_.on_comment("keep-alive");
                     keep_alive_.set(kKeepAlive);
                   }),
-      token_ends_(gate.loop(), [this] { drain(); }),
-      end_(gate.loop(), [this] { end(); }) {
+      token_ends_(route.gate->loop(), [this] { drain(); }),
+      end_(route.gate->loop(), [this] { end(); }) {
   if (opening.caller->expires) token_ends_.set(*opening.caller->expires - wall_clock());
   const std::lock_guard lock(streams_.mutex_);
   streams_.entries_.emplace(id_, entry_);

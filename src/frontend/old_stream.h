@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "callgate/frontend/old_streams.h"
+#include "callgate/frontend/site.h"
 #include "conversation.h"
 #include "http_reply.h"
 
@@ -20,7 +20,7 @@ class OldStream final : Conversation::Channel {
   /// A client with this much unread is sent no further answers, so its messages are not taken.
   static constexpr std::size_t kMostUnread = 64 * kMiB;
 
-  OldStream(OldStreams& streams, gate::Gate& gate, const gate::Request& opening, const std::string& endpoint,
+  OldStream(const Route& route, const gate::Request& opening, const std::string& endpoint,
             net::HttpResponder& responder, HttpReply& reply);
   ~OldStream() { leave(); }
 

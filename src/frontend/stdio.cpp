@@ -15,13 +15,13 @@ class StdioChannel final : public Stdio, Conversation::Channel, net::Stream::Han
   /// Only with this much unread is a client's input left waiting: it may not read until it has written.
   static constexpr std::size_t kMostUnread = 64 * kMiB;
 
-  StdioChannel(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended)
+  StdioChannel(gate::Gate& gate, gate::Service& service, std::size_t max_line, net::Task on_input_ended)
       : on_input_ended_(std::move(on_input_ended)),
         input_(net::open_pipe(gate.loop(), borrowed_input_.copy())),
         output_(net::open_pipe(gate.loop(), borrowed_output_.copy())),
         line_(max_line, gate.budget()),
         look_for_end_(gate.loop(), [this] { look_for_end(); }),
-        conversation_(std::in_place, gate, identity::anonymous(), "stdio",
+        conversation_(std::in_place, gate, service, identity::anonymous(), "stdio",
                       static_cast<Conversation::Channel&>(*this)) {
     output_->pause_reading();
     output_->start(writer_);
@@ -126,8 +126,8 @@ class StdioChannel final : public Stdio, Conversation::Channel, net::Stream::Han
 
 }  // namespace
 
-std::unique_ptr<Stdio> open_stdio(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended) {
-  return std::make_unique<StdioChannel>(gate, max_line, std::move(on_input_ended));
+std::unique_ptr<Stdio> open_stdio(const Route& route, std::size_t max_line, net::Task on_input_ended) {
+  return std::make_unique<StdioChannel>(*route.gate, route.service, max_line, std::move(on_input_ended));
 }
 
 }  // namespace callgate::frontend

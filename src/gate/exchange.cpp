@@ -13,7 +13,8 @@ Exchange::Exchange(Gate& owner, Request&& request, ClientSink* sink)
       reply(sink),
       request_(std::move(request)),
       caller_(request_.caller),
-      address_(request_.address) {
+      address_(request_.address),
+      client_session_(std::move(request_.client_session)) {
   party = {.server = gate.settings().name, .caller = caller_.get(), .address = address_};
 }
 
@@ -38,7 +39,7 @@ std::optional<mcp::Error> Exchange::accept(const mcp::Message& message) {
   auto error = message.error;
   if (!error && info.verb == Verb::post) error = mcp::check_mirror(request_.headers, message);
   if (!error) error = session.identify(request_);
-  party.session = session.session().nonce;
+  party.session = client_session_ ? *client_session_ : session.session().nonce;
   std::string displaced;
   if (!error) error = session.count_session(displaced);
   if (!displaced.empty())
@@ -186,8 +187,11 @@ void Exchange::perform(action::Refund& action) {
 void Exchange::reject(const mcp::Error& error) {
   log::info("refused a message from {} at {} with {} ({}): {}", caller_->name, address_, error.status,
             error.code, error.message);
-  reply.say(error.status, mcp::error_reply(info.id, error),
-            error.status == 401 ? kInvalidTokenChallenge : "");
+  reply.fail(info.id, {.status = error.status,
+                       .message = error.message,
+                       .sent = false,
+                       .code = error.code,
+                       .challenge = std::string(error.status == 401 ? kInvalidTokenChallenge : "")});
 }
 
 void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {

@@ -91,6 +91,7 @@ class Exchange final : public net::Flow,
   Request request_;
   identity::CallerPtr caller_;
   std::string address_;
+  std::optional<std::string> client_session_;
   /// Its views are into the loop's reader, so it is dropped before control goes back to the loop.
   std::optional<mcp::Message> message_;
   Admission admission_{*this, party, gate.settings().terms};

@@ -58,6 +58,7 @@ void Relay::on_head(ReplyHead head) {
   restart_timer();
   note_status(head.status);
   exchange_.observer.on_contact(head.status < 500);
+  if (head.was_turned_away) settle_as_unsent();
   if (head.status >= 400 && !resumes_from_.empty() &&
       answer_for_lost_stream(
           {.message = fmt::format("the server refused to resume its stream with HTTP {}; the "
@@ -127,15 +128,17 @@ void Relay::on_failure(const Failure& failure) {
   fail(failure);
 }
 
+void Relay::settle_as_unsent() {
+  exchange_.settle(std::move(reservation_).refund());
+  if (filter_.followed() != nullptr) exchange_.settle(filter_.followed()->as_unsent());
+  exchange_.observer.on_ending(exchange_.observer.take_owed(), "unsent");
+}
+
 void Relay::fail(const Failure& failure) {
   const auto alive = exchange_.shared_from_this();
   SessionTracker& session = exchange_.session;
   inspector_.cut();
-  if (!failure.sent) {
-    exchange_.settle(std::move(reservation_).refund());
-    if (filter_.followed() != nullptr) exchange_.settle(filter_.followed()->as_unsent());
-    exchange_.observer.on_ending(exchange_.observer.take_owed(), "unsent");
-  }
+  if (!failure.sent) settle_as_unsent();
   // If the server is really gone, the client's attempt to resume brings the error.
   const bool will_resume = failure.interrupted && is_resumable() && session.is_tracked();
   const bool must_answer = inspector_.owes_answer() && !session.is_cancelled() && !will_resume;
@@ -143,11 +146,7 @@ void Relay::fail(const Failure& failure) {
     log::warn("{} failed with {}: {}", exchange_.observer.label(), failure.status, failure.message);
     if (session.is_cancelled()) ending_ = "cancelled";
     session.untrack_request();
-    if (!answer_for_lost_stream(failure)) {
-      exchange_.reply.say(failure.status,
-                          mcp::error_reply(info_.id, {failure.status, failure.code, failure.message}),
-                          failure.challenge);
-    }
+    if (!answer_for_lost_stream(failure)) exchange_.reply.fail(info_.id, failure);
   } else if (!failure.interrupted && info_.is_endless()) {
     log::warn("a stream for {} at {} was ended: {}", exchange_.party.caller->name, exchange_.party.address,
               failure.message);

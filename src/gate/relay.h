@@ -12,8 +12,6 @@ namespace callgate::gate {
 
 class Exchange;
 
-inline constexpr std::string_view kInvalidTokenChallenge = R"(Bearer error="invalid_token")";
-
 /// An exchange from when its message is forwarded. It brings the server's reply to the client, answers for a
 /// server that fails, and settles the reservation by how the call ends.
 class Relay final : UpstreamSink, Inspector::Owner {
@@ -49,6 +47,7 @@ class Relay final : UpstreamSink, Inspector::Owner {
   void on_bad_reply(const Failure& failure) override { on_failure(failure); }
 
   void note_status(int status);
+  void settle_as_unsent();
   std::optional<Failure> translate_session(ReplyHead& head);
   bool answer_for_lost_stream(const Failure& failure);
   void send_list_news();

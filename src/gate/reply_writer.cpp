@@ -47,11 +47,17 @@ void ReplyWriter::send_comment(std::string_view comment) {
   if (!is_paused()) emit(&ClientSink::on_comment, comment);
 }
 
-void ReplyWriter::say(int status, std::string_view message, std::string_view challenge) {
-  ReplyHead head{.status = status, .length = message.size()};
-  if (!challenge.empty()) head.headers.add("WWW-Authenticate", challenge);
-  send_head(std::move(head));
+void ReplyWriter::say(int status, std::string_view message) {
+  send_head({.status = status, .length = message.size()});
   send_message(message, {.name = "message"});
+}
+
+void ReplyWriter::fail(const mcp::Id& id, const Failure& failure) {
+  const std::string message = mcp::error_reply(id, {failure.status, failure.code, failure.message});
+  ReplyHead head{.status = failure.status, .length = message.size(), .was_turned_away = !failure.sent};
+  if (!failure.challenge.empty()) head.headers.add("WWW-Authenticate", failure.challenge);
+  send_head(std::move(head));
+  say(failure.status, message);
 }
 
 void ReplyWriter::cut() {

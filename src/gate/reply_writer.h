@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "callgate/gate/transport.h"
+#include "callgate/gate/upstream.h"
 
 namespace callgate::gate {
 
@@ -24,7 +24,9 @@ class ReplyWriter {
   void send_comment(std::string_view comment);
   /// Sends a message of callgate's own: as the whole reply with `status` if none has begun, else on the
   /// stream.
-  void say(int status, std::string_view message, std::string_view challenge = {});
+  void say(int status, std::string_view message);
+  /// Does the same with the error that stands for `failure`.
+  void fail(const mcp::Id& id, const Failure& failure);
   /// Withdraws a message that is partly sent.
   void cut();
   void end();

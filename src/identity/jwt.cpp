@@ -33,6 +33,8 @@ std::vector<std::string> servers_in_audience(json::Value claim, const Issuer& is
     for (const std::string& accepted : issuer.audiences) {
       if (audience == without_final_slash(accepted)) return {"*"};
     }
+    // The empty name is that of the URL at which all servers are merged.
+    if (path == "/mcp") servers.emplace_back();
   }
   return servers;
 }

@@ -105,6 +105,13 @@ std::string without(std::string_view object, std::initializer_list<std::string_v
   return kept + "}";
 }
 
+std::string with(std::string_view object, std::string_view key, std::string_view value) {
+  std::string all = without(object, {key});
+  all.pop_back();
+  return std::move(
+      all.append(all.size() > 1 ? "," : "").append(quote(key)).append(":").append(value).append("}"));
+}
+
 std::size_t literal_size(std::string_view text) {
   for (std::size_t at = 1; at < text.size(); at += 2) {
     at = text::find_byte(text, at, [](auto c) { return (c == '"') | (c == '\\'); });

@@ -24,10 +24,8 @@ std::string_view sole_member(const std::vector<json::Span>& members, std::string
 }  // namespace
 
 Lists list_asked_by(std::string_view method) {
-  constexpr std::array<std::string_view, kLists.size()> kMethods{"tools/list", "tasks/list", "resources/list",
-                                                                 "resources/templates/list", "prompts/list"};
-  const auto found = std::ranges::find(kMethods, method);
-  return found == kMethods.end() ? Lists() : only(static_cast<List>(found - kMethods.begin()));
+  const auto* found = std::ranges::find(kLists, method, &ListKind::method);
+  return found == kLists.end() ? Lists() : only(found->list);
 }
 
 Lists list_under(std::string_view key) {

@@ -10,7 +10,7 @@ namespace {
 
 std::string decision_object(const Refusal& refusal) {
   json::Members decision;
-  decision.text("id", refusal.decision_id).text("code", refusal.code).text("rule", refusal.rule);
+  decision.text_if_any("id", refusal.decision_id).text("code", refusal.code).text("rule", refusal.rule);
   if (refusal.retry_after_seconds) decision.number("retryAfterSeconds", *refusal.retry_after_seconds);
   return decision.text_if_any("approvalId", refusal.approval_id).object();
 }

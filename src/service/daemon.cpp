@@ -56,6 +56,9 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
       stage_timer_(home(), [this] { check_stage(); }) {
   for (net::Loop& loop : loops_)
     workers_.emplace_back(loop, home(), process_context_, http_shared_, traffic_);
+  std::vector<router::Router*> routers;
+  for (Worker& worker : workers_) routers.push_back(&worker.router());
+  for (router::Router* router : routers) router->join(routers);
   next_worker_ = workers_.begin();
   for (const int signal : {SIGTERM, SIGINT, SIGHUP})
     signals_.emplace_back(home(), signal, [this, signal] { on_signal(signal); });
@@ -122,6 +125,7 @@ void Daemon::start_serving() {
   if (config_->listener && listener_) {
     const std::string origin = config_->listener->origin(listener_->address());
     log::announce(fmt::format("listening on {}/mcp{}", origin, config_->is_single() ? "" : "/NAME"));
+    if (!config_->is_single()) log::announce(fmt::format("all servers together are at {}/mcp", origin));
     if (config_->for_old_clients) log::announce(fmt::format("old-style clients use {}/sse", origin));
     if (config_->servers.empty()) log::warn("{} has no servers yet; add some", source_name_);
     os::tell_supervisor("READY=1\nSTATUS=Listening on " + origin);
@@ -132,7 +136,7 @@ void Daemon::start_serving() {
   if (isatty(STDIN_FILENO) != 0)
     log::announce(
         "waiting for an MCP client's messages on standard input; to serve a URL instead, give --listen");
-  stdio_ = frontend::open_stdio(workers_.front().only_gate(), config_->limits.max_body,
+  stdio_ = frontend::open_stdio(workers_.front().only_route(), config_->limits.max_body,
                                 [this] { enter(Stage::draining); });
   backends_.all().front().server.dedicate([this] { enter(Stage::draining); });
 }

@@ -41,6 +41,11 @@ void Daemon::enter(Stage stage) {
   } else if (stage == Stage::leaving) {
     allowed = 1s;
     if (stdio_) stdio_->close();
+    process_context_.unattended += workers_.size();
+    on_each_worker([this](Worker& worker) {
+      worker.router().close();
+      --process_context_.unattended;
+    });
   } else if (stage == Stage::ending_children) {
     allowed = 3 * net::Child::kGrace;
     for (Backend& backend : backends_.all()) backend.server.close();

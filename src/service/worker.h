@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "backend_set.h"
+#include "callgate/router/router.h"
 
 namespace callgate::service {
 
@@ -35,21 +37,32 @@ class Worker {
   void wind_down(gate::Gate::Stage stage);
 
   [[nodiscard]] gate::LoopContext& loop_context() { return loop_context_; }
-  [[nodiscard]] gate::Gate& only_gate() { return servers_.front().gate; }
+  [[nodiscard]] router::Router& router() { return router_; }
+  [[nodiscard]] const frontend::Route& only_route() const { return servers_.front().route; }
 
  private:
   struct Server {
-    Server(gate::LoopContext& loop_context, BackendLease lease, const config::Server& settings);
+    Server(gate::LoopContext& loop_context, router::Router& router, BackendLease lease,
+           const config::Server& settings);
 
     BackendLease backend;
     std::unique_ptr<gate::Upstream> upstream;
     gate::Gate gate;
+    std::unique_ptr<gate::Service> translator;
     frontend::Route route;
     std::string route_name;
     /// Set once a reload has replaced or removed it: when its calls are given up.
     std::optional<net::Clock::time_point> ends;
   };
 
+  struct Group {
+    Group(router::Router& router, const std::string& name);
+
+    std::unique_ptr<gate::Service> service;
+    frontend::Route route;
+  };
+
+  void adopt_groups(const config::Config& config);
   void disconnect(Server& server, const identity::CallerTest& is_meant);
   void sweep();
 
@@ -57,6 +70,9 @@ class Worker {
   gate::LoopContext loop_context_;
   identity::Authenticator authenticator_;
   std::list<Server> servers_;
+  router::Router router_{loop_context_};
+  /// By name. One that a reload has removed stays while requests refer to it.
+  std::map<std::string, Group> groups_;
   frontend::Site site_;
   std::shared_ptr<const net::TlsIdentity> tls_;
   net::Timer sweep_;

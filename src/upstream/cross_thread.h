@@ -1,7 +1,6 @@
 #pragma once
 
-#include "callgate/gate/upstream.h"
-#include "callgate/net/loop.h"
+#include "callgate/gate/cross_thread.h"
 
 namespace callgate::upstream {
 
@@ -11,7 +10,13 @@ class CrossThreadUpstream final : public gate::Upstream {
   CrossThreadUpstream(net::Loop& here, net::Loop& home, gate::Upstream& upstream)
       : here_(here), home_(home), upstream_(upstream) {}
 
-  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override;
+  [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override {
+    if (&here_ == &home_) return upstream_.send(std::move(judged), sink);
+    return gate::cross_thread(
+        here_.mailbox(), home_.mailbox(), sink,
+        [&upstream = upstream_, judged = std::make_shared<gate::Judged>(std::move(judged))](
+            gate::UpstreamSink& far) { return upstream.send(std::move(*judged), far); });
+  }
   [[nodiscard]] bool takes_equal_ids() const override { return upstream_.takes_equal_ids(); }
 
  private:

@@ -44,6 +44,11 @@ bool says_session_is_lost(std::string_view body) {
              has);
 }
 
+/// A 404 under the request's own id may be a tool's way of saying that it found nothing, after it ran.
+bool is_about_session(std::string_view body, const mcp::Id& request) {
+  return !request || !mcp::Outline::of(body).has_id(request) || says_session_is_lost(body);
+}
+
 /// Cookies, CORS grants and the like are about the server's origin, not ours.
 bool is_for_client(std::string_view name) {
   return text::iequals(name, "Retry-After") || text::iequals(name, "Allow") ||
@@ -94,6 +99,7 @@ class HttpUpstream::Exchange final : public net::Flow,
  private:
   struct Refusal {
     gate::ReplyHead head;
+    mcp::Id request;
     std::string body;
   };
 
@@ -194,8 +200,9 @@ class HttpUpstream::Exchange final : public net::Flow,
       return;
     }
     note_cookies(head.headers);
-    const bool may_have_lost_session =
-        head.status == 400 && judged_->request().session && judged_->request().verb == Verb::post;
+    const bool may_have_lost_session = (head.status == 400 || head.status == 404) &&
+                                       judged_->request().session && judged_->request().verb == Verb::post;
+    const mcp::Id id = may_have_lost_session ? judged_->id() : mcp::Id();
     // The request can no longer be redirected, and a stream may last for days.
     judged_.reset();
     clear(head_, 0);
@@ -212,20 +219,23 @@ class HttpUpstream::Exchange final : public net::Flow,
       events_.emplace();
       reply.length.reset();
     } else if (may_have_lost_session) {
-      refusal_ = std::make_unique<Refusal>(Refusal{std::move(reply)});
+      refusal_ = std::make_unique<Refusal>(Refusal{std::move(reply), id});
       return;
     }
     sink_->on_head(std::move(reply));
   }
 
-  /// Gives the head of a 400 once its body shows whether it stands for a 404, on which clients open a new
-  /// session.
+  /// Gives the head of a 400 or 404 once its body shows whether the session is lost. Clients open a new one
+  /// on a 404.
   void read_refusal(std::string_view piece, bool last) {
     refusal_->body += piece;
     if (!last && refusal_->body.size() < 4 * kKiB) return;
     const auto refusal = std::move(refusal_);
-    if (says_session_is_lost(refusal->body)) refusal->head.status = 404;
-    sink_->on_head(std::move(refusal->head));
+    gate::ReplyHead& head = refusal->head;
+    head.was_turned_away = head.status == 404 ? is_about_session(refusal->body, refusal->request)
+                                              : says_session_is_lost(refusal->body);
+    if (head.was_turned_away) head.status = 404;
+    sink_->on_head(std::move(head));
     if (sink_ != nullptr) on_body(refusal->body, last);
   }
 

@@ -31,7 +31,7 @@ class OneChannel : public ::testing::Test, Conversation::Channel {
   net::Loop loop;
   testing::Server server;
   testing::RunningGate running{loop, server, "default: deny\ntools: {read: {}}"};
-  Conversation conversation{running.gate, identity::anonymous(), "stdio", *this};
+  Conversation conversation{running.gate, running.gate, identity::anonymous(), "stdio", *this};
 
  private:
   void say(std::string_view message) override { heard.emplace_back(message); }

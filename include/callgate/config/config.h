@@ -17,6 +17,7 @@
 #include "callgate/net/http_server.h"
 #include "callgate/net/listener.h"
 #include "callgate/os/log.h"
+#include "callgate/router/group.h"
 #include "callgate/upstream/server.h"
 
 namespace callgate::config {
@@ -59,6 +60,8 @@ struct Server {
   PolicyPtr policy;
   gate::Settings gate;
   frontend::Access access;
+  /// A client without sessions is translated for, and not left to fall back by itself.
+  bool translates = false;
   upstream::Settings upstream;
   /// How to find its sign-in, if it may have one.
   std::optional<oauth::BearerSettings> bearer;
@@ -91,6 +94,8 @@ struct Config {
   net::HttpLimits limits;
   std::optional<Admin> admin;
   std::vector<Server> servers;
+  /// The first is that of all servers. The single-server form has none.
+  std::vector<router::GroupSettings> groups;
 
   std::string state_dir;
   os::ProtectedPaths protected_paths;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -24,15 +25,19 @@ struct Access {
   std::size_t max_requests = 0;
 };
 
-/// One server, as one loop serves it.
+/// What one URL leads to, as one loop serves it: a server, or a group of them.
 struct Route {
-  gate::Gate& gate;
-  OldStreams& old_streams;
+  gate::Service& service;
+  /// These two are null for a group, which is served by Streamable HTTP alone.
+  gate::Gate* gate;
+  OldStreams* old_streams;
   /// Those open on all loops.
   std::shared_ptr<std::atomic<std::size_t>> requests;
   /// The console shows that count, so it is kept even with no cap on it.
   bool is_watched;
   Access access;
+  /// For a group, whether the caller may use any of its servers.
+  std::function<bool(const identity::CallerPtr&)> admits;
   /// Requests on this loop that refer to it.
   std::size_t users = 0;
 };
@@ -50,8 +55,10 @@ struct Site {
   identity::Authenticator& authenticator;
   Traffic& traffic;
   std::shared_ptr<RequestPolicy> request_policy;
-  /// By the name in the path, which is empty in the single-server form.
+  /// By the name in the path. The empty one is the single server, or else the group of all.
   std::map<std::string, Route*, std::less<>> routes;
+
+  [[nodiscard]] bool is_single() const { return routes.at("")->gate != nullptr; }
 };
 
 }  // namespace callgate::frontend

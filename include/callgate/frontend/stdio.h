@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "callgate/gate/gate.h"
+#include "callgate/frontend/site.h"
 
 namespace callgate::frontend {
 
@@ -19,6 +19,6 @@ class Stdio {
 };
 
 /// `on_input_ended` is called when the client has closed either stream.
-std::unique_ptr<Stdio> open_stdio(gate::Gate& gate, std::size_t max_line, net::Task on_input_ended);
+std::unique_ptr<Stdio> open_stdio(const Route& route, std::size_t max_line, net::Task on_input_ended);
 
 }  // namespace callgate::frontend

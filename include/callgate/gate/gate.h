@@ -57,7 +57,7 @@ class ListWatcher : public Linked<ListWatcher> {
 class Exchange;
 
 /// Judges every message between clients and one server, on one loop.
-class Gate {
+class Gate final : public Service {
  public:
   /// A gate only moves on through these. Each ends what it names, both under way and to come.
   enum class Stage : std::uint8_t {
@@ -69,12 +69,10 @@ class Gate {
 
   Gate(LoopContext& context, Shared& shared, Settings settings, std::shared_ptr<const policy::Policy> policy,
        Upstream& upstream);
-  ~Gate();
+  ~Gate() override;
 
-  /// Starts an exchange. Dropping the flow says that the client has left.
-  [[nodiscard]] net::FlowPtr submit(Request&& request, ClientSink& sink);
-  /// Starts an exchange whose reply nobody wants.
-  void submit_unattended(Request request);
+  [[nodiscard]] net::FlowPtr submit(Request&& request, ClientSink& sink) override;
+  void submit_unattended(Request request) override;
 
   /// Tells the watcher until it is destroyed.
   void watch_list(ListWatcher& watcher) { watchers_.push_back(watcher); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,11 +14,14 @@
 #include "callgate/base/url.h"
 #include "callgate/identity/caller.h"
 #include "callgate/mcp/sse.h"
+#include "callgate/net/flow.h"
 #include "callgate/os/spawn.h"
 
 /// What passes through the gate, on any transport: one request, and a reply of any number of messages.
 /// The shape is Streamable HTTP's, the richest; other transports adapt to it.
 namespace callgate::gate {
+
+inline constexpr std::string_view kInvalidTokenChallenge = R"(Bearer error="invalid_token")";
 
 enum class Verb : std::uint8_t {
   post,    ///< carries one message
@@ -51,12 +55,21 @@ struct Request {
   bool has_mirror = true;
   /// The frontend knows that the client takes forms, where no session may say so.
   bool can_elicit = false;
+  /// Set where `session` is one that callgate opened for the client: the nonce of the client's own, which
+  /// counters and records go by. It is empty for a client without sessions.
+  std::optional<std::string> client_session;
   /// Where no connection waits for the answer: what counts it against its caller and its server meanwhile.
   std::shared_ptr<const void> claims;
   /// Set by the gate on `initialize`: sessions that look idle to the server, and must not give way to this
   /// one.
   std::vector<std::string> waiting_sessions;
 };
+
+/// One of a server's open requests, for as long as it is held.
+struct Vacate {
+  void operator()(std::atomic<std::size_t>* requests) const { --*requests; }
+};
+using Occupancy = std::unique_ptr<std::atomic<std::size_t>, Vacate>;
 
 enum class Body : std::uint8_t {
   json,    ///< one message, or nothing
@@ -73,6 +86,8 @@ struct ReplyHead {
   Headers headers;
   /// Nothing but the connection's end may frame it, so a cut would look like its end.
   bool may_end_at_close = false;
+  /// The request was turned away before anything could act on it, so it may be sent again.
+  bool was_turned_away = false;
 };
 
 /// Receives a reply: on_head(), then messages, then on_end(). Any of them may come before the call that
@@ -100,6 +115,16 @@ class ClientSink : public ReplySink {
 
  protected:
   ~ClientSink() = default;
+};
+
+/// What a frontend hands its requests to: a gate, or something that stands before gates.
+class Service {
+ public:
+  virtual ~Service() = default;
+  /// Starts an exchange. Dropping the flow says that the client has left.
+  [[nodiscard]] virtual net::FlowPtr submit(Request&& request, ClientSink& sink) = 0;
+  /// Starts an exchange whose reply nobody wants.
+  virtual void submit_unattended(Request request) = 0;
 };
 
 }  // namespace callgate::gate

@@ -36,6 +36,9 @@ std::string splice(std::string_view text, std::vector<Edit> edits);
 /// An object without its members of these keys.
 std::string without(std::string_view object, std::initializer_list<std::string_view> keys);
 
+/// An object in which `key` has this value, given as JSON text. What is no object counts as an empty one.
+std::string with(std::string_view object, std::string_view key, std::string_view value);
+
 /// The length of the string literal that `text` starts with.
 std::size_t literal_size(std::string_view text);
 

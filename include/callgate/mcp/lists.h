@@ -15,15 +15,21 @@ enum class List : std::uint8_t { tools, tasks, resources, templates, prompts };
 
 struct ListKind {
   List list;
+  std::string_view method;
   /// The result's key for it, and each entry's key for what it is judged by.
   std::string_view key;
   std::string_view name_key;
 };
-inline constexpr std::array kLists{ListKind{List::tools, "tools", "name"},
-                                   ListKind{List::tasks, "tasks", "taskId"},
-                                   ListKind{List::resources, "resources", "uri"},
-                                   ListKind{List::templates, "resourceTemplates", "uriTemplate"},
-                                   ListKind{List::prompts, "prompts", "name"}};
+inline constexpr std::array kLists{
+    ListKind{List::tools, "tools/list", "tools", "name"},
+    ListKind{List::tasks, "tasks/list", "tasks", "taskId"},
+    ListKind{List::resources, "resources/list", "resources", "uri"},
+    ListKind{List::templates, "resources/templates/list", "resourceTemplates", "uriTemplate"},
+    ListKind{List::prompts, "prompts/list", "prompts", "name"}};
+
+constexpr const ListKind& kind_of(List list) {
+  return kLists.at(static_cast<std::size_t>(list));
+}
 
 using Lists = std::bitset<kLists.size()>;
 

@@ -16,6 +16,7 @@ inline constexpr int kMethodNotFound = -32601;
 inline constexpr int kInvalidParams = -32602;
 inline constexpr int kInternalError = -32603;
 inline constexpr int kHeaderMismatch = -32020;
+inline constexpr int kMissingCapability = -32021;
 inline constexpr int kUnsupportedVersion = -32022;
 /// callgate's own, outside the range that JSON-RPC reserves.
 inline constexpr int kRefusedByPolicy = -31001;

@@ -1,26 +1,23 @@
-#include "cross_thread.h"
+#include "callgate/gate/cross_thread.h"
 
 #include <atomic>
 
-namespace callgate::upstream {
+namespace callgate::gate {
 namespace {
 
 /// An exchange between two threads. It is a flow on the near one and a sink on the far one.
 class CrossThreadExchange final : public net::Flow,
                                   public std::enable_shared_from_this<CrossThreadExchange>,
-                                  gate::UpstreamSink {
+                                  UpstreamSink {
  public:
   /// With this much on its way, the far side waits, whether or not the near one has asked yet.
   static constexpr std::size_t kMostUnderWay = kMiB;
 
-  CrossThreadExchange(net::Mailbox near, net::Mailbox far, gate::UpstreamSink& sink)
+  CrossThreadExchange(net::Mailbox near, net::Mailbox far, ReplySink& sink)
       : near_(std::move(near)), far_(std::move(far)), sink_(&sink) {}
 
-  void start(gate::Upstream& upstream, gate::Judged judged) {
-    far_.post(
-        [self = shared_from_this(), &upstream, judged = std::make_shared<gate::Judged>(std::move(judged))] {
-          self->flow_ = upstream.send(std::move(*judged), *self);
-        });
+  void start(StartExchange start) {
+    far_.post([self = shared_from_this(), start = std::move(start)] { self->flow_ = start(*self); });
   }
 
   void pause() override {
@@ -57,41 +54,39 @@ class CrossThreadExchange final : public net::Flow,
     });
   }
 
-  void on_head(gate::ReplyHead head) override {
-    tell(0, [head = std::move(head)](gate::UpstreamSink& sink) { sink.on_head(head); });
+  void on_head(ReplyHead head) override {
+    tell(0, [head = std::move(head)](ReplySink& sink) { sink.on_head(head); });
   }
   void on_piece(std::string_view piece) override {
-    tell(piece.size(), [piece = std::string(piece)](gate::UpstreamSink& sink) { sink.on_piece(piece); });
+    tell(piece.size(), [piece = std::string(piece)](ReplySink& sink) { sink.on_piece(piece); });
   }
   void on_message(std::string_view rest, const mcp::EventFields& fields) override {
-    tell(rest.size(),
-         [rest = std::string(rest), fields](gate::UpstreamSink& sink) { sink.on_message(rest, fields); });
+    tell(rest.size(), [rest = std::string(rest), fields](ReplySink& sink) { sink.on_message(rest, fields); });
   }
   void on_comment(std::string_view comment) override {
-    tell(0, [comment = std::string(comment)](gate::UpstreamSink& sink) { sink.on_comment(comment); });
+    tell(0, [comment = std::string(comment)](ReplySink& sink) { sink.on_comment(comment); });
   }
   void on_end() override {
-    tell(0, [](gate::UpstreamSink& sink) { sink.on_end(); });
+    tell(0, [](ReplySink& sink) { sink.on_end(); });
   }
-  void on_failure(const gate::Failure& failure) override {
-    tell(0, [failure](gate::UpstreamSink& sink) { sink.on_failure(failure); });
+  void on_failure(const Failure& failure) override {
+    tell(0, [failure](ReplySink& sink) { dynamic_cast<UpstreamSink&>(sink).on_failure(failure); });
   }
 
   net::Mailbox near_;
   net::Mailbox far_;
-  gate::UpstreamSink* sink_;  ///< the near thread's
-  net::FlowPtr flow_;         ///< the far thread's
+  ReplySink* sink_;    ///< the near thread's
+  net::FlowPtr flow_;  ///< the far thread's
   std::atomic<bool> paused_{false};
   std::atomic<std::size_t> under_way_{0};
 };
 
 }  // namespace
 
-net::FlowPtr CrossThreadUpstream::send(gate::Judged&& judged, gate::UpstreamSink& sink) {
-  if (&here_ == &home_) return upstream_.send(std::move(judged), sink);
-  auto exchange = std::make_shared<CrossThreadExchange>(here_.mailbox(), home_.mailbox(), sink);
-  exchange->start(upstream_, std::move(judged));
+net::FlowPtr cross_thread(net::Mailbox near, net::Mailbox far, ReplySink& sink, StartExchange start) {
+  auto exchange = std::make_shared<CrossThreadExchange>(std::move(near), std::move(far), sink);
+  exchange->start(std::move(start));
   return net::FlowPtr(std::move(exchange));
 }
 
-}  // namespace callgate::upstream
+}  // namespace callgate::gate

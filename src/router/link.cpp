@@ -1,0 +1,193 @@
+#include "link.h"
+
+#include <fmt/core.h>
+
+#include "callgate/json/spans.h"
+#include "callgate/mcp/methods.h"
+#include "callgate/mcp/mirror.h"
+
+namespace callgate::router {
+namespace {
+
+/// Takes a call to its server once the link is ready, and once more if the server had lost the session.
+class Delivery final : public Stage {
+ public:
+  Delivery(Link& link, Call call, Receiver& receiver)
+      : Stage(receiver),
+        link_(link),
+        call_(std::move(call)),
+        opened_(link.loop(), [this] { on_opened(); }),
+        listed_(link.loop(), [this] { start(); }) {}
+
+  void start() {
+    if (!link_.is_ready()) {
+      link_.await(opened_);
+    } else if (needs_tools() && !std::exchange(has_asked_for_tools_, true)) {
+      link_.listing(mcp::List::tools).await(listed_);
+    } else if (link_.client().profile.is_stateless() == link_.has_session()) {
+      follow(link_.has_session() ? HeldCall::send(link_, call_, *this)
+                                 : AskingCall::send(link_, call_, *this));
+    } else {
+      follow(link_.post(call_, call_, *this));
+    }
+  }
+
+ private:
+  /// Only a tool's schema says which of its arguments must be repeated in headers.
+  [[nodiscard]] bool needs_tools() const {
+    return !link_.has_session() && !call_.has_mirror && call_.method == "tools/call" &&
+           link_.gate() != nullptr && link_.gate()->upstream().reads_mirror() &&
+           !link_.listing(mcp::List::tools).is_known();
+  }
+
+  void on_opened() {
+    if (opened_.value) {
+      respond(*opened_.value);
+    } else {
+      start();
+    }
+  }
+
+  void on_message(Message message) override {
+    if (message.method.ends_with("/list_changed")) link_.forget_lists();
+    Stage::on_message(std::move(message));
+  }
+
+  void on_response(Response response) override {
+    if (response.status != 404 || !response.was_turned_away || std::exchange(was_repeated_, true)) {
+      respond(std::move(response));
+      return;
+    }
+    follow({});
+    start();
+  }
+
+  void cancel() override {
+    opened_.cancel();
+    listed_.cancel();
+    Stage::cancel();
+  }
+
+  Link& link_;
+  Call call_;
+  Link::OpenWaiter opened_;
+  Listing::EntriesWaiter listed_;
+  bool has_asked_for_tools_ = false;
+  bool was_repeated_ = false;
+};
+
+/// The router writes these itself, for the server's revision.
+bool is_routers_header(std::string_view name) {
+  return text::istarts_with(name, "Mcp-") || text::iequals(name, "Accept") ||
+         text::iequals(name, "Content-Type") || text::iequals(name, mcp::kLastEventHeader);
+}
+
+bool has_header(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::any_of(names, [name](const std::string& each) { return text::iequals(each, name); });
+}
+
+}  // namespace
+
+net::FlowPtr Link::send(Call call, Receiver& receiver) {
+  return start<Delivery>(*this, std::move(call), receiver);
+}
+
+net::FlowPtr Link::post(const Message& message, const Call& call, Receiver& receiver) {
+  gate::Request request = request_to(gate::Verb::post, call.sender);
+  request.body = message.text();
+  // The gate's copy exists for as long as the call's own, which may have to be sent again.
+  request.lease = Lease(context_.process.budget);
+  request.lease.account_for(request.body.size());
+  request.has_mirror = call.has_mirror && version_ == mcp::kFirstStateless;
+  if (version_ == mcp::kFirstStateless) add_mirror(request.headers, message, call);
+  return net::FlowPtr(std::make_shared<ReplyReader>(*this, std::move(request), message.id, receiver));
+}
+
+net::FlowPtr Link::listen(Receiver& receiver) {
+  return net::FlowPtr(
+      std::make_shared<ReplyReader>(*this, request_to(gate::Verb::listen), mcp::Id(), receiver));
+}
+
+void Link::tell(std::string message) {
+  if (!has_session() || gate() == nullptr) return;
+  gate::Request request = request_to(gate::Verb::post);
+  request.body = std::move(message);
+  gate()->submit_unattended(std::move(request));
+}
+
+void Link::answer(const mcp::Id& question, Response response) {
+  const auto asker =
+      std::ranges::find_if(asking_calls, [&](const AskingCall& call) { return call.has_asked(question); });
+  if (asker != asking_calls.end()) {
+    asker->take_answer(question, std::move(response));
+  } else {
+    tell(response.text(question));
+  }
+}
+
+void Link::refuse(const Message& question) {
+  answer(question.id, Response::of({200, mcp::kMethodNotFound, "the client cannot take this request"}));
+}
+
+gate::Request Link::request_to(gate::Verb verb, const Sender& sender) const {
+  gate::Request request{.verb = verb,
+                        .caller = sender.caller,
+                        .address = sender.address,
+                        .has_mirror = false,
+                        .client_session = client_.session};
+  Headers& headers = request.headers;
+  headers.add("Accept", verb == gate::Verb::listen ? "text/event-stream" : mcp::kJsonOrEvents);
+  if (verb == gate::Verb::post) headers.add("Content-Type", "application/json");
+  if (!version_.empty()) headers.add(mcp::kVersionHeader, version_);
+  for (const auto [name, value] : sender.headers) {
+    const bool is_anothers =
+        has_header(client_.group->private_headers, name) && !has_header(server_->passed_headers, name);
+    if (!is_routers_header(name) && !is_anothers) headers.add(name, value);
+  }
+  if (session_.empty()) {
+    // A server may speak `initialize` and yet keep no session, whose id would say this.
+    request.can_elicit = client_.can_elicit;
+  } else {
+    request.session = session_;
+  }
+  return request;
+}
+
+void Link::add_mirror(Headers& headers, const Message& message, const Call& call) {
+  headers.add(mcp::kMethodHeader, message.method);
+  if (const auto key = mcp::look_up_method(message.method).name_key; !key.empty())
+    headers.add(mcp::kNameHeader,
+                mcp::encode_header_value(json::unquote(json::find_span(message.params, {key}))));
+  if (message.method != "tools/call") return;
+  if (!call.has_mirror) {
+    listing(mcp::List::tools).add_param_headers(headers, message.params);
+    return;
+  }
+  for (const auto [name, value] : call.sender.headers) {
+    if (text::istarts_with(name, mcp::kParamHeaderPrefix)) headers.add(name, value);
+  }
+}
+
+Response Link::unavailable() const {
+  return Response::of(
+      {503, mcp::kInternalError, fmt::format("the server {} is no longer offered to you", server_->name)});
+}
+
+/// No client would choose such an id.
+mcp::Id Link::new_id() const {
+  return mcp::Id::from_text(json::quote("callgate-" + context_.recorder.new_id()));
+}
+
+Listing& Link::listing(mcp::List list) {
+  auto& listing = listings_.at(static_cast<std::size_t>(list));
+  if (!listing) listing = std::make_unique<Listing>(*this, mcp::kind_of(list));
+  return *listing;
+}
+
+void Link::forget_lists() {
+  for (const auto& listing : listings_) {
+    if (listing) listing->forget();
+  }
+}
+
+}  // namespace callgate::router

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "asking_call.h"
+#include "callgate/router/revisions.h"
+#include "held_call.h"
+#include "listing.h"
+#include "news.h"
+#include "own_call.h"
+#include "server.h"
+
+namespace callgate::router {
+
+/// What all of one client's links know of it.
+struct ClientState {
+  Profile profile;
+  /// The profile says that it takes forms.
+  bool can_elicit = false;
+  /// The nonce of its session, or empty.
+  std::string session;
+  /// That of its latest request, for what callgate sends in its name.
+  Sender sender;
+  /// The least severe that it has asked for, or empty.
+  std::string log_level;
+  std::shared_ptr<const Group> group;
+};
+
+/// One client's way to one server's gate. It finds out which revision the server speaks when it is first
+/// needed, keeps a session if the server wants one, and opens another when that is lost. It judges nothing:
+/// all that it sends passes the gate like any client's message.
+///
+/// link.cpp has the sending, and link_open.cpp the handshake.
+class Link {
+ public:
+  /// It is woken with the reason if the link cannot be opened.
+  using OpenWaiter = Waiter<std::optional<Response>>;
+
+  Link(gate::LoopContext& context, std::shared_ptr<Server> server, const ClientState& client)
+      : context_(context), server_(std::move(server)), client_(client) {}
+
+  /// Sends a request in the client's revision, whichever the server speaks. Like post(), it calls the
+  /// receiver only later.
+  [[nodiscard]] net::FlowPtr send(Call call, Receiver& receiver);
+  /// Sends `message` now and as it is, for the sender of `call`.
+  [[nodiscard]] net::FlowPtr post(const Message& message, const Call& call, Receiver& receiver);
+  [[nodiscard]] net::FlowPtr listen(Receiver& receiver);
+  /// Sends a message whose reply nobody wants, if there is a session to send it in.
+  void tell(std::string message);
+  /// Takes the client's answer to a question that came through this link.
+  void answer(const mcp::Id& question, Response response);
+
+  /// Answers a question that no client will see.
+  void refuse(const Message& question);
+
+  void await(OpenWaiter& waiter);
+  /// Tries only `server/discover` from now on.
+  void rule_out_sessions() { may_initialize_ = false; }
+  /// Takes the next step toward being ready, if it has begun to open.
+  void prepare();
+  /// Ends the session. A link that is not allowed sends nothing until it is allowed again.
+  void allow(bool is_allowed);
+
+  // A ReplyReader reports these, with the epoch in which it began.
+  void on_session_id(std::size_t epoch, const std::string& id);
+  void on_refused(std::size_t epoch, const Response& response);
+  /// The server has forgotten the session.
+  void reset();
+
+  [[nodiscard]] bool is_ready() const {
+    return is_open() && !handshake_.is_under_way() && !news.is_connecting();
+  }
+  [[nodiscard]] bool is_open() const { return state_ > State::opening; }
+  [[nodiscard]] bool has_session() const { return state_ == State::session; }
+  [[nodiscard]] bool is_allowed() const { return is_allowed_; }
+  /// It counts the sessions so far.
+  [[nodiscard]] std::size_t epoch() const { return epoch_; }
+  /// The result of `initialize` or `server/discover`.
+  [[nodiscard]] const std::string& offer() const { return offer_; }
+  [[nodiscard]] bool offers(std::string_view capability) const;
+
+  /// It is null if the client may not use the server, and unavailable() then says so.
+  [[nodiscard]] gate::Gate* gate() const { return is_allowed_ ? server_->gate : nullptr; }
+  [[nodiscard]] Response unavailable() const;
+  [[nodiscard]] gate::Request request_to(gate::Verb verb) const { return request_to(verb, client_.sender); }
+  [[nodiscard]] mcp::Id new_id() const;
+  [[nodiscard]] Listing& listing(mcp::List list);
+  /// What was listed before no longer holds.
+  void forget_lists();
+
+  [[nodiscard]] Server& server() const { return *server_; }
+  [[nodiscard]] const ClientState& client() const { return client_; }
+  [[nodiscard]] gate::LoopContext& context() const { return context_; }
+  [[nodiscard]] net::Loop& loop() const { return context_.loop; }
+
+ private:
+  enum class State : std::uint8_t { closed, opening, session, stateless };
+
+  [[nodiscard]] gate::Request request_to(gate::Verb verb, const Sender& sender) const;
+  void add_mirror(Headers& headers, const Message& message, const Call& call);
+  void discover(bool is_last_try, std::optional<Response> refusal);
+  void initialize();
+  void fail(Response failure);
+
+  gate::LoopContext& context_;
+  std::shared_ptr<Server> server_;
+  const ClientState& client_;
+  State state_ = State::closed;
+  std::size_t epoch_ = 0;
+  std::string session_;
+  std::string version_;
+  std::string offer_;
+  /// The one that the server was last told.
+  std::string log_level_;
+  List<OpenWaiter> waiters_;
+  OwnCall handshake_{*this};
+  std::array<std::unique_ptr<Listing>, mcp::kLists.size()> listings_;
+  bool is_allowed_ = true;
+  bool may_initialize_ = true;
+
+ public:
+  News news{*this};
+  /// Calls of a client without sessions that are under way in the server's session, the latest last.
+  List<HeldCall> held_calls;
+  /// Calls of a client with a session that wait for its answers.
+  List<AskingCall> asking_calls;
+};
+
+}  // namespace callgate::router

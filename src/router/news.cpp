@@ -1,0 +1,137 @@
+#include "news.h"
+
+#include <algorithm>
+
+#include "callgate/json/spans.h"
+#include "link.h"
+
+namespace callgate::router {
+
+std::string_view change_of(mcp::List list) {
+  switch (list) {
+    case mcp::List::tools: return "notifications/tools/list_changed";
+    case mcp::List::prompts: return "notifications/prompts/list_changed";
+    case mcp::List::resources:
+    case mcp::List::templates: return "notifications/resources/list_changed";
+    case mcp::List::tasks: break;
+  }
+  return {};
+}
+
+News::News(Link& link)
+    : link_(link),
+      connecting_(link.loop(), [this] { link_.prepare(); }),
+      reopen_(link.loop(), [this] { connect(); }) {}
+
+void News::add(Watch& watch) {
+  watches_.push_back(watch);
+  connect();
+  for (Message& question : std::exchange(unheard_, {})) dispatch(std::move(question));
+}
+
+/// A child's questions come with its calls, and a stream would keep it from ever counting as idle.
+bool News::wants_stream() const {
+  if (!link_.has_session() || link_.gate() == nullptr || has_no_stream_) return false;
+  return is_watched() || (link_.client().profile.is_stateless() && link_.gate()->upstream().reads_mirror());
+}
+
+void News::connect() {
+  if (!wants_stream()) {
+    stream_.reset();
+  } else if (!stream_ && !reopen_.is_set() && link_.is_ready()) {
+    stream_ = link_.listen(*this);
+    if (!has_streamed_ && back_off_.is_reset()) connecting_.set(kConnectTime);
+  }
+}
+
+void News::on_stream() {
+  has_streamed_ = true;
+  streaming_since_ = link_.loop().now();
+  connecting_.cancel();
+  link_.prepare();
+}
+
+void News::on_response(Response response) {
+  const int status = response.status;
+  stream_.reset();
+  connecting_.cancel();
+  // Some servers say 404 to a GET because they have no stream at all.
+  if (has_streamed_ && (status == 404 || status == 400)) {
+    link_.reset();
+    return;
+  }
+  has_no_stream_ = !has_streamed_ && status < 500 && status != 409 && status != 429;
+  if (status < 300 && link_.loop().now() - streaming_since_ > kConnectTime) back_off_.reset();
+  reopen_.set(back_off_.next());
+  link_.prepare();
+}
+
+void News::disconnect() {
+  stream_.reset();
+  connecting_.cancel();
+  reopen_.cancel();
+  back_off_.reset();
+  unheard_.clear();
+  has_streamed_ = has_no_stream_ = false;
+  for (Watch& watch : watches_) watch.restart();
+}
+
+void News::dispatch(Message message) {
+  if (message.id) {
+    dispatch_question(std::move(message));
+    return;
+  }
+  if (message.method.ends_with("/list_changed")) link_.forget_lists();
+  if (message.method == "notifications/cancelled") {
+    for (HeldCall& call : link_.held_calls) call.withdraw(message);
+  }
+  // A client with a session has one stream, however many of its watches want the message.
+  const bool has_session = !link_.client().profile.is_stateless();
+  bool was_heard = false;
+  for_each<Watch>(watches_, [&](Watch& watch) {
+    if (watch.topics().include(message) && !(has_session && std::exchange(was_heard, true)))
+      watch.tell(message);
+  });
+  // Such a server does not say which call a log or progress is of.
+  if (!has_session && !message.method.ends_with("/list_changed")) {
+    for_each<HeldCall>(link_.held_calls, [&](HeldCall& call) { call.overhear(message); });
+  }
+}
+
+void News::dispatch_question(Message question) {
+  const auto listener = std::ranges::find_if(watches_, [](const Watch& watch) { return watch.topics().all; });
+  auto& calls = link_.held_calls;
+  const auto latest = std::find_if(calls.rbegin(), calls.rend(), std::mem_fn(&HeldCall::can_ask));
+  const Profile& profile = link_.client().profile;
+  if (question.method == "ping") {
+    link_.tell(Response{"{}"}.text(question.id));
+  } else if (listener != watches_.end()) {
+    listener->tell(question);
+  } else if (latest != calls.rend() && profile.can_answer(question)) {
+    latest->ask(std::move(question));
+  } else if (!profile.is_stateless() && unheard_.size() < kMostUnheard &&
+             question.params.size() <= Lease::kFree) {
+    unheard_.push_back(std::move(question));
+  } else {
+    link_.refuse(question);
+  }
+}
+
+void News::announce(mcp::List list) {
+  const Message change{.method = std::string(change_of(list))};
+  if (change.method.empty()) return;
+  for_each<Watch>(watches_, [&change](Watch& watch) {
+    if (watch.topics().include(change)) watch.tell(change);
+  });
+}
+
+bool News::is_watched() const {
+  return !watches_.empty();
+}
+
+bool News::is_subscribed_to(std::string_view uri) const {
+  return std::ranges::any_of(watches_,
+                             [uri](const Watch& watch) { return text::is_among(uri, watch.topics().uris); });
+}
+
+}  // namespace callgate::router

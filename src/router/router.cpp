@@ -1,0 +1,155 @@
+#include "callgate/router/router.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core.h"
+#include "translator.h"
+
+namespace callgate::router {
+namespace {
+
+class MergedUrl final : public gate::Service {
+ public:
+  MergedUrl(Router::Core& core, std::string route) : core_(core), route_(std::move(route)) {}
+
+  net::FlowPtr submit(gate::Request&& request, gate::ClientSink& sink) override {
+    return core_.submit(route_, std::move(request), sink);
+  }
+  void submit_unattended(gate::Request request) override {
+    core_.submit_unattended(route_, std::move(request));
+  }
+
+ private:
+  Router::Core& core_;
+  std::string route_;
+};
+
+std::shared_ptr<const Group> make_group(Group group) {
+  const gate::Settings usual;
+  group.sessions_per_caller = usual.sessions_per_caller;
+  group.idle_timeout = group.servers.empty() ? usual.idle_timeout : Duration();
+  group.signature = group.searches ? "search\n" : "";
+  for (const auto& server : group.servers) {
+    const gate::Settings& settings = server->gate->settings();
+    group.sessions_per_caller = settings.sessions_per_caller;
+    group.idle_timeout = std::max(group.idle_timeout, settings.idle_timeout);
+    group.signature += fmt::format("{} {} {}\n", server->name, server->gate->policy()->listing_hash,
+                                   text::join(server->roles, " "));
+    if (group.merges) std::ranges::copy(server->passed_headers, std::back_inserter(group.private_headers));
+  }
+  return std::make_shared<const Group>(std::move(group));
+}
+
+Response withdrawn() {
+  Response response =
+      Response::of({401, mcp::kInternalError, "your access was withdrawn; the call may or may not have run"});
+  response.headers.add("WWW-Authenticate", gate::kInvalidTokenChallenge);
+  return response;
+}
+
+Response shutting_down() {
+  return Response::of({503, mcp::kInternalError,
+                       "shutting down before the server answered; the call may or may not have run"});
+}
+
+}  // namespace
+
+Router::Router(gate::LoopContext& context) : core_(std::make_unique<Core>(context)) {}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
+Router::~Router() {
+  // It is too late to send anything.
+  for (const auto& [name, server] : core_->servers_) server->gate = nullptr;
+  close();
+  for (const auto& [name, server] : core_->servers_)
+    for_each<ReplyReader>(server->lingering, std::mem_fn(&ReplyReader::close));
+}
+
+void Router::join(const std::vector<Router*>& all) {
+  core_->peers_.clear();
+  for (Router* each : all) core_->peers_.push_back(each->core_.get());
+}
+
+void Router::adopt(std::span<const ServerEntry> servers, std::span<const GroupSettings> groups) {
+  auto& known = core_->servers_;
+  std::map<std::string, std::shared_ptr<const Group>> next;
+  for (const ServerEntry& entry : servers) {
+    auto& server = known[entry.name];
+    if (!server) server = std::make_shared<Server>(entry);
+    if (server->gate != entry.gate) server->speaks = Server::Speaks::unknown;
+    static_cast<ServerEntry&>(*server) = entry;
+    next[entry.name] = make_group({.name = entry.name, .servers = {server}});
+  }
+  for (const GroupSettings& settings : groups) {
+    Group group{.name = settings.name, .merges = true, .searches = settings.searches};
+    for (const std::string& name : settings.servers) group.servers.push_back(known.at(name));
+    next[settings.name] = make_group(std::move(group));
+  }
+  core_->groups_ = std::move(next);
+
+  // A server that is removed keeps its gate until its sessions have been ended through it.
+  core_->clients_.each([this](Client& client) {
+    auto group = core_->group(client.state().group->name);
+    if (group && group->merges == client.state().group->merges &&
+        admits(group->name, client.state().sender.caller)) {
+      client.adopt(std::move(group));
+    } else {
+      core_->clients_.close(client, withdrawn());
+    }
+  });
+  for (const auto& [name, server] : known) {
+    if (std::ranges::find(servers, name, &ServerEntry::name) == servers.end()) server->gate = nullptr;
+  }
+  std::erase_if(
+      known, [](const auto& each) { return each.second.use_count() == 1 && each.second->lingering.empty(); });
+}
+
+std::unique_ptr<gate::Service> Router::merge(std::string group) {
+  return std::make_unique<MergedUrl>(*core_, std::move(group));
+}
+
+std::unique_ptr<gate::Service> Router::translate(std::string server, gate::Gate& gate) {
+  auto& entry = core_->servers_[server];
+  if (!entry) entry = std::make_shared<Server>(ServerEntry{.name = server, .gate = &gate});
+  return std::make_unique<Translator>(*core_, std::move(server), gate, entry);
+}
+
+bool Router::admits(const std::string& group, const identity::CallerPtr& caller) const {
+  const auto found = core_->groups_.find(group);
+  if (found == core_->groups_.end()) return false;
+  const identity::CallerPtr admitted = found->second->admit(caller);
+  return std::ranges::any_of(found->second->servers, [&](const auto& server) {
+    return admitted->may_use(server->name, server->roles);
+  });
+}
+
+void Router::disconnect(const identity::CallerTest& is_meant) {
+  core_->disconnect(is_meant);
+}
+
+void Router::disconnect_everywhere(const identity::CallerTest& is_meant) {
+  for (Core* peer : core_->peers_) {
+    if (peer != core_.get())
+      peer->context_.loop.mailbox().post([peer, is_meant] { peer->disconnect(is_meant); });
+  }
+  disconnect(is_meant);
+}
+
+void Router::end_streams() {
+  core_->takes_streams_ = false;
+  core_->clients_.each(std::mem_fn(&Client::end_streams));
+}
+
+void Router::close() {
+  core_->clients_.each([this](Client& client) { core_->clients_.close(client, shutting_down()); });
+}
+
+void Router::Core::disconnect(const identity::CallerTest& is_meant) {
+  clients_.each([&](Client& client) {
+    if (is_meant(client.caller())) clients_.close(client, withdrawn());
+  });
+}
+
+}  // namespace callgate::router

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "callgate/json/value.h"
+#include "callgate/mcp/lists.h"
+#include "own_call.h"
+
+namespace callgate::router {
+
+/// What a client wants to be told of.
+struct Topics {
+  /// Of resources and tasks together, for one subscription or one session.
+  static constexpr std::size_t kMost = 1000;
+  static constexpr std::size_t kLongest = 4096;
+
+  /// All that a session's stream carries.
+  bool all = false;
+  /// Changes to these.
+  mcp::Lists lists;
+  std::vector<std::string> uris;
+  std::vector<std::string> tasks;
+
+  /// From and to the `notifications` of `subscriptions/listen`.
+  static Topics of(json::Value filter);
+  [[nodiscard]] std::string filter() const;
+
+  [[nodiscard]] bool include(const Message& notification) const;
+  [[nodiscard]] bool fit() const;
+  [[nodiscard]] bool empty() const { return lists.none() && uris.empty() && tasks.empty(); }
+};
+
+/// Keeps a client subscribed to some topics of one server, in either kind of revision, and subscribes again
+/// whenever the server has forgotten.
+class Watch final : public Linked<Watch>, Receiver {
+ public:
+  /// It may not destroy the watch.
+  using OnNews = std::function<void(Message message)>;
+
+  /// `on_started` is called once and later, when the first attempt has had its outcome.
+  Watch(Link& link, Topics topics, net::Task on_started, OnNews on_news);
+  ~Watch();
+
+  void restart();
+  void tell(const Message& message) const { on_news_(message); }
+
+  [[nodiscard]] const Link& link() const { return link_; }
+  [[nodiscard]] const Topics& topics() const { return topics_; }
+  /// The server's or the gate's answer to the last topic that it did not take.
+  [[nodiscard]] const std::optional<Response>& refusal() const { return refusal_; }
+
+ private:
+  void on_opened();
+  void subscribe_from(std::size_t next);
+  void on_subscribed();
+  void on_message(Message message) override;
+  void on_response(Response response) override;
+
+  Link& link_;
+  /// Those that are refused are taken out.
+  Topics topics_;
+  OnNews on_news_;
+  std::optional<Response> refusal_;
+  Waiter<std::optional<Response>> opened_;
+  OwnCall subscribe_;
+  net::FlowPtr stream_;
+  net::Deferred started_;
+  net::Timer retry_;
+  BackOff back_off_;
+  net::Clock::time_point subscribed_at_;
+  bool has_started_ = false;
+};
+
+}  // namespace callgate::router
