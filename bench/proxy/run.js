@@ -6,15 +6,27 @@ import endurance from "./parts/endurance.js";
 import growth from "./parts/growth.js";
 import latency from "./parts/latency.js";
 import memory from "./parts/memory.js";
+import merged from "./parts/merged.js";
 import threads from "./parts/threads.js";
 import { withRig } from "./rig/rig.js";
 
-const PARTS = { cpu, crowd, latency, threads, memory, endurance, growth };
+const PARTS = {
+  cpu,
+  merged,
+  crowd,
+  latency,
+  threads,
+  memory,
+  endurance,
+  growth,
+};
 const FULL = { rounds: 5, turns: 20, scale: 1 };
 const QUICK = { rounds: 1, turns: 5, scale: 0.05 };
 
 function usage(mistake) {
-  console.error(`${mistake}\nUsage: node bench/proxy/run.js [--quick] [PART | CASE]...`);
+  console.error(
+    `${mistake}\nUsage: node bench/proxy/run.js [--quick] [PART | CASE]...`,
+  );
   for (const [name, part] of Object.entries(PARTS))
     console.error(`  ${name}: ${Object.keys(part.cases).join(" ")}`);
   process.exit(2);
@@ -26,10 +38,16 @@ function readCommandLine() {
       options: { quick: { type: "boolean" } },
       allowPositionals: true,
     });
-    const known = Object.entries(PARTS).flatMap(([name, part]) => [name, ...Object.keys(part.cases)]);
+    const known = Object.entries(PARTS).flatMap(([name, part]) => [
+      name,
+      ...Object.keys(part.cases),
+    ]);
     const unknown = positionals.find((word) => !known.includes(word));
     if (unknown) throw new Error(`Unknown case '${unknown}'`);
-    return { effort: values.quick ? QUICK : FULL, wanted: positionals.length > 0 ? positionals : known };
+    return {
+      effort: values.quick ? QUICK : FULL,
+      wanted: positionals.length > 0 ? positionals : known,
+    };
   } catch (error) {
     usage(error.message);
   }
@@ -38,7 +56,10 @@ function readCommandLine() {
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 
 const { effort, wanted } = readCommandLine();
-if (effort === QUICK) console.log("A quick run shows only that the benchmarks work. Do not quote it.\n");
+if (effort === QUICK)
+  console.log(
+    "A quick run shows only that the benchmarks work. Do not quote it.\n",
+  );
 for (const [partName, part] of Object.entries(PARTS)) {
   const cases = Object.entries(part.cases).filter(
     ([name]) => wanted.includes(partName) || wanted.includes(name),
@@ -47,6 +68,7 @@ for (const [partName, part] of Object.entries(PARTS)) {
   console.log(`## ${part.title}\n\n${part.method.join("\n")}\n`);
   printRow(part.columns);
   console.log(`|${"---|".repeat(part.columns.length)}`);
-  for (const [, measure] of cases) (await withRig((rig) => measure(rig, effort))).forEach(printRow);
+  for (const [, measure] of cases)
+    (await withRig((rig) => measure(rig, effort))).forEach(printRow);
   console.log();
 }

@@ -231,15 +231,13 @@ class Handler final : public net::HttpHandler {
   Route* find_route() {
     const auto found = site_.routes.find(target_.server);
     if (found == site_.routes.end()) {
-      reply_.refuse(
-          {404, mcp::kInvalidRequest,
-           fmt::format("there is no server {}; ask the operator for its name", text::quote(target_.server))});
+      reply_.refuse({404, mcp::kInvalidRequest,
+                     fmt::format("there is no server or group {}; ask the operator for its name",
+                                 text::quote(target_.server))});
     } else if (found->second->gate == nullptr) {
       return find_group(*found->second);
     } else if (caller_->may_use(target_.server, found->second->access.roles)) {
       return found->second;
-    } else if (caller_->kind == identity::Caller::Kind::jwt && !caller_->may_use(target_.server, {})) {
-      refuse_caller(identity::Verdict::invalid("the token's audience is not this server"), true);
     } else {
       forbid("the server " + target_.server);
     }
@@ -252,8 +250,6 @@ class Handler final : public net::HttpHandler {
           {404, mcp::kInvalidRequest, fmt::format("a group is served only at /mcp{}", target_.suffix())});
     } else if (group.admits(caller_)) {
       return &group;
-    } else if (caller_->kind == identity::Caller::Kind::jwt && !caller_->may_use(target_.server, {})) {
-      refuse_caller(identity::Verdict::invalid("the token's audience is not this server"), true);
     } else {
       forbid("any server at /mcp" + target_.suffix());
     }
@@ -261,6 +257,10 @@ class Handler final : public net::HttpHandler {
   }
 
   void forbid(std::string_view what) {
+    if (caller_->kind == identity::Caller::Kind::jwt && !caller_->may_use(target_.server, {})) {
+      refuse_caller(identity::Verdict::invalid("the token's audience is not this server"), true);
+      return;
+    }
     const auto why = fmt::format("{} may not use {}", caller_->name, what);
     note_auth_failure(why);
     reply_.refuse({403, mcp::kInvalidRequest, why + "; ask the operator for a grant or role that covers it"});

@@ -13,11 +13,11 @@ class CrossThreadExchange final : public net::Flow,
   /// With this much on its way, the far side waits, whether or not the near one has asked yet.
   static constexpr std::size_t kMostUnderWay = kMiB;
 
-  CrossThreadExchange(net::Mailbox near, net::Mailbox far, ReplySink& sink)
-      : near_(std::move(near)), far_(std::move(far)), sink_(&sink) {}
+  CrossThreadExchange(net::Loop& near, net::Loop& far, ReplySink& sink)
+      : near_(near), far_(far), near_mailbox_(near.mailbox()), far_mailbox_(far.mailbox()), sink_(&sink) {}
 
   void start(StartExchange start) {
-    far_.post([self = shared_from_this(), start = std::move(start)] { self->flow_ = start(*self); });
+    near_.send(far_mailbox_, [self = shared_from_this(), start = std::move(start)] { self->flow_ = start(*self); });
   }
 
   void pause() override {
@@ -28,12 +28,12 @@ class CrossThreadExchange final : public net::Flow,
   }
   void cancel() override {
     sink_ = nullptr;
-    far_.post([self = shared_from_this()] { self->flow_.reset(); });
+    near_.send(far_mailbox_, [self = shared_from_this()] { self->flow_.reset(); });
   }
 
  private:
   void regulate_soon() {
-    far_.post([self = shared_from_this()] { self->regulate(); });
+    near_.send(far_mailbox_, [self = shared_from_this()] { self->regulate(); });
   }
 
   void regulate() {
@@ -47,7 +47,7 @@ class CrossThreadExchange final : public net::Flow,
   template <typename Step>
   void tell(std::size_t size, Step step) {
     if (under_way_.fetch_add(size) + size > kMostUnderWay) regulate();
-    near_.post([self = shared_from_this(), size, step = std::move(step)] {
+    far_.send(near_mailbox_, [self = shared_from_this(), size, step = std::move(step)] {
       if (self->sink_ != nullptr) step(*self->sink_);
       const std::size_t before = self->under_way_.fetch_sub(size);
       if (before > kMostUnderWay && before - size <= kMostUnderWay) self->regulate_soon();
@@ -73,8 +73,11 @@ class CrossThreadExchange final : public net::Flow,
     tell(0, [failure](ReplySink& sink) { dynamic_cast<UpstreamSink&>(sink).on_failure(failure); });
   }
 
-  net::Mailbox near_;
-  net::Mailbox far_;
+  /// Each is used on its own thread alone, and reached from the other by its mailbox.
+ net::Loop& near_;
+ net::Loop& far_;
+ net::Mailbox near_mailbox_;
+ net::Mailbox far_mailbox_;
   ReplySink* sink_;    ///< the near thread's
   net::FlowPtr flow_;  ///< the far thread's
   std::atomic<bool> paused_{false};
@@ -83,8 +86,8 @@ class CrossThreadExchange final : public net::Flow,
 
 }  // namespace
 
-net::FlowPtr cross_thread(net::Mailbox near, net::Mailbox far, ReplySink& sink, StartExchange start) {
-  auto exchange = std::make_shared<CrossThreadExchange>(std::move(near), std::move(far), sink);
+net::FlowPtr cross_thread(net::Loop& near, net::Loop& far, ReplySink& sink, StartExchange start) {
+  auto exchange = std::make_shared<CrossThreadExchange>(near, far, sink);
   exchange->start(std::move(start));
   return net::FlowPtr(std::move(exchange));
 }

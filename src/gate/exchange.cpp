@@ -249,6 +249,7 @@ void Exchange::announce_new_list() {
 }
 
 void Exchange::withdraw_access() {
+ if (info.verb == Verb::end_session) return;
   if (relay_) {
     relay_->fail({.status = 401,
                   .message = "your access was withdrawn; the call may or may not have run",

@@ -34,10 +34,11 @@ Loop::Loop() : context_(std::make_unique<asio::io_context>(BOOST_ASIO_CONCURRENC
 }
 
 Loop::~Loop() {
+  // What a waiting task holds may schedule work as it is destroyed.
+  end_is_requested_ = true;
+  std::exchange(outbox_, {}).clear();
   const std::lock_guard lock(mailbox_.slot_->mutex);
   mailbox_.slot_->loop = nullptr;
-  // What a waiting handler holds may schedule work as it is destroyed.
-  end_is_requested_ = true;
 }
 
 void Loop::run() {
@@ -62,6 +63,21 @@ void Loop::stop() {
 
 void Loop::post(Task task) {
   asio::post(*context_, std::move(task));
+}
+
+void Loop::send(const Mailbox& to, Task task) {
+  auto batch = std::ranges::find(outbox_, to.slot_, [](const auto& each) { return each.first.slot_; });
+  if (batch == outbox_.end()) batch = outbox_.emplace(batch, to, std::vector<Task>());
+  batch->second.push_back(std::move(task));
+  flush_outbox_.schedule();
+}
+
+void Loop::flush_outbox() {
+  for (auto& [to, tasks] : std::exchange(outbox_, {})) {
+    to.post([tasks = std::move(tasks)] {
+      for (const Task& task : tasks) task();
+    });
+  }
 }
 
 /// The turn's end forgets the time again, before the loop can sleep.

@@ -11,7 +11,6 @@ namespace {
 constexpr Duration kAskingKeepAlive = std::chrono::seconds(15);
 /// A server that asks nothing, and only wants another round, is not ready yet.
 constexpr Duration kBetweenRounds{250};
-constexpr std::size_t kMostQuestions = 64;
 
 }  // namespace
 
@@ -44,7 +43,7 @@ void AskingCall::on_response(Response response) {
     response.was_turned_away &= rounds_ == 1;
     adapt_for_session(response, call_.method);
     respond(std::move(response));
-  } else if (rounds_ > gate::Reservation::kMostRounds) {
+  } else if (rounds_ >= gate::Reservation::kMostRounds) {
     fail(fmt::format("the server still wants input after {} rounds", rounds_));
   } else {
     follow({});

@@ -4,7 +4,9 @@
 
 #include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
+#include "callgate/mcp/mirror.h"
 #include "callgate/router/renaming.h"
+#include "merged_call.h"
 
 namespace callgate::router {
 
@@ -31,19 +33,39 @@ net::FlowPtr Client::submit(gate::Request&& request, const mcp::Message& message
     reply(sink, {.status = 202}, {});
     return {};
   }
+  if (request.verb == gate::Verb::listen) return listen(sink);
   auto exchange = std::make_shared<Exchange>(*this, sink, message.id, takes_stream);
-  if (request.verb == gate::Verb::listen) {
+  exchanges_.push_back(*exchange);
+  route({{message.id, std::string(message.method), std::string(params)},
+         state_.sender,
+         std::move(request.lease),
+         request.has_mirror && state_.profile.is_stateless()},
+        message.params, *exchange);
+  return net::FlowPtr(std::move(exchange));
+}
+
+/// Opens the session's own stream, or resumes a call's.
+net::FlowPtr Client::listen(gate::ReplySink& sink) {
+  const std::string last_event(state_.sender.headers.find(mcp::kLastEventHeader).value_or(""));
+  const auto [link, own] =
+      state_.group->merges ? find([&last_event](const Names& names) { return names.own_token(last_event); })
+                           : Target();
+  const Position position = Position::parse(own);
+  auto exchange = std::make_shared<Exchange>(*this, sink, position.request, true);
+  exchanges_.push_back(*exchange);
+  if (!position.request) {
     // A client that has lost its stream may be back before callgate has noticed.
     end_streams();
-    exchanges_.push_back(*exchange);
     open_stream({.all = true}, *exchange);
+    return net::FlowPtr(std::move(exchange));
+  }
+  exchange->insist_on_stream();
+  if (!link->has_session() || link->session_tag() != position.session_tag || position.event.empty()) {
+    exchange->on_response(lost_answer());
   } else {
-    exchanges_.push_back(*exchange);
-    route({{message.id, std::string(message.method), std::string(params)},
-           state_.sender,
-           std::move(request.lease),
-           request.has_mirror && state_.profile.is_stateless()},
-          message.params, *exchange);
+    exchange->link = link;
+    exchange->hold(send_merged(*link, {{position.request}, state_.sender, {}, false, true, position.event},
+                               {}, *exchange));
   }
   return net::FlowPtr(std::move(exchange));
 }
@@ -94,17 +116,19 @@ void Client::take_notification(const mcp::Message& message, std::string_view par
   const auto token = json::find_span(params, {"progressToken"});
   for (auto& [server, link] : links_) {
     if (!state_.group->merges || message.method == "notifications/roots/list_changed") {
-      if (message.method != "notifications/initialized") link.tell(notification.text());
-    } else if (const mcp::Id own = own_id(mcp::Id::from_text(token), server->names)) {
+      if (message.method != "notifications/initialized")
+        link.tell(notification.text(), Link::kMostNotifications);
+    } else if (const mcp::Id own = own_id(mcp::Id::from_text(token), server->names, link.session_tag())) {
       link.tell(
-          Message{{}, notification.method, json::splice(params, {{token, std::string(own.text())}})}.text());
+          Message{{}, notification.method, json::splice(params, {{token, std::string(own.text())}})}.text(),
+          Link::kMostNotifications);
     }
   }
 }
 
 void Client::take_answer(const mcp::Id& id, Response answer) {
   for (auto& [server, link] : links_) {
-    const mcp::Id own = state_.group->merges ? own_id(id, server->names) : id;
+    const mcp::Id own = state_.group->merges ? own_id(id, server->names, link.session_tag()) : id;
     if (!own) continue;
     if (state_.group->merges) answer.result = with_own_task(std::move(answer.result), server->names);
     link.answer(own, std::move(answer));
@@ -117,7 +141,7 @@ void Client::cancel(const mcp::Id& id, const Message& cancellation) {
   if (!id) return;
   const auto open = std::ranges::find(exchanges_, id, &Exchange::id);
   if (open != exchanges_.end()) {
-    if (open->link != nullptr) open->link->tell(cancellation.text());
+    if (Link* link = std::exchange(open->link, nullptr)) link->tell(cancellation.text());
     open->on_response({});
   }
   std::erase_if(left_, [&](const auto& left) {
@@ -126,14 +150,10 @@ void Client::cancel(const mcp::Id& id, const Message& cancellation) {
   });
 }
 
-void Client::on_ended(Exchange& exchange) {
+void Client::on_ended(Exchange& exchange, bool is_answered) {
   exchange.unlink();
   last_used_ = context_.loop.now();
-}
-
-void Client::on_left(Exchange& exchange) {
-  on_ended(exchange);
-  if (exchange.link == nullptr || state_.profile.is_stateless()) return;
+  if (is_answered || exchange.link == nullptr || state_.profile.is_stateless()) return;
   if (left_.size() == kMostLeft) left_.pop_front();
   left_.emplace_back(exchange.id(), exchange.link);
 }

@@ -18,7 +18,7 @@ namespace callgate::router {
 /// client.cpp has its life, and client_requests.cpp says where each method goes.
 class Client final : public Linked<Client> {
  public:
-  /// Of the requests that the client has left, these latest can still be cancelled.
+  /// Of the requests whose streams ended unanswered, these latest can still be cancelled.
   static constexpr std::size_t kMostLeft = 64;
 
   Client(gate::LoopContext& context, std::string key, ClientState state);
@@ -32,9 +32,7 @@ class Client final : public Linked<Client> {
   /// Ends all its requests with `failure`, and its sessions with servers.
   void close(const Response& failure);
 
-  // Its exchanges call these.
-  void on_ended(Exchange& exchange);
-  void on_left(Exchange& exchange);
+  void on_ended(Exchange& exchange, bool is_answered);
 
   /// Nothing while it has a request open, or a call held.
   [[nodiscard]] std::optional<net::Clock::time_point> idle_since() const;
@@ -51,6 +49,7 @@ class Client final : public Linked<Client> {
   };
 
   void renew(gate::Request& request);
+  [[nodiscard]] net::FlowPtr listen(gate::ReplySink& sink);
   void check_access();
   [[nodiscard]] bool may_use(const Server& server) const;
   Link& link_to(const std::shared_ptr<Server>& server);

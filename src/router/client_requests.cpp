@@ -21,21 +21,22 @@ Response no_such_method(std::string_view method) {
 }
 
 /// It has the form of a policy's refusal, which every client hands to the model.
-Response no_such_tool(std::string_view name, std::string_view remedy) {
+Response no_such_tool(std::string_view name, const Group& group) {
+  const std::string remedy = group.searches
+                                 ? fmt::format("Find one with {}, and run it with {}.", kFindTools, kCallTool)
+                                 : "Use a name from the list of tools, such as SERVER__TOOL.";
   const std::string words = fmt::format("There is no tool {} here. {}", text::quote(name), remedy);
   return Response::in(
       mcp::refusal_as_result({}, {.code = "not_listed", .rule = "servers", .message = words}));
 }
 
-Response no_such(Address::Kind kind, std::string_view shown, bool is_stateless) {
-  constexpr int kResourceNotFound = -32002;
-  if (kind == Address::Kind::tool)
-    return no_such_tool(shown, "Use a name from the list of tools, such as SERVER__TOOL.");
+Response no_such(Address::Kind kind, std::string_view shown, const ClientState& client) {
+  if (kind == Address::Kind::tool) return no_such_tool(shown, *client.group);
   if (kind == Address::Kind::task) return invalid_params("the task is unknown");
   if (kind == Address::Kind::prompt)
     return invalid_params(fmt::format("there is no prompt {}; use a name from the list", text::quote(shown)));
   Response response = Response::of(
-      {200, is_stateless ? mcp::kInvalidParams : kResourceNotFound,
+      {200, client.profile.is_stateless() ? mcp::kInvalidParams : mcp::kResourceNotFound,
        fmt::format("there is no resource {}; here a URI begins with its server, as in SERVER+file:///",
                    text::quote(shown))});
   response.error = json::with(response.error, "data", json::with({}, "uri", json::quote(shown)));
@@ -54,6 +55,8 @@ class Discovery final : public Stage {
   void on_opened() {
     if (opened_.value) {
       respond(*opened_.value);
+    } else if (!link_.is_open()) {
+      start();
     } else if (link_.has_session()) {
       Response response{hello_as_discovery(link_.offer())};
       adapt_for_stateless(response, call_.method);
@@ -174,17 +177,16 @@ void Client::forward(Call call, Exchange& exchange) {
     exchange.hold(exchange.link->send(std::move(call), exchange));
     return;
   }
-  const auto address = Address::in(call);
+  auto address = Address::in(call);
   if (!address) {
     exchange.on_response(no_such_method(call.method));
     return;
   }
-  const std::string shown = json::unquote(address->literal);
-  exchange.link = find([&](const Names& names) { return address->on(names, shown); }).link;
+  exchange.link = find([&](const Names& names) { return address->on(names); }).link;
   if (exchange.link == nullptr) {
-    exchange.on_response(no_such(address->kind, shown, state_.profile.is_stateless()));
+    exchange.on_response(no_such(address->kind, address->shown, state_));
   } else {
-    exchange.hold(send_merged(*exchange.link, std::move(call), exchange));
+    exchange.hold(send_merged(*exchange.link, std::move(call), std::move(*address), exchange));
   }
 }
 
@@ -199,7 +201,9 @@ void Client::list(const Call& call, json::Value params, Exchange& exchange) {
     }
     exchange.on_response(adapted({search_tools(names)}, kind.method));
   } else {
-    const auto present = [this, &kind](auto entries) { return adapted(list_of(kind, entries), kind.method); };
+    const auto present = [this, &kind](const Gathered& all) {
+      return adapted(list_of(kind, all.entries), kind.method);
+    };
     exchange.hold(gather(context_.loop, all_links(), kind.list, present, exchange));
   }
 }
@@ -210,7 +214,7 @@ void Client::use_search(Call call, json::Value params, Exchange& exchange) {
   if (tool == kFindTools) {
     const auto most =
         std::clamp<std::int64_t>(arguments["limit"].whole_number().value_or(kUsualFound), 1, kMostFound);
-    const auto present = [most, query = std::string(arguments["query"].string())](auto tools) {
+    const auto present = [most, query = std::string(arguments["query"].string())](const Gathered& tools) {
       return found_among(tools, query, static_cast<std::size_t>(most));
     };
     if (arguments["query"].is(json::Type::string)) {
@@ -222,8 +226,7 @@ void Client::use_search(Call call, json::Value params, Exchange& exchange) {
   }
   const json::Value inner = arguments["arguments"];
   if (tool != kCallTool) {
-    exchange.on_response(
-        no_such_tool(tool, fmt::format("Find one with {}, and run it with {}.", kFindTools, kCallTool)));
+    exchange.on_response(no_such_tool(tool, *state_.group));
   } else if (!arguments["name"].is(json::Type::string) || (inner.given() && !inner.is(json::Type::object)) ||
              arguments.size() > (inner.exists() ? 2U : 1U)) {
     exchange.on_response(tool_result(
@@ -244,7 +247,7 @@ void Client::subscribe(const Call& call, Exchange& exchange) {
                                ? find([&shown](const Names& names) { return names.own_uri(shown); })
                                : Target{&link_to(state_.group->servers.front()), shown};
   if (link == nullptr) {
-    exchange.on_response(no_such(Address::Kind::uri, shown, false));
+    exchange.on_response(no_such(Address::Kind::uri, shown, state_));
   } else if (subscriptions_.size() >= Topics::kMost || shown.size() > Topics::kLongest) {
     exchange.on_response(invalid_params(
         fmt::format("a session may subscribe to {} URIs of up to {} bytes; unsubscribe from some",

@@ -26,8 +26,8 @@ Client* ClientTable::add(std::string key, ClientState state) {
   if ((has_too_many && !make_room(&caller)) || (clients_.size() >= kMost && !make_room(nullptr)))
     return nullptr;
   ++counts_by_caller_[caller.id];
-  if (!idle_.is_set() || state.group->idle_timeout < shortest_idle_)
-    idle_.set(shortest_idle_ = state.group->idle_timeout);
+  if (const auto due = context_.loop.now() + state.group->idle_timeout; !idle_.is_set() || due < next_look_)
+    idle_.set(next_look_ = due);
   auto client = std::make_unique<Client>(context_, key, std::move(state));
   by_use_.push_back(*client);
   return (clients_[std::move(key)] = std::move(client)).get();
@@ -67,7 +67,7 @@ void ClientTable::end_idle() {
     next = due <= now ? next : std::min(next, due);
   });
   // Each look visits them all, so it is not repeated for each that expires.
-  if (!clients_.empty()) idle_.set(std::max(next, now + std::chrono::seconds(1)));
+  if (!clients_.empty()) idle_.set(next_look_ = std::max(next, now + std::chrono::seconds(1)));
 }
 
 }  // namespace callgate::router

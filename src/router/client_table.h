@@ -48,7 +48,7 @@ class ClientTable {
   std::vector<std::unique_ptr<Client>> closed_;
   net::Deferred tidy_;
   net::Timer idle_;
-  Duration shortest_idle_{};
+  net::Clock::time_point next_look_;
 };
 
 }  // namespace callgate::router

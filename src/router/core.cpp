@@ -24,10 +24,9 @@ class Nobody final : public gate::ReplySink {
 
 /// Whether it may be part of a credential, which clients that share a server's session must have in common.
 bool tells_clients_apart(std::string_view header) {
-  return !text::istarts_with(header, "Mcp-") &&
-         std::ranges::none_of(std::array{"Accept", "Content-Type", "User-Agent", "Last-Event-ID",
-                                         "traceparent", "tracestate", "baggage"},
-                              [header](std::string_view usual) { return text::iequals(header, usual); });
+  const auto is_header = [header](std::string_view name) { return text::iequals(name, header); };
+  return !text::istarts_with(header, "Mcp-") && !is_header("Accept") && !is_header("Content-Type") &&
+         std::ranges::none_of(kCommonHeaders, is_header);
 }
 
 void refuse_version(gate::ReplySink& sink, const mcp::Id& id, std::string_view version) {
@@ -62,6 +61,12 @@ identity::CallerPtr Group::admit(const identity::CallerPtr& caller) const {
   return wider;
 }
 
+bool Group::admits(const identity::CallerPtr& caller) const {
+  const identity::CallerPtr admitted = admit(caller);
+  return std::ranges::any_of(
+      servers, [&](const auto& server) { return admitted->may_use(server->name, server->roles); });
+}
+
 std::shared_ptr<const Group> Router::Core::group(const std::string& route) const {
   const auto found = groups_.find(route);
   return found != groups_.end() ? found->second : nullptr;
@@ -81,7 +86,7 @@ net::FlowPtr Router::Core::submit(const std::string& route, gate::Request&& requ
   Core& home = home_of(request);
   if (&home == this) return serve(route, std::move(request), sink);
   return gate::cross_thread(
-      context_.loop.mailbox(), home.context_.loop.mailbox(), sink,
+      context_.loop, home.context_.loop, sink,
       [&home, route, request = std::make_shared<gate::Request>(std::move(request))](gate::ReplySink& far) {
         return home.serve(route, std::move(*request), far);
       });
@@ -125,20 +130,26 @@ net::FlowPtr Router::Core::serve(const std::string& route, gate::Request&& reque
     refuse_version(sink, id, version);
   } else if (stateless && is_post && !id) {
     reply(sink, {.status = 202}, {});
-  } else if (const auto found = stateless && is_post ? find_stateless(group, request, message)
-                                                     : find_session(group, request);
-             const auto* why = std::get_if<mcp::Error>(&found)) {
-    refuse(sink, id, *why);
-  } else if (Client& client = *std::get<Client*>(found); request.verb == gate::Verb::end_session) {
-    clients_.note_ended(client.key());
-    clients_.close(client, Response::of({200, mcp::kInternalError,
-                                         "the session was ended; the call may or may not have run"}));
-    reply(sink, {}, {});
   } else {
-    flow = client.submit(std::move(request), message, sink);
+    const auto found =
+        stateless && is_post ? find_stateless(group, request, message) : find_session(group, request);
+    if (const auto* why = std::get_if<mcp::Error>(&found)) {
+      refuse(sink, id, *why);
+    } else if (request.verb == gate::Verb::end_session) {
+      end_session(*std::get<Client*>(found), sink);
+    } else {
+      flow = std::get<Client*>(found)->submit(std::move(request), message, sink);
+    }
   }
   reader_.shrink();
   return flow;
+}
+
+void Router::Core::end_session(Client& client, gate::ReplySink& sink) {
+  clients_.note_ended(client.key());
+  clients_.close(client, Response::of({200, mcp::kInternalError,
+                                       "the session was ended; the call may or may not have run"}));
+  reply(sink, {}, {});
 }
 
 identity::SessionIds Router::Core::session_ids(const Group& group) const {
@@ -193,8 +204,13 @@ std::variant<Client*, mcp::Error> Router::Core::find_stateless(const std::shared
     return mcp::Error{400, mcp::kInvalidParams,
                       fmt::format("params._meta needs the object \"{}\"", mcp::kCapabilitiesKey)};
   Buffer parts;
-  append(parts, "\n", group->name, "\n", request.caller->is_individual() ? "" : request.address, "\n");
+  append(parts, group->merges ? "\n" : "\r", group->name, "\n",
+         request.caller->is_individual() ? "" : request.address, "\n");
   json::append_quoted(parts, request.caller->id);
+  // Two tokens of one subject may open different servers.
+  if (request.caller->kind == identity::Caller::Kind::jwt)
+    append(parts, json::list(request.caller->roles, json::quote),
+           json::list(request.caller->servers, json::quote));
   json::append_fingerprint(parts, capabilities);
   json::append_fingerprint(parts, info);
   for (const auto [name, value] : request.headers) {

@@ -45,6 +45,7 @@ class Router::Core {
   [[nodiscard]] Core& home_of(std::string_view key);
   [[nodiscard]] Core& home_of(const gate::Request& request);
   [[nodiscard]] net::FlowPtr serve(const std::string& route, gate::Request&& request, gate::ReplySink& sink);
+  void end_session(Client& client, gate::ReplySink& sink);
   [[nodiscard]] identity::SessionIds session_ids(const Group& group) const;
   /// Each of these two gives the client, or says why there is none.
   std::variant<Client*, mcp::Error> find_session(const std::shared_ptr<const Group>& group,

@@ -25,6 +25,11 @@ void Exchange::hold(net::FlowPtr flow) {
   if (sink_ != nullptr) follow(std::move(flow));
 }
 
+void Exchange::insist_on_stream() {
+  takes_stream_ = true;
+  begin_stream();
+}
+
 void Exchange::begin_stream() {
   if (!std::exchange(is_stream_, true)) sink_->on_head({.body = gate::Body::events});
 }
@@ -39,6 +44,12 @@ void Exchange::on_keep_alive() {
   if (sink_ == nullptr || !takes_stream_) return;
   begin_stream();
   sink_->on_comment("keep-alive");
+}
+
+void Exchange::on_position(const std::string& event, const std::string& retry) {
+  if (sink_ == nullptr || !takes_stream_) return;
+  begin_stream();
+  sink_->on_message({}, {.id = event, .retry = retry});
 }
 
 /// In a session a 404 says that the session is lost, and at a merged URL one server's trouble is not the
@@ -61,7 +72,7 @@ void Exchange::on_response(Response response) {
   if (!is_answered) begin_stream();
   gate::ReplySink& sink = *std::exchange(sink_, nullptr);
   follow({});
-  client_.on_ended(*this);
+  client_.on_ended(*this, is_answered);
   if (is_stream_) {
     if (is_answered) sink.on_message(response.text(id_), {.name = "message"});
     sink.on_end();
@@ -77,7 +88,7 @@ void Exchange::on_response(Response response) {
 void Exchange::cancel() {
   if (std::exchange(sink_, nullptr) == nullptr) return;
   Stage::cancel();
-  client_.on_left(*this);
+  client_.on_ended(*this, false);
 }
 
 }  // namespace callgate::router

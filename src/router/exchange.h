@@ -26,7 +26,7 @@ class Exchange final : public Stage, public Linked<Exchange> {
 
   [[nodiscard]] const mcp::Id& id() const { return id_; }
   /// Its reply is a stream, whatever the client has said that it accepts.
-  void insist_on_stream() { takes_stream_ = true; }
+  void insist_on_stream();
 
   /// The one that a cancellation must be sent on, or null.
   Link* link = nullptr;
@@ -34,6 +34,7 @@ class Exchange final : public Stage, public Linked<Exchange> {
  private:
   void on_message(Message message) override;
   void on_keep_alive() override;
+  void on_position(const std::string& event, const std::string& retry) override;
   void cancel() override;
   void begin_stream();
   [[nodiscard]] int status_of(const Response& response) const;

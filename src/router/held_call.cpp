@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "callgate/approval/question.h"
 #include "callgate/base/crypto.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/writer.h"
@@ -23,6 +24,10 @@ std::string subject_of(const Call& call) {
   const json::Owned params =
       json::parse(json::without(call.params, {"_meta", "inputResponses", "requestState"}));
   return crypto::sha256(call.method + json::canonical(params.value()));
+}
+
+bool is_about_approval(const Message& question) {
+  return json::unquote(question.id.text()).starts_with(approval::kTokenPrefix);
 }
 
 std::string key_of(const Message& question) {
@@ -59,7 +64,7 @@ class HeldCall::Round final : public net::Flow {
   void cancel() override {
     if (!is_present()) return;
     call_->receiver_ = nullptr;
-    call_->abandon({});
+    call_->abandon();
   }
 
  private:
@@ -72,8 +77,11 @@ class HeldCall::Round final : public net::Flow {
 net::FlowPtr HeldCall::send(Link& link, const Call& call, Receiver& receiver) {
   const auto given = find_span(call.params, {"requestState"});
   if (given.empty() || given == "null") {
-    auto fresh = std::make_shared<HeldCall>(link, call);
+    auto fresh = std::make_shared<HeldCall>(link, call.method);
     fresh->begin_round(call, receiver);
+    // What the server asked as its session opened, such as for the client's roots, may bound this call.
+    if (fresh->can_ask()) link.news.repeat_unheard();
+    if (fresh->questions_.empty()) fresh->post();
     return net::FlowPtr(std::make_shared<Round>(std::move(fresh), receiver));
   }
   // To send it as a new call would run it twice.
@@ -94,24 +102,36 @@ net::FlowPtr HeldCall::send(Link& link, const Call& call, Receiver& receiver) {
   return net::FlowPtr(std::move(round));
 }
 
-/// Clients share the session, so each call has an id and a progress token of callgate's.
-HeldCall::HeldCall(Link& link, const Call& call)
+HeldCall::HeldCall(Link& link, std::string method)
     : link_(link),
-      method_(call.method),
-      id_(link.new_id()),
-      first_round_(&call),
+      method_(std::move(method)),
+      epoch_(link.epoch()),
       lease_(link.context().process.budget),
       end_round_(link.loop(), [this] { end_round(); }),
-      expiry_(link.loop(), [this] { abandon({}); }) {
-  std::string params = params_for_session(call.params);
+      post_(link.loop(), [this] { post(); }),
+      expiry_(link.loop(), [this] { abandon(); }) {
+  link.held_calls.push_back(*this);
+}
+
+/// Clients share the session, so each call has an id and a progress token of callgate's.
+void HeldCall::post() {
+  if (receiver_ == nullptr) return;
+  if (epoch_ != link_.epoch()) {
+    on_response(Response::of(
+        {502, mcp::kInternalError, "the server lost its session; nothing was sent, so start over"}));
+    return;
+  }
+  id_ = link_.new_id();
+  is_sent_ = true;
+  std::string params = params_for_session(call_->params);
   if (const auto token = find_span(params, {"_meta", "progressToken"}); !token.empty())
     params = json::splice(params, {{token, std::string(id_.text())}});
-  flow_ = link.post({id_, method_, std::move(params)}, call, *this);
-  link.held_calls.push_back(*this);
+  flow_ = link_.post({id_, method_, std::move(params)}, *call_, *this);
 }
 
 void HeldCall::begin_round(const Call& call, Receiver& receiver) {
   const auto meta = find_span(call.params, {"_meta"});
+  call_ = &call;
   receiver_ = &receiver;
   progress_token_ = find_span(meta, {"progressToken"});
   least_severity_ = severity(json::unquote(find_span(meta, {mcp::kLogLevelKey})));
@@ -121,16 +141,30 @@ void HeldCall::begin_round(const Call& call, Receiver& receiver) {
 }
 
 void HeldCall::take_answers(std::string_view answers) {
+  // The server needs a moment to act on an answer that no call of its own is waiting for.
+  constexpr Duration kSettleTime{100};
+  // A person may take longer than the gate holds a call. Their answer still counts, for the call's next try.
+  if (response_ && std::ranges::any_of(questions_, is_about_approval) &&
+      find_span(response_->result, {"_meta", "callgate/decision", "code"}) == R"("approval_pending")") {
+    response_.reset();
+    is_sent_ = false;
+  }
   std::erase_if(questions_, [&](const Message& question) {
     const auto answer = find_span(answers, {key_of(question)});
-    if (answer.starts_with('{')) link_.tell(Response{std::string(answer)}.text(question.id));
+    if (answer.starts_with('{')) tell(Response{std::string(answer)}.text(question.id));
     return answer.starts_with('{');
   });
+  if (!is_sent_ && questions_.empty()) post_.set(kSettleTime);
   end_round_.schedule();
 }
 
+/// In a later session, the same id would be that of another question.
+void HeldCall::tell(std::string message) {
+  if (!response_ && epoch_ == link_.epoch()) link_.tell(std::move(message));
+}
+
 bool HeldCall::can_ask() const {
-  return has_rounds(method_) && !response_ && questions_.size() < kMostQuestions;
+  return has_rounds(method_) && !response_ && epoch_ == link_.epoch() && questions_.size() < kMostQuestions;
 }
 
 void HeldCall::ask(Message question) {
@@ -141,9 +175,9 @@ void HeldCall::ask(Message question) {
   end_round_.schedule();
 }
 
-void HeldCall::withdraw(const Message& cancellation) {
-  const auto id = mcp::Id::from_text(find_span(cancellation.params, {"requestId"}));
-  std::erase_if(questions_, [&id](const Message& question) { return question.id == id; });
+void HeldCall::withdraw(const mcp::Id& id) {
+  std::erase_if(questions_,
+                [&id](const Message& question) { return question.id == id && !is_about_approval(question); });
 }
 
 void HeldCall::overhear(const Message& notification) {
@@ -151,7 +185,7 @@ void HeldCall::overhear(const Message& notification) {
   const std::string_view params = notification.params;
   if (notification.method == "notifications/progress") {
     const auto token = find_span(params, {"progressToken"});
-    if (!progress_token_.empty() && mcp::Id::from_text(token) == id_)
+    if (is_sent_ && !progress_token_.empty() && mcp::Id::from_text(token) == id_)
       receiver_->on_message({{}, notification.method, json::splice(params, {{token, progress_token_}})});
   } else if (notification.method == "notifications/message" && least_severity_ &&
              severity(json::unquote(find_span(params, {"level"}))) >= least_severity_) {
@@ -205,30 +239,28 @@ void HeldCall::end_round() {
 
 void HeldCall::hold() {
   constexpr std::size_t kStateBytes = 16;
-  const auto is_held = [](const HeldCall& each) { return !each.state_.empty(); };
+  const auto is_held = std::mem_fn(&HeldCall::is_held);
   auto& calls = link_.held_calls;
   if (static_cast<std::size_t>(std::ranges::count_if(calls, is_held)) == kMostHeld)
-    std::ranges::find_if(calls, is_held)->abandon({});
-  if (subject_.empty()) subject_ = subject_of(*first_round_);
+    std::ranges::find_if(calls, is_held)->abandon();
+  if (subject_.empty()) subject_ = subject_of(*call_);
   state_ = "callgate-held." + crypto::to_hex(crypto::random_bytes(kStateBytes));
   self_ = shared_from_this();
   expiry_.set(kHeldFor);
   flow_.resume();
 }
 
-void HeldCall::abandon(Response failure) {
+void HeldCall::abandon() {
   const auto alive = shared_from_this();
   unlink();
   self_.reset();
   expiry_.cancel();
+  post_.cancel();
   end_round_.cancel();
-  if (!response_) {
-    for (const Message& question : std::exchange(questions_, {}))
-      link_.tell(mcp::error_reply(question.id, {200, mcp::kInternalError, "the client has left"}));
-    link_.tell(mcp::cancellation(id_, "the client left"));
-  }
+  for (const Message& question : std::exchange(questions_, {}))
+    tell(mcp::error_reply(question.id, {200, mcp::kInternalError, "the client has left"}));
+  if (is_sent_) tell(mcp::cancellation(id_, "the client left"));
   flow_.reset();
-  if (receiver_ != nullptr) std::exchange(receiver_, nullptr)->on_response(std::move(failure));
 }
 
 }  // namespace callgate::router

@@ -19,39 +19,42 @@ class HeldCall final : public Linked<HeldCall>, public std::enable_shared_from_t
   /// How long a call is held between rounds, and how many one client may have held on one server.
   static constexpr std::chrono::minutes kHeldFor{10};
   static constexpr std::size_t kMostHeld = 64;
-  static constexpr std::size_t kMostQuestions = 64;
 
   /// Begins a call, or takes up the one whose state it names.
   static net::FlowPtr send(Link& link, const Call& call, Receiver& receiver);
 
-  HeldCall(Link& link, const Call& call);
+  HeldCall(Link& link, std::string method);
 
   /// Whether it is of a method whose result can carry a question, and has room for one.
   [[nodiscard]] bool can_ask() const;
   void ask(Message question);
-  /// Takes a notification that may cancel one of its questions.
-  void withdraw(const Message& cancellation);
+  /// The server has cancelled a question, which may be one of its own.
+  void withdraw(const mcp::Id& id);
   /// Takes one that came apart from any call, and passes it on if it may be about this one.
   void overhear(const Message& notification);
-  /// Cancels the call, and gives `failure` to a round that waits.
-  void abandon(Response failure);
+  /// Cancels the call. No round may be waiting for it.
+  void abandon();
+  /// Whether it is between two rounds.
+  [[nodiscard]] bool is_held() const { return !state_.empty(); }
 
  private:
   class Round;
 
   void begin_round(const Call& call, Receiver& receiver);
+  void post();
   void take_answers(std::string_view answers);
   void on_message(Message message) override;
   void on_keep_alive() override;
   void on_response(Response response) override;
+  void tell(std::string message);
   void end_round();
   void hold();
 
   Link& link_;
   std::string method_;
   mcp::Id id_;
-  /// It lasts until the call is first held.
-  const Call* first_round_;
+  /// The session that it was sent in.
+  std::size_t epoch_;
   /// What a later round must have the same of. It is empty until the call is first held.
   std::string subject_;
   /// What the next round must bring. It is empty unless the call is held.
@@ -62,14 +65,17 @@ class HeldCall final : public Linked<HeldCall>, public std::enable_shared_from_t
   /// That of the questions so far.
   std::size_t size_ = 0;
   Lease lease_;
-  // These three are of the present round.
+  // These four are of the present round.
+  const Call* call_ = nullptr;
   Receiver* receiver_ = nullptr;
   std::string progress_token_;
   std::optional<std::size_t> least_severity_;
 
   net::Deferred end_round_;
+  net::Timer post_;
   net::Timer expiry_;
   std::shared_ptr<HeldCall> self_;
+  bool is_sent_ = false;
 };
 
 }  // namespace callgate::router

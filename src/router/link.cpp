@@ -5,6 +5,7 @@
 #include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
 #include "callgate/mcp/mirror.h"
+#include "callgate/os/log.h"
 
 namespace callgate::router {
 namespace {
@@ -17,10 +18,15 @@ class Delivery final : public Stage {
         link_(link),
         call_(std::move(call)),
         opened_(link.loop(), [this] { on_opened(); }),
-        listed_(link.loop(), [this] { start(); }) {}
+        listed_(link.loop(), [this] { start(); }) {
+    ++link.calls;
+  }
 
   void start() {
-    if (!link_.is_ready()) {
+    if (call_.method == "tools/call" && link_.news.offer_roots()) link_.ping_first();
+    if (!call_.resumes_from.empty()) {
+      follow(link_.post(call_, call_, *this));
+    } else if (!link_.is_ready()) {
       link_.await(opened_);
     } else if (needs_tools() && !std::exchange(has_asked_for_tools_, true)) {
       link_.listing(mcp::List::tools).await(listed_);
@@ -49,7 +55,7 @@ class Delivery final : public Stage {
   }
 
   void on_message(Message message) override {
-    if (message.method.ends_with("/list_changed")) link_.forget_lists();
+    if (message.changes_list()) link_.forget_lists();
     Stage::on_message(std::move(message));
   }
 
@@ -63,6 +69,7 @@ class Delivery final : public Stage {
   }
 
   void cancel() override {
+    --link_.calls;
     opened_.cancel();
     listed_.cancel();
     Stage::cancel();
@@ -76,15 +83,18 @@ class Delivery final : public Stage {
   bool was_repeated_ = false;
 };
 
-/// The router writes these itself, for the server's revision.
-bool is_routers_header(std::string_view name) {
-  return text::istarts_with(name, "Mcp-") || text::iequals(name, "Accept") ||
-         text::iequals(name, "Content-Type") || text::iequals(name, mcp::kLastEventHeader);
+/// The router writes the protocol's headers itself. A reload may have changed the rest since they came.
+bool is_passed(std::string_view header, const Server& server, bool is_merged) {
+  const auto is_header = [header](std::string_view name) { return text::iequals(name, header); };
+  return std::ranges::any_of(kCommonHeaders, is_header) || (!is_merged && is_header("Authorization")) ||
+         std::ranges::any_of(server.passed_headers, is_header);
 }
 
-bool has_header(const std::vector<std::string>& names, std::string_view name) {
-  return std::ranges::any_of(names, [name](const std::string& each) { return text::iequals(each, name); });
-}
+/// What a message that nobody waits for is counted by.
+struct Told {
+  std::shared_ptr<const void> link;
+  Server::Place place;
+};
 
 }  // namespace
 
@@ -100,17 +110,26 @@ net::FlowPtr Link::post(const Message& message, const Call& call, Receiver& rece
   request.lease.account_for(request.body.size());
   request.has_mirror = call.has_mirror && version_ == mcp::kFirstStateless;
   if (version_ == mcp::kFirstStateless) add_mirror(request.headers, message, call);
-  return net::FlowPtr(std::make_shared<ReplyReader>(*this, std::move(request), message.id, receiver));
+  return net::FlowPtr(std::make_shared<ReplyReader>(*this, std::move(request), message.id, call, receiver));
 }
 
 net::FlowPtr Link::listen(Receiver& receiver) {
   return net::FlowPtr(
-      std::make_shared<ReplyReader>(*this, request_to(gate::Verb::listen), mcp::Id(), receiver));
+      std::make_shared<ReplyReader>(*this, request_to(gate::Verb::listen), mcp::Id(), Call(), receiver));
 }
 
-void Link::tell(std::string message) {
+void Link::tell(std::string message, std::size_t most) {
   if (!has_session() || gate() == nullptr) return;
   gate::Request request = request_to(gate::Verb::post);
+  request.lease = Lease(context_.process.budget);
+  // The open requests may be waiting for just such a message, so those have as many places again.
+  auto place = server_->occupy(2);
+  if (static_cast<std::size_t>(told_.use_count()) > most || !place || !request.lease.cover(message.size())) {
+    log::info("dropped a message of {} to {}, which has too many on their way", client_.sender.caller->name,
+              server_->name);
+    return;
+  }
+  request.claims = std::make_shared<Told>(told_, std::move(*place));
   request.body = std::move(message);
   gate()->submit_unattended(std::move(request));
 }
@@ -140,9 +159,7 @@ gate::Request Link::request_to(gate::Verb verb, const Sender& sender) const {
   if (verb == gate::Verb::post) headers.add("Content-Type", "application/json");
   if (!version_.empty()) headers.add(mcp::kVersionHeader, version_);
   for (const auto [name, value] : sender.headers) {
-    const bool is_anothers =
-        has_header(client_.group->private_headers, name) && !has_header(server_->passed_headers, name);
-    if (!is_routers_header(name) && !is_anothers) headers.add(name, value);
+    if (is_passed(name, *server_, client_.group->merges)) headers.add(name, value);
   }
   if (session_.empty()) {
     // A server may speak `initialize` and yet keep no session, whose id would say this.

@@ -38,7 +38,11 @@ struct ClientState {
 /// link.cpp has the sending, and link_open.cpp the handshake.
 class Link {
  public:
-  /// It is woken with the reason if the link cannot be opened.
+  static constexpr std::size_t kMostTold = 1024;
+  /// Of a client's own notifications, which no request of its own accounts for.
+  static constexpr std::size_t kMostNotifications = 16;
+
+  /// It is woken with the reason if the link cannot be opened, and else should ask is_ready() again.
   using OpenWaiter = Waiter<std::optional<Response>>;
 
   Link(gate::LoopContext& context, std::shared_ptr<Server> server, const ClientState& client)
@@ -50,8 +54,9 @@ class Link {
   /// Sends `message` now and as it is, for the sender of `call`.
   [[nodiscard]] net::FlowPtr post(const Message& message, const Call& call, Receiver& receiver);
   [[nodiscard]] net::FlowPtr listen(Receiver& receiver);
-  /// Sends a message whose reply nobody wants, if there is a session to send it in.
-  void tell(std::string message);
+  /// Sends a message whose reply nobody wants, if there is a session to send it in. It is dropped if `most`
+  /// such messages are still on their way.
+  void tell(std::string message, std::size_t most = kMostTold);
   /// Takes the client's answer to a question that came through this link.
   void answer(const mcp::Id& question, Response response);
 
@@ -61,9 +66,11 @@ class Link {
   void await(OpenWaiter& waiter);
   /// Tries only `server/discover` from now on.
   void rule_out_sessions() { may_initialize_ = false; }
+  /// Has calls wait until the server has answered a ping, and so has dealt with what it was sent before.
+  void ping_first() { needs_ping_ = true; }
   /// Takes the next step toward being ready, if it has begun to open.
   void prepare();
-  /// Ends the session. A link that is not allowed sends nothing until it is allowed again.
+  /// A link that is not allowed sends nothing more, and ends its session unless calls are still under way.
   void allow(bool is_allowed);
 
   // A ReplyReader reports these, with the epoch in which it began.
@@ -73,13 +80,15 @@ class Link {
   void reset();
 
   [[nodiscard]] bool is_ready() const {
-    return is_open() && !handshake_.is_under_way() && !news.is_connecting();
+    return is_open() && !handshake_.is_under_way() && !news.is_connecting() && !needs_ping_;
   }
   [[nodiscard]] bool is_open() const { return state_ > State::opening; }
   [[nodiscard]] bool has_session() const { return state_ == State::session; }
   [[nodiscard]] bool is_allowed() const { return is_allowed_; }
   /// It counts the sessions so far.
   [[nodiscard]] std::size_t epoch() const { return epoch_; }
+  /// It is different for each session that this or any other link has had.
+  [[nodiscard]] const std::string& session_tag() const { return session_tag_; }
   /// The result of `initialize` or `server/discover`.
   [[nodiscard]] const std::string& offer() const { return offer_; }
   [[nodiscard]] bool offers(std::string_view capability) const;
@@ -106,6 +115,8 @@ class Link {
   void discover(bool is_last_try, std::optional<Response> refusal);
   void initialize();
   void fail(Response failure);
+  void reopen();
+  void end_session();
 
   gate::LoopContext& context_;
   std::shared_ptr<Server> server_;
@@ -113,6 +124,9 @@ class Link {
   State state_ = State::closed;
   std::size_t epoch_ = 0;
   std::string session_;
+  std::string session_tag_;
+  /// The gate that the link was opened through.
+  const gate::Gate* opened_through_ = nullptr;
   std::string version_;
   std::string offer_;
   /// The one that the server was last told.
@@ -120,11 +134,17 @@ class Link {
   List<OpenWaiter> waiters_;
   OwnCall handshake_{*this};
   std::array<std::unique_ptr<Listing>, mcp::kLists.size()> listings_;
+  /// Each message that was told shares it until the gate has sent the message.
+  std::shared_ptr<const void> told_ = std::make_shared<bool>();
+  bool has_been_ready_ = false;
+  bool needs_ping_ = false;
   bool is_allowed_ = true;
   bool may_initialize_ = true;
 
  public:
   News news{*this};
+  /// How many calls are on their way through it.
+  std::size_t calls = 0;
   /// Calls of a client without sessions that are under way in the server's session, the latest last.
   List<HeldCall> held_calls;
   /// Calls of a client with a session that wait for its answers.

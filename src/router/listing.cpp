@@ -9,20 +9,20 @@
 namespace callgate::router {
 
 Listing::Listing(Link& link, const mcp::ListKind& kind)
-    : link_(link), kind_(kind), page_(link), timer_(link.loop(), [this] { on_timer(); }) {}
+    : link_(link), kind_(kind), page_(link), retry_(link.loop(), [this] { try_again(); }) {}
 
 void Listing::await(EntriesWaiter& waiter) {
   if (late_) {
-    waiter.wake(std::exchange(late_, nullptr));
-    return;
+    waiter.wake(late_);
+  } else {
+    waiters_.push_back(waiter);
   }
-  waiters_.push_back(waiter);
   fetch();
 }
 
 void Listing::fetch() {
   if (page_.is_under_way()) return;
-  timer_.cancel();
+  retry_.cancel();
   began_ = link_.loop().now();
   fetched_ = std::make_shared<Entries>(Entries{.lease = Lease(link_.context().process.budget)});
   cursor_.clear();
@@ -73,7 +73,8 @@ bool Listing::add(std::string_view result) {
   const Names& names = link_.server().names;
   for (const auto entry : json::element_spans(json::find_span(result, {kind_.key}))) {
     const auto name = json::find_span(entry, {kind_.name_key});
-    if (!name.starts_with('"')) continue;
+    // Some clients reject a list that has a name twice.
+    if (!name.starts_with('"') || !seen_.insert(json::unquote(name)).second) continue;
     fetched_->all.push_back(shown_entry(entry, kind_, names));
     if (kind_.name_key != "name") continue;
     std::string own = json::unquote(name);
@@ -85,27 +86,27 @@ bool Listing::add(std::string_view result) {
 
 void Listing::finish(std::shared_ptr<const Entries> entries) {
   fetched_.reset();
+  seen_ = {};
   if (!entries) {
-    timer_.set(back_off_.next());
+    retry_.set(back_off_.next());
   } else {
     is_known_ = true;
     has_failed_ = false;
     back_off_.reset();
   }
-  if (entries && std::exchange(was_missed_, false) && waiters_.empty() && !entries->all.empty()) {
-    late_ = entries;
-    timer_.set(kKeptFor);
+  const auto given = std::exchange(late_, link_.loop().now() >= due() ? entries : nullptr);
+  if (entries &&
+      (std::exchange(was_missed_, false) ? !entries->all.empty() : given && given->all != entries->all))
     link_.news.announce(kind_.list);
-  }
   wake_all(waiters_, entries);
 }
 
-void Listing::on_timer() {
-  if (std::exchange(late_, nullptr) || !was_missed_) return;
+void Listing::try_again() {
+  if (!was_missed_) return;
   if (link_.news.is_watched() && link_.is_allowed()) {
     fetch();
   } else {
-    timer_.set(back_off_.next());
+    retry_.set(back_off_.next());
   }
 }
 

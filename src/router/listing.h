@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "callgate/mcp/lists.h"
@@ -21,8 +22,6 @@ class Listing {
   static constexpr int kMostPages = 1000;
   /// How long a merged list waits for a server.
   static constexpr std::chrono::seconds kPatience{5};
-  /// How long a list that came too late is kept for the client's next request.
-  static constexpr std::chrono::seconds kKeptFor{30};
 
   struct Entries {
     /// They are renamed, and kept only if the group is merged.
@@ -53,21 +52,23 @@ class Listing {
   void on_page(const Response& page);
   bool add(std::string_view result);
   void finish(std::shared_ptr<const Entries> entries);
-  void on_timer();
+  void try_again();
 
   Link& link_;
   const mcp::ListKind& kind_;
   OwnCall page_;
   List<EntriesWaiter> waiters_;
   std::shared_ptr<Entries> fetched_;
+  /// The last list of a server that is too slow to be waited for. It is given out while the next is fetched.
   std::shared_ptr<const Entries> late_;
   std::map<std::string, std::string> cut_names_;
   mcp::ParamHeaders param_headers_;
+  /// The names in the fetch that is under way.
+  std::unordered_set<std::string> seen_;
   std::string cursor_;
   int pages_ = 0;
   net::Clock::time_point began_;
-  /// It ends the keeping of `late_`, or else tries again.
-  net::Timer timer_;
+  net::Timer retry_;
   BackOff back_off_;
   bool is_known_ = false;
   bool was_missed_ = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/base/crypto.h"
 #include "callgate/json/spans.h"
 #include "callgate/router/renaming.h"
 
@@ -10,22 +11,21 @@ namespace {
 
 class MergedCall final : public Stage {
  public:
-  MergedCall(Link& link, Call call, Receiver& receiver)
-      : Stage(receiver), link_(link), call_(std::move(call)), listed_(link.loop(), [this] { send(); }) {}
+  MergedCall(Link& link, Call call, Address address, Receiver& receiver)
+      : Stage(receiver),
+        link_(link),
+        call_(std::move(call)),
+        id_(call_.id),
+        address_(std::move(address)),
+        listed_(link.loop(), [this] { send(); }) {}
 
   void start() {
-    const Server& server = link_.server();
-    occupancy_.reset(server.requests.get());
-    count_ = server.requests;
-    if (++*occupancy_ > server.max_requests && server.max_requests != 0) {
-      respond(Response::of({503, mcp::kInternalError,
-                            fmt::format("{} has {} requests open; retry, or raise its max_requests",
-                                        server.name, server.max_requests)}));
-      return;
-    }
-    address_ = Address::in(call_).value_or(Address{});
-    shown_ = json::unquote(address_.literal);
-    if (is_cut() && !listing().own_name(shown_)) {
+    place_ = link_.server().occupy();
+    if (!place_) {
+      respond(link_.server().too_busy());
+    } else if (!call_.resumes_from.empty()) {
+      follow(link_.send(std::move(call_), *this));
+    } else if (is_cut() && !listing().own_name(address_.shown)) {
       listing().await(listed_);
     } else {
       send();
@@ -34,7 +34,7 @@ class MergedCall final : public Stage {
 
  private:
   [[nodiscard]] bool is_cut() const {
-    return address_.kind <= Address::Kind::prompt && Names::may_be_cut(shown_);
+    return address_.kind <= Address::Kind::prompt && Names::may_be_cut(address_.shown);
   }
   [[nodiscard]] Listing& listing() const {
     return link_.listing(address_.kind == Address::Kind::tool ? mcp::List::tools : mcp::List::prompts);
@@ -42,16 +42,28 @@ class MergedCall final : public Stage {
 
   void send() {
     const Names& names = link_.server().names;
-    auto own = is_cut() ? listing().own_name(shown_) : std::nullopt;
-    if (!own) own = address_.on(names, shown_);
-    call_.params =
-        with_own_task(json::splice(call_.params, {{address_.literal, json::quote(own.value_or(""))}}), names);
+    auto own = is_cut() ? listing().own_name(address_.shown) : std::nullopt;
+    if (!own) own = address_.on(names);
+    call_.params.replace(address_.offset, address_.size, json::quote(own.value_or("")));
+    call_.params = with_own_task(std::move(call_.params), names);
+    call_.client_resumes = !link_.client().profile.is_stateless();
+    if (text::contains(call_.params, "progressToken"))
+      progress_token_ = mcp::Id::from_text(json::find_span(call_.params, {"_meta", "progressToken"}));
     follow(link_.send(std::move(call_), *this));
   }
 
+  void on_position(const std::string& event, const std::string& retry) override {
+    if (link_.has_session())
+      Stage::on_position(Position{link_.session_tag(), id_, event}.shown(link_.server().names), retry);
+  }
+
   void on_message(Message message) override {
+    // Progress under another token could pass for that of another server's call.
+    if (message.method == "notifications/progress" && progress_token_ &&
+        mcp::Id::from_text(json::find_span(message.params, {"progressToken"})) != progress_token_)
+      return;
     if (may_show(message)) {
-      show(message, link_.server().names);
+      show(message, link_.server().names, link_.session_tag());
       Stage::on_message(std::move(message));
     } else {
       link_.refuse(message);
@@ -59,7 +71,11 @@ class MergedCall final : public Stage {
   }
 
   void on_response(Response response) override {
-    occupancy_.reset();
+    place_.reset();
+    if (!response.error.empty() && !response.is_refusal())
+      response.error = json::with(
+          response.error, "message",
+          json::quote(fmt::format("{} failed: {}", link_.server().name, response.error_message())));
     show(response, link_.server().names);
     respond(std::move(response));
   }
@@ -71,12 +87,11 @@ class MergedCall final : public Stage {
 
   Link& link_;
   Call call_;
-  Address address_{};
-  std::string shown_;
+  mcp::Id id_;
+  mcp::Id progress_token_;
+  Address address_;
   Listing::EntriesWaiter listed_;
-  /// It keeps the count alive through a reload.
-  std::shared_ptr<const void> count_;
-  gate::Occupancy occupancy_;
+  std::optional<Server::Place> place_;
 };
 
 }  // namespace
@@ -84,7 +99,10 @@ class MergedCall final : public Stage {
 std::optional<Address> Address::in(const Message& request) {
   const std::string_view method = request.method;
   const auto at = [&request](Kind kind, std::initializer_list<std::string_view> keys) {
-    return Address{kind, json::find_span(request.params, keys)};
+    const auto literal = json::find_span(request.params, keys);
+    return Address{kind, json::unquote(literal),
+                   literal.empty() ? 0 : static_cast<std::size_t>(literal.data() - request.params.data()),
+                   literal.size()};
   };
   if (method == "tools/call") return at(Kind::tool, {"name"});
   if (method == "prompts/get") return at(Kind::prompt, {"name"});
@@ -92,17 +110,28 @@ std::optional<Address> Address::in(const Message& request) {
     return at(Kind::uri, {"uri"});
   if (method.starts_with("tasks/")) return at(Kind::task, {"taskId"});
   if (method != "completion/complete") return std::nullopt;
-  const Address resource = at(Kind::uri, {"ref", "uri"});
-  return resource.literal.empty() ? at(Kind::prompt, {"ref", "name"}) : resource;
+  Address resource = at(Kind::uri, {"ref", "uri"});
+  return resource.size == 0 ? at(Kind::prompt, {"ref", "name"}) : resource;
 }
 
-std::optional<std::string> Address::on(const Names& names, std::string_view shown) const {
+std::optional<std::string> Address::on(const Names& names) const {
   if (kind == Kind::uri) return names.own_uri(shown);
   return kind == Kind::task ? names.own_token(shown) : names.own_name(shown);
 }
 
-net::FlowPtr send_merged(Link& link, Call call, Receiver& receiver) {
-  return start<MergedCall>(link, std::move(call), receiver);
+std::string Position::shown(const Names& names) const {
+  return names.token(fmt::format("{}:{}:{}", session_tag, crypto::to_base64url(request.text()), event));
+}
+
+Position Position::parse(std::string_view own) {
+  const auto parts = text::split(own, ':');
+  if (parts.size() < 3) return {};
+  return {std::string(parts[0]), mcp::Id::from_text(crypto::from_base64url(parts[1]).value_or("")),
+          std::string(own.substr(parts[0].size() + parts[1].size() + 2))};
+}
+
+net::FlowPtr send_merged(Link& link, Call call, Address address, Receiver& receiver) {
+  return start<MergedCall>(link, std::move(call), std::move(address), receiver);
 }
 
 }  // namespace callgate::router

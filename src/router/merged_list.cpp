@@ -16,7 +16,7 @@ class Gathering final : public Stage {
   Gathering(net::Loop& loop, const std::vector<Link*>& links, mcp::List list, Present present,
             Receiver& receiver)
       : Stage(receiver), loop_(loop), present_(std::move(present)), deadline_(loop, [this] { finish(); }) {
-    for (Link* link : links) parts_.emplace_back(*this, link->listing(list));
+    for (Link* link : links) parts_.emplace_back(*this, *link, list);
   }
 
   void start() {
@@ -26,9 +26,12 @@ class Gathering final : public Stage {
 
  private:
   struct Part {
-    Part(Gathering& whole, Listing& of_server)
-        : listing(of_server), waiter(whole.loop_, [&whole] { whole.on_progress(); }) {}
+    Part(Gathering& whole, Link& link, mcp::List list)
+        : server(link.server().name),
+          listing(link.listing(list)),
+          waiter(whole.loop_, [&whole] { whole.on_progress(); }) {}
 
+    std::string server;
     Listing& listing;
     Listing::EntriesWaiter waiter;
   };
@@ -47,15 +50,16 @@ class Gathering final : public Stage {
   }
 
   void finish() {
-    std::vector<std::string_view> entries;
+    Gathered all;
     for (const Part& part : parts_) {
       if (const auto& listed = part.waiter.value) {
-        entries.insert(entries.end(), listed->all.begin(), listed->all.end());
+        all.entries.insert(all.entries.end(), listed->all.begin(), listed->all.end());
       } else {
         part.listing.note_missed();
+        all.missing.push_back(part.server);
       }
     }
-    Response response = present_(entries);
+    Response response = present_(all);
     stop();
     respond(std::move(response));
   }
@@ -91,14 +95,18 @@ Response list_of(const mcp::ListKind& kind, std::span<const std::string_view> en
   return {json::with({}, kind.key, array_of_texts(entries))};
 }
 
-Response found_among(std::span<const std::string_view> tools, std::string_view query, std::size_t most) {
-  const auto found = search(tools, query);
+Response found_among(const Gathered& tools, std::string_view query, std::size_t most) {
+  const auto found = search(tools.entries, query);
   json::Members answer;
   answer.raw("tools", array_of_texts(std::span(found).first(std::min(most, found.size()))));
   if (found.size() > most) answer.number("more", found.size() - most);
-  if (found.empty())
+  if (!tools.missing.empty()) {
+    answer.text("hint", fmt::format("The tools of {} could not be searched just now. Try again shortly.",
+                                    text::join(tools.missing, ", ")));
+  } else if (found.empty()) {
     answer.text("hint", fmt::format("None of the {} tools has these words. Try others, or an empty query.",
-                                    tools.size()));
+                                    tools.entries.size()));
+  }
   return tool_result(answer.object());
 }
 

@@ -54,6 +54,11 @@ bool Response::is_refusal() const {
   return result.empty() && status < 500 && status != 401 && status != 403 && status != 429;
 }
 
+Response lost_answer() {
+  return Response::of(
+      {502, mcp::kInternalError, "the server's answer was lost; the call may or may not have run"});
+}
+
 Response tool_result(std::string_view text, bool is_error) {
   return {fmt::format(R"({{"resultType":"complete","isError":{},"content":[{{"type":"text","text":{}}}]}})",
                       is_error, json::quote(text))};

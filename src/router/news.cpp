@@ -20,13 +20,24 @@ std::string_view change_of(mcp::List list) {
 
 News::News(Link& link)
     : link_(link),
+      unsubscribe_(link),
       connecting_(link.loop(), [this] { link_.prepare(); }),
       reopen_(link.loop(), [this] { connect(); }) {}
 
 void News::add(Watch& watch) {
   watches_.push_back(watch);
   connect();
-  for (Message& question : std::exchange(unheard_, {})) dispatch(std::move(question));
+  repeat_unheard();
+}
+
+void News::repeat_unheard() {
+  for (Message& question : std::exchange(unheard_, {})) dispatch_question(std::move(question));
+}
+
+bool News::offer_roots() {
+  if (!std::exchange(has_missed_roots_, false)) return false;
+  link_.tell(Message{.method = "notifications/roots/list_changed"}.text());
+  return true;
 }
 
 /// A child's questions come with its calls, and a stream would keep it from ever counting as idle.
@@ -72,7 +83,10 @@ void News::disconnect() {
   reopen_.cancel();
   back_off_.reset();
   unheard_.clear();
-  has_streamed_ = has_no_stream_ = false;
+  subscribers_.clear();
+  unwanted_.clear();
+  unsubscribe_.cancel();
+  has_streamed_ = has_no_stream_ = has_missed_roots_ = false;
   for (Watch& watch : watches_) watch.restart();
 }
 
@@ -81,9 +95,14 @@ void News::dispatch(Message message) {
     dispatch_question(std::move(message));
     return;
   }
-  if (message.method.ends_with("/list_changed")) link_.forget_lists();
+  if (message.changes_list()) link_.forget_lists();
   if (message.method == "notifications/cancelled") {
-    for (HeldCall& call : link_.held_calls) call.withdraw(message);
+    const auto id = mcp::Id::from_text(json::find_span(message.params, {"requestId"}));
+    for (HeldCall& call : link_.held_calls) call.withdraw(id);
+    std::erase_if(unheard_, [&](const Message& question) {
+      has_missed_roots_ |= question.id == id && question.method == "roots/list";
+      return question.id == id;
+    });
   }
   // A client with a session has one stream, however many of its watches want the message.
   const bool has_session = !link_.client().profile.is_stateless();
@@ -93,7 +112,7 @@ void News::dispatch(Message message) {
       watch.tell(message);
   });
   // Such a server does not say which call a log or progress is of.
-  if (!has_session && !message.method.ends_with("/list_changed")) {
+  if (!has_session && !message.changes_list()) {
     for_each<HeldCall>(link_.held_calls, [&](HeldCall& call) { call.overhear(message); });
   }
 }
@@ -101,7 +120,10 @@ void News::dispatch(Message message) {
 void News::dispatch_question(Message question) {
   const auto listener = std::ranges::find_if(watches_, [](const Watch& watch) { return watch.topics().all; });
   auto& calls = link_.held_calls;
-  const auto latest = std::find_if(calls.rbegin(), calls.rend(), std::mem_fn(&HeldCall::can_ask));
+  auto latest = std::find_if(calls.rbegin(), calls.rend(),
+                             [](const HeldCall& call) { return call.can_ask() && !call.is_held(); });
+  if (latest == calls.rend())
+    latest = std::find_if(calls.rbegin(), calls.rend(), std::mem_fn(&HeldCall::can_ask));
   const Profile& profile = link_.client().profile;
   if (question.method == "ping") {
     link_.tell(Response{"{}"}.text(question.id));
@@ -109,7 +131,7 @@ void News::dispatch_question(Message question) {
     listener->tell(question);
   } else if (latest != calls.rend() && profile.can_answer(question)) {
     latest->ask(std::move(question));
-  } else if (!profile.is_stateless() && unheard_.size() < kMostUnheard &&
+  } else if ((!profile.is_stateless() || profile.can_answer(question)) && unheard_.size() < kMostUnheard &&
              question.params.size() <= Lease::kFree) {
     unheard_.push_back(std::move(question));
   } else {
@@ -129,9 +151,21 @@ bool News::is_watched() const {
   return !watches_.empty();
 }
 
-bool News::is_subscribed_to(std::string_view uri) const {
-  return std::ranges::any_of(watches_,
-                             [uri](const Watch& watch) { return text::is_among(uri, watch.topics().uris); });
+void News::discount(const std::string& uri) {
+  if (--subscribers_[uri] > 0) return;
+  unwanted_.push_back(uri);
+  unsubscribe_next();
+}
+
+void News::unsubscribe_next() {
+  for (; !unwanted_.empty() && !unsubscribe_.is_under_way(); unwanted_.pop_front()) {
+    const auto found = subscribers_.find(unwanted_.front());
+    if (found == subscribers_.end() || found->second > 0) continue;
+    unsubscribe_.post(
+        {link_.new_id(), "resources/unsubscribe", json::with({}, "uri", json::quote(found->first))},
+        kSubscribeTime, [this](const Response&) { unsubscribe_next(); });
+    subscribers_.erase(found);
+  }
 }
 
 }  // namespace callgate::router

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,23 +22,29 @@ class News final : Receiver {
  public:
   /// Calls wait this long for the stream, on which the server may put their questions.
   static constexpr Duration kConnectTime{1000};
-  /// Questions that wait for a client with a session to open its stream.
+  /// Questions that wait for the client to open its stream, or without a session for its next call.
   static constexpr std::size_t kMostUnheard = 8;
 
   explicit News(Link& link);
 
   void add(Watch& watch);
+  /// Counts a watch of this resource that the server has been told of, or takes one away.
+  void count(const std::string& uri) { ++subscribers_[uri]; }
+  void discount(const std::string& uri);
   /// Opens the stream if it is wanted, and closes it if not.
   void connect();
   /// The link's session has ended.
   void disconnect();
 
   void dispatch(Message message);
+  void repeat_unheard();
+  /// Has the server ask for the roots again, if it gave up before the client could be asked. True if so.
+  bool offer_roots();
   void announce(mcp::List list);
 
   [[nodiscard]] bool is_connecting() const { return connecting_.is_set(); }
   [[nodiscard]] bool is_watched() const;
-  [[nodiscard]] bool is_subscribed_to(std::string_view uri) const;
+  [[nodiscard]] std::size_t watches() const { return watches_.size(); }
 
  private:
   void on_message(Message message) override { dispatch(std::move(message)); }
@@ -46,9 +53,14 @@ class News final : Receiver {
 
   [[nodiscard]] bool wants_stream() const;
   void dispatch_question(Message question);
+  void unsubscribe_next();
 
   Link& link_;
   List<Watch> watches_;
+  /// For each resource that the session is subscribed to. Those at zero are yet to be unsubscribed.
+  std::map<std::string, std::size_t> subscribers_;
+  std::deque<std::string> unwanted_;
+  OwnCall unsubscribe_;
   std::deque<Message> unheard_;
   net::FlowPtr stream_;
   net::Timer connecting_;
@@ -57,6 +69,7 @@ class News final : Receiver {
   net::Clock::time_point streaming_since_;
   bool has_streamed_ = false;
   bool has_no_stream_ = false;
+  bool has_missed_roots_ = false;
 };
 
 }  // namespace callgate::router

@@ -7,25 +7,21 @@
 #include "link.h"
 
 namespace callgate::router {
-namespace {
 
-Response lost_answer() {
-  return Response::of(
-      {502, mcp::kInternalError, "the server's answer was lost; the call may or may not have run"});
-}
-
-}  // namespace
-
-ReplyReader::ReplyReader(Link& link, gate::Request request, mcp::Id id, Receiver& receiver)
+ReplyReader::ReplyReader(Link& link, gate::Request request, mcp::Id id, const Call& call, Receiver& receiver)
     : link_(link),
       receiver_(&receiver),
       request_(std::move(request)),
       id_(std::move(id)),
       epoch_(link.epoch()),
+      last_event_(call.resumes_from),
       submit_(link.loop(), [this] { submit(); }),
       resume_(link.loop(), [this] { submit(); }),
       deadline_(link.loop(), [this] { on_deadline(); }),
-      is_listening_(request_.verb == gate::Verb::listen) {
+      is_listening_(request_.verb == gate::Verb::listen),
+      is_subscription_(call.method == "subscriptions/listen"),
+      client_resumes_(call.client_resumes),
+      is_resumed_(!last_event_.empty()) {
   submit_.schedule();
 }
 
@@ -86,6 +82,18 @@ void ReplyReader::on_comment(std::string_view /*comment*/) {
   if (receiver_ != nullptr) receiver_->on_keep_alive();
 }
 
+/// Some servers send a subscription's messages as lines of one JSON body.
+void ReplyReader::on_piece(std::string_view piece) {
+  if (!is_subscription_ || head_.body == gate::Body::events || head_.length) {
+    buffer_->add(piece);
+    return;
+  }
+  const auto alive = shared_from_this();
+  while (!piece.empty() && receiver_ != nullptr) {
+    if (mcp::take_line(piece, *buffer_)) read_buffer();
+  }
+}
+
 void ReplyReader::on_message(std::string_view rest, const mcp::EventFields& fields) {
   constexpr std::uint64_t kLongestRetry = 30'000;
   if (receiver_ == nullptr) return;
@@ -94,21 +102,29 @@ void ReplyReader::on_message(std::string_view rest, const mcp::EventFields& fiel
   if (const auto retry = text::parse_unsigned(fields.retry))
     retry_ = Duration(std::min(*retry, kLongestRetry));
   if (deadline_.is_set()) deadline_.set(silence_);
-  const bool is_message = fields.name.empty() || fields.name == "message";
-  if (buffer_->empty()) {
-    if (is_message) read(rest);
+  if (!fields.name.empty() && fields.name != "message") {
+    buffer_->take();
+  } else if (buffer_->empty()) {
+    read(rest);
+  } else {
+    buffer_->add(rest);
+    read_buffer();
+  }
+  if (receiver_ != nullptr && client_resumes_ && fields.id && !last_event_.empty())
+    receiver_->on_position(last_event_, fields.retry.empty() ? "" : std::to_string(retry_.count()));
+}
+
+void ReplyReader::read_buffer() {
+  auto whole = buffer_->take();
+  const mcp::Outline* outline = whole.dropped();
+  if (outline == nullptr) {
+    read(whole.text());
     return;
   }
-  buffer_->add(rest);
-  auto whole = buffer_->take();
-  if (const mcp::Outline* outline = whole.dropped()) {
-    const std::string why = whole.why_dropped("max_message");
-    log::warn("dropped a message from {}: {}", link_.server().name, why);
-    if (id_ && outline->is_response())
-      finish(Response::of({502, mcp::kInternalError, why + "; the call has run"}));
-  } else if (is_message) {
-    read(whole.text());
-  }
+  const std::string why = whole.why_dropped("max_message");
+  log::warn("dropped a message from {}: {}", link_.server().name, why);
+  if (id_ && outline->is_response())
+    finish(Response::of({502, mcp::kInternalError, why + "; the call has run"}));
 }
 
 void ReplyReader::read(std::string_view text) {
@@ -143,11 +159,13 @@ void ReplyReader::on_end() {
   flow_.reset();
   if (receiver_ == nullptr) {
     close();
-  } else if (head_.body == gate::Body::events && !last_event_.empty() && link_.has_session()) {
+  } else if (head_.body != gate::Body::events || last_event_.empty() || !link_.has_session()) {
+    finish(id_ ? lost_answer() : Response{.status = head_.status});
+  } else if (client_resumes_) {
+    finish({});
+  } else {
     is_resumed_ = true;
     resume_.set(retry_);
-  } else {
-    finish(id_ ? lost_answer() : Response{.status = head_.status});
   }
 }
 
@@ -168,9 +186,9 @@ void ReplyReader::finish(Response response) {
     link_.server().lingering.push_back(*this);
     deadline_.set(kLinger);
   }
-  Receiver& receiver = *std::exchange(receiver_, nullptr);
+  // The link may cancel this very request when it learns that its session is lost.
   if (response.status >= 400 && !is_listening_) link_.on_refused(epoch_, response);
-  receiver.on_response(std::move(response));
+  if (receiver_ != nullptr) std::exchange(receiver_, nullptr)->on_response(std::move(response));
 }
 
 }  // namespace callgate::router

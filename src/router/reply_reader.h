@@ -23,7 +23,8 @@ class ReplyReader final : public net::Flow,
   /// An answered stream gets this long to end, which keeps its connection for the next request.
   static constexpr Duration kLinger{1000};
 
-  ReplyReader(Link& link, gate::Request request, mcp::Id id, Receiver& receiver);
+  /// `call` is what the request is for, and need not outlive this call.
+  ReplyReader(Link& link, gate::Request request, mcp::Id id, const Call& call, Receiver& receiver);
 
   void pause() override;
   void resume() override;
@@ -33,13 +34,14 @@ class ReplyReader final : public net::Flow,
 
  private:
   void on_head(gate::ReplyHead head) override;
-  void on_piece(std::string_view piece) override { buffer_->add(piece); }
+  void on_piece(std::string_view piece) override;
   void on_message(std::string_view rest, const mcp::EventFields& fields) override;
   void on_comment(std::string_view comment) override;
   void on_cut() override { buffer_->take(); }
   void on_end() override;
 
   void submit();
+  void read_buffer();
   void read(std::string_view text);
   void finish(Response response);
   void on_deadline();
@@ -62,7 +64,9 @@ class ReplyReader final : public net::Flow,
   net::Timer deadline_;
   std::shared_ptr<ReplyReader> self_;
   bool is_listening_;
-  bool is_resumed_ = false;
+  bool is_subscription_;
+  bool client_resumes_;
+  bool is_resumed_;
   bool is_paused_ = false;
   bool has_ended_ = false;
 };

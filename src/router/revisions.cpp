@@ -169,8 +169,7 @@ void adapt_for_session(Response& response, std::string_view method) {
 }
 
 void adapt_for_stateless(Response& response, std::string_view method) {
-  constexpr int kResourceNotFound = -32002;
-  if (response.error_code() == kResourceNotFound)
+  if (response.error_code() == mcp::kResourceNotFound)
     response.error = json::with(response.error, "code", std::to_string(mcp::kInvalidParams));
   // The status of an error in a session says nothing, and without one it follows from the code.
   if (response.is_refusal() && !response.was_turned_away)

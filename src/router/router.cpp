@@ -37,7 +37,6 @@ std::shared_ptr<const Group> make_group(Group group) {
     group.idle_timeout = std::max(group.idle_timeout, settings.idle_timeout);
     group.signature += fmt::format("{} {} {}\n", server->name, server->gate->policy()->listing_hash,
                                    text::join(server->roles, " "));
-    if (group.merges) std::ranges::copy(server->passed_headers, std::back_inserter(group.private_headers));
   }
   return std::make_shared<const Group>(std::move(group));
 }
@@ -91,13 +90,13 @@ void Router::adopt(std::span<const ServerEntry> servers, std::span<const GroupSe
 
   // A server that is removed keeps its gate until its sessions have been ended through it.
   core_->clients_.each([this](Client& client) {
-    auto group = core_->group(client.state().group->name);
-    if (group && group->merges == client.state().group->merges &&
-        admits(group->name, client.state().sender.caller)) {
-      client.adopt(std::move(group));
-    } else {
-      core_->clients_.close(client, withdrawn());
-    }
+    const Group& before = *client.state().group;
+    auto group = core_->group(before.name);
+    // Its calls finish, unless their gates end them, and it then expires.
+    if (!group || group->merges != before.merges)
+      group = make_group({.name = before.name, .merges = before.merges});
+    if (!group->admits(client.state().sender.caller)) client.end_streams();
+    client.adopt(std::move(group));
   });
   for (const auto& [name, server] : known) {
     if (std::ranges::find(servers, name, &ServerEntry::name) == servers.end()) server->gate = nullptr;
@@ -118,11 +117,7 @@ std::unique_ptr<gate::Service> Router::translate(std::string server, gate::Gate&
 
 bool Router::admits(const std::string& group, const identity::CallerPtr& caller) const {
   const auto found = core_->groups_.find(group);
-  if (found == core_->groups_.end()) return false;
-  const identity::CallerPtr admitted = found->second->admit(caller);
-  return std::ranges::any_of(found->second->servers, [&](const auto& server) {
-    return admitted->may_use(server->name, server->roles);
-  });
+  return found != core_->groups_.end() && found->second->admits(caller);
 }
 
 void Router::disconnect(const identity::CallerTest& is_meant) {

@@ -102,7 +102,11 @@ std::string search_tools(std::span<const std::string> servers) {
 std::vector<std::string_view> search(std::span<const std::string_view> tools, std::string_view query) {
   const std::string wanted = spaced(query);
   auto words = text::split(text::trim(wanted), ' ');
-  std::erase(words, "");
+  std::erase_if(words, [](std::string_view word) {
+    return text::is_among(
+        word, {"",   "a",  "an", "and", "are", "can", "do",   "for", "from", "how", "i",    "in",   "is",
+               "it", "me", "my", "of",  "on",  "or",  "that", "the", "this", "to",  "tool", "what", "with"});
+  });
   if (words.empty()) return {tools.begin(), tools.end()};
   words.resize(std::min(words.size(), kMostWords));
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +20,23 @@ struct Server : ServerEntry {
 
   explicit Server(const ServerEntry& entry) : ServerEntry(entry), names(entry.name) {}
 
+  /// One of its open requests. The count may outlast the server's entry.
+  struct Place {
+    std::shared_ptr<const void> count;
+    gate::Occupancy occupancy;
+  };
+  /// Nothing if it has `times` its `max_requests` open.
+  [[nodiscard]] std::optional<Place> occupy(std::size_t times = 1) const {
+    Place place{requests, gate::Occupancy(requests.get())};
+    if (++*requests > times * max_requests && max_requests != 0) return std::nullopt;
+    return place;
+  }
+  [[nodiscard]] Response too_busy() const {
+    return Response::of(
+        {503, mcp::kInternalError,
+         fmt::format("{} has {} requests open; retry, or raise its max_requests", name, max_requests)});
+  }
+
   Names names;
   /// What earlier handshakes have shown, which saves later ones an attempt.
   Speaks speaks = Speaks::unknown;
@@ -30,8 +50,6 @@ struct Group {
   std::vector<std::shared_ptr<Server>> servers;
   bool merges = false;
   bool searches = false;
-  /// Those that some of its servers are passed, and the others must not see.
-  std::vector<std::string> private_headers;
   /// It differs if the group's lists may.
   std::string signature;
   std::size_t sessions_per_caller = 0;
@@ -40,6 +58,8 @@ struct Group {
 
   /// The caller with the group's servers among its own, if its token was issued for the group's URL.
   [[nodiscard]] identity::CallerPtr admit(const identity::CallerPtr& caller) const;
+  /// Whether the caller may use any of its servers.
+  [[nodiscard]] bool admits(const identity::CallerPtr& caller) const;
 };
 
 }  // namespace callgate::router

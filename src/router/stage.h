@@ -12,6 +12,13 @@
 
 namespace callgate::router {
 
+/// The questions that a server may have open on one call.
+inline constexpr std::size_t kMostQuestions = 64;
+
+/// The headers that every server is passed, and that are no credentials.
+inline constexpr std::array<std::string_view, 4> kCommonHeaders{"User-Agent", "traceparent", "tracestate",
+                                                                "baggage"};
+
 /// Whose request it is.
 struct Sender {
   identity::CallerPtr caller;
@@ -25,6 +32,10 @@ struct Call : Message {
   Lease lease;  ///< covers `params`
   /// The sender's `Mcp-Param-*` headers are those of this very call.
   bool has_mirror = false;
+  /// The client is told where it could resume the reply's stream, and does that itself.
+  bool client_resumes = false;
+  /// Unless empty, the call has been sent before, and its stream goes on after this event of the server's.
+  std::string resumes_from;
 };
 
 /// Receives the reply to a call, in whole messages.
@@ -35,6 +46,8 @@ class Receiver {
   /// The reply has become a stream.
   virtual void on_stream() {}
   virtual void on_keep_alive() {}
+  /// The stream can be resumed after what has come so far. `retry` is in milliseconds, or empty.
+  virtual void on_position(const std::string& /*event*/, const std::string& /*retry*/) {}
   /// The last call.
   virtual void on_response(Response response) = 0;
 
@@ -66,6 +79,9 @@ class Stage : public net::Flow, public Receiver, public std::enable_shared_from_
   }
   void on_keep_alive() override {
     if (is_open()) receiver_->on_keep_alive();
+  }
+  void on_position(const std::string& event, const std::string& retry) override {
+    if (is_open()) receiver_->on_position(event, retry);
   }
   void on_response(Response response) override { respond(std::move(response)); }
 
@@ -132,7 +148,7 @@ class BackOff {
   Duration next() {
     constexpr Duration kFirst{250};
     constexpr Duration kLongest = std::chrono::seconds(30);
-    return last_ = std::clamp(last_ * 2, kFirst, kLongest);
+    return last_ = std::clamp(last_ * 4, kFirst, kLongest);
   }
   void reset() { last_ = {}; }
   [[nodiscard]] bool is_reset() const { return last_ == Duration(); }

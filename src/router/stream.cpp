@@ -53,7 +53,6 @@ void Stream::start() {
   if (const auto& expires = client_.sender.caller->expires) ends_.set(*expires - wall_clock());
   keep_alive_.set(kKeepAlive);
   acknowledge_.set(kStartTime);
-  on_keep_alive();
   if (starting_ == 0) acknowledge();
 }
 
@@ -63,6 +62,7 @@ void Stream::on_started() {
 
 void Stream::acknowledge() {
   if (std::exchange(is_acknowledged_, true)) return;
+  unread_ = 0;
   Topics taken{.lists = topics_.lists};
   for (const Watch& each : watches_) {
     const Names& names = each.link().server().names;
@@ -81,7 +81,7 @@ void Stream::tell(Link& link, Message message) {
       link.refuse(message);
       return;
     }
-    show(message, link.server().names);
+    show(message, link.server().names, link.session_tag());
   }
   // The two tools of a search never change.
   if (!client_.group->searches || message.method != change_of(mcp::List::tools)) send(std::move(message));
@@ -95,7 +95,7 @@ void Stream::announce(mcp::List list) {
 void Stream::send(Message message) {
   if (is_paused() || !is_acknowledged_) unread_ += message.method.size() + message.params.size();
   if (unread_ > kMostUnread) {
-    ends_.set(Duration());
+    if (!std::exchange(is_ending_, true)) ends_.set(Duration());
     return;
   }
   if (!is_acknowledged_) {

@@ -49,6 +49,7 @@ class Stream final : public Stage, public Linked<Stream> {
   /// It lasts no longer than the token that opened it.
   net::Timer ends_;
   bool is_acknowledged_;
+  bool is_ending_ = false;
 };
 
 }  // namespace callgate::router

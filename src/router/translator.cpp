@@ -40,7 +40,7 @@ class Hello final : public net::Flow, public std::enable_shared_from_this<Hello>
     sink_ = nullptr;
     flow_.reset();
     opened_.cancel();
-    link_.reset();
+    link_ = std::nullopt;
   }
 
  private:

@@ -1,6 +1,8 @@
 #include "watch.h"
 
 #include <algorithm>
+#include <set>
+#include <span>
 
 #include "callgate/json/owned.h"
 #include "callgate/json/writer.h"
@@ -14,10 +16,10 @@ constexpr std::array<std::pair<mcp::List, std::string_view>, 3> kListTopics{
     {{mcp::List::tools, "toolsListChanged"},
      {mcp::List::prompts, "promptsListChanged"},
      {mcp::List::resources, "resourcesListChanged"}}};
-constexpr Duration kSubscribeTime = std::chrono::seconds(30);
 
-std::string uri_params(std::string_view uri) {
-  return json::with({}, "uri", json::quote(uri));
+void keep_only(std::vector<std::string>& names, const std::vector<std::string>& taken) {
+  const std::set<std::string_view> wanted(taken.begin(), taken.end());
+  std::erase_if(names, [&wanted](const std::string& name) { return !wanted.contains(name); });
 }
 
 }  // namespace
@@ -77,18 +79,26 @@ Watch::Watch(Link& link, Topics topics, net::Task on_started, OnNews on_news)
 // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
 Watch::~Watch() {
   unlink();
-  for (const std::string& uri : topics_.uris) {
-    if (!link_.news.is_subscribed_to(uri))
-      link_.tell(Message{link_.new_id(), "resources/unsubscribe", uri_params(uri)}.text());
-  }
+  for (const std::string& uri : std::span(topics_.uris).first(subscribed_)) link_.news.discount(uri);
   link_.news.connect();
 }
 
 void Watch::restart() {
+  subscribed_ = 0;
+  // A server may lose every session as soon as it is asked to subscribe.
+  if (std::exchange(was_restarted_, true) && !has_started_) {
+    on_response(lost_answer());
+  } else {
+    try_again();
+  }
+}
+
+void Watch::try_again() {
   constexpr Duration kSteady = std::chrono::seconds(10);
   opened_.cancel();
   subscribe_.cancel();
   stream_.reset();
+  place_.reset();
   if (link_.loop().now() - std::exchange(subscribed_at_, net::Clock::time_point::max()) > kSteady)
     back_off_.reset();
   retry_.set(back_off_.next());
@@ -97,34 +107,53 @@ void Watch::restart() {
 void Watch::on_opened() {
   if (opened_.value) {
     on_response(*opened_.value);
+  } else if (!link_.is_ready()) {
+    link_.await(opened_);
   } else if (link_.has_session()) {
     topics_.tasks.clear();
-    subscribe_from(0);
+    subscribe_next();
   } else {
-    const std::string params =
-        link_.client().profile.with_meta(json::with({}, "notifications", topics_.filter()));
-    stream_ = link_.post({link_.new_id(), "subscriptions/listen", params},
-                         Call{.sender = link_.client().sender}, *this);
+    listen();
   }
 }
 
-void Watch::subscribe_from(std::size_t next) {
-  if (next == topics_.uris.size()) {
+void Watch::listen() {
+  auto place = link_.server().occupy();
+  if (!place) {
+    on_response(link_.server().too_busy());
+  } else if (!has_started_ && link_.news.watches() > kMostStreams) {
+    on_response(Response::of(
+        {200, mcp::kInvalidParams,
+         fmt::format("a client may have {} subscriptions with this server; end some", kMostStreams)}));
+  } else {
+    place_ = std::make_shared<Server::Place>(std::move(*place));
+    const Call call{{link_.new_id(), "subscriptions/listen",
+                     link_.client().profile.with_meta(json::with({}, "notifications", topics_.filter()))},
+                    link_.client().sender};
+    stream_ = link_.post(call, call, *this);
+  }
+}
+
+void Watch::subscribe_next() {
+  if (subscribed_ == topics_.uris.size()) {
     on_subscribed();
     return;
   }
-  subscribe_.post({link_.new_id(), "resources/subscribe", uri_params(topics_.uris[next])}, kSubscribeTime,
-                  [this, next](Response response) {
-                    if (!response.result.empty()) {
-                      subscribe_from(next + 1);
-                    } else if (response.is_refusal()) {
-                      refusal_ = std::move(response);
-                      topics_.uris.erase(topics_.uris.begin() + static_cast<std::ptrdiff_t>(next));
-                      subscribe_from(next);
-                    } else {
-                      on_response(std::move(response));
-                    }
-                  });
+  const auto done = [this](Response response) {
+    if (!response.result.empty()) {
+      link_.news.count(topics_.uris[subscribed_++]);
+    } else if (response.is_refusal()) {
+      refusal_ = std::move(response);
+      topics_.uris.erase(topics_.uris.begin() + static_cast<std::ptrdiff_t>(subscribed_));
+    } else {
+      on_response(std::move(response));
+      return;
+    }
+    subscribe_next();
+  };
+  subscribe_.post(
+      {link_.new_id(), "resources/subscribe", json::with({}, "uri", json::quote(topics_.uris[subscribed_]))},
+      kSubscribeTime, done);
 }
 
 void Watch::on_subscribed() {
@@ -143,11 +172,11 @@ void Watch::on_subscribed() {
 void Watch::on_message(Message message) {
   if (message.method == "notifications/subscriptions/acknowledged") {
     const Topics taken = Topics::of(json::parse(message.params).value()["notifications"]);
-    std::erase_if(topics_.uris, [&](const std::string& uri) { return !text::is_among(uri, taken.uris); });
-    std::erase_if(topics_.tasks, [&](const std::string& task) { return !text::is_among(task, taken.tasks); });
+    keep_only(topics_.uris, taken.uris);
+    keep_only(topics_.tasks, taken.tasks);
     on_subscribed();
   } else if (!message.id && topics_.include(message)) {
-    if (message.method.ends_with("/list_changed")) link_.forget_lists();
+    if (message.changes_list()) link_.forget_lists();
     const auto meta = json::find_span(message.params, {"_meta"});
     message.params = json::splice(message.params, {{meta, json::without(meta, {mcp::kSubscriptionKey})}});
     tell(message);
@@ -160,11 +189,12 @@ void Watch::on_response(Response response) {
   if (!response.error.empty()) refusal_ = std::move(response);
   if (!std::exchange(has_started_, true)) started_.schedule();
   if (!is_final) {
-    restart();
+    try_again();
     return;
   }
   stream_.reset();
-  topics_.uris.clear();
+  place_.reset();
+  topics_.uris.resize(subscribed_);
   topics_.tasks.clear();
 }
 

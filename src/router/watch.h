@@ -11,6 +11,8 @@
 
 namespace callgate::router {
 
+inline constexpr Duration kSubscribeTime = std::chrono::seconds(30);
+
 /// What a client wants to be told of.
 struct Topics {
   /// Of resources and tasks together, for one subscription or one session.
@@ -37,6 +39,9 @@ struct Topics {
 /// whenever the server has forgotten.
 class Watch final : public Linked<Watch>, Receiver {
  public:
+  /// Each has a stream of its own where the server has no sessions.
+  static constexpr std::size_t kMostStreams = 128;
+
   /// It may not destroy the watch.
   using OnNews = std::function<void(Message message)>;
 
@@ -44,6 +49,7 @@ class Watch final : public Linked<Watch>, Receiver {
   Watch(Link& link, Topics topics, net::Task on_started, OnNews on_news);
   ~Watch();
 
+  /// The link's session has ended.
   void restart();
   void tell(const Message& message) const { on_news_(message); }
 
@@ -53,8 +59,10 @@ class Watch final : public Linked<Watch>, Receiver {
   [[nodiscard]] const std::optional<Response>& refusal() const { return refusal_; }
 
  private:
+  void try_again();
   void on_opened();
-  void subscribe_from(std::size_t next);
+  void subscribe_next();
+  void listen();
   void on_subscribed();
   void on_message(Message message) override;
   void on_response(Response response) override;
@@ -66,12 +74,17 @@ class Watch final : public Linked<Watch>, Receiver {
   std::optional<Response> refusal_;
   Waiter<std::optional<Response>> opened_;
   OwnCall subscribe_;
+  /// How many of its first resources the present session has been told of.
+  std::size_t subscribed_ = 0;
   net::FlowPtr stream_;
+  /// What its stream is counted by among the server's requests.
+  std::shared_ptr<const void> place_;
   net::Deferred started_;
   net::Timer retry_;
   BackOff back_off_;
   net::Clock::time_point subscribed_at_;
   bool has_started_ = false;
+  bool was_restarted_ = false;
 };
 
 }  // namespace callgate::router

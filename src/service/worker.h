@@ -75,7 +75,9 @@ class Worker {
   std::map<std::string, Group> groups_;
   frontend::Site site_;
   std::shared_ptr<const net::TlsIdentity> tls_;
-  net::Timer sweep_;
+  /// It runs after the turn has sent what it has for a backend's loop.
+ net::Deferred sweep_now_;
+ net::Timer sweep_;
   net::HttpServer http_;
 };
 

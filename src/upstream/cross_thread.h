@@ -13,7 +13,7 @@ class CrossThreadUpstream final : public gate::Upstream {
   [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override {
     if (&here_ == &home_) return upstream_.send(std::move(judged), sink);
     return gate::cross_thread(
-        here_.mailbox(), home_.mailbox(), sink,
+        here_, home_, sink,
         [&upstream = upstream_, judged = std::make_shared<gate::Judged>(std::move(judged))](
             gate::UpstreamSink& far) { return upstream.send(std::move(*judged), far); });
   }

@@ -44,11 +44,6 @@ bool says_session_is_lost(std::string_view body) {
              has);
 }
 
-/// A 404 under the request's own id may be a tool's way of saying that it found nothing, after it ran.
-bool is_about_session(std::string_view body, const mcp::Id& request) {
-  return !request || !mcp::Outline::of(body).has_id(request) || says_session_is_lost(body);
-}
-
 /// Cookies, CORS grants and the like are about the server's origin, not ours.
 bool is_for_client(std::string_view name) {
   return text::iequals(name, "Retry-After") || text::iequals(name, "Allow") ||
@@ -232,9 +227,10 @@ class HttpUpstream::Exchange final : public net::Flow,
     if (!last && refusal_->body.size() < 4 * kKiB) return;
     const auto refusal = std::move(refusal_);
     gate::ReplyHead& head = refusal->head;
-    head.was_turned_away = head.status == 404 ? is_about_session(refusal->body, refusal->request)
-                                              : says_session_is_lost(refusal->body);
-    if (head.was_turned_away) head.status = 404;
+    if (says_session_is_lost(refusal->body)) head.status = 404;
+    // An error under the request's own id may be a tool's, which has run.
+    head.was_turned_away =
+        head.status == 404 && !(refusal->request && mcp::Outline::of(refusal->body).has_id(refusal->request));
     sink_->on_head(std::move(head));
     if (sink_ != nullptr) on_body(refusal->body, last);
   }

@@ -162,8 +162,9 @@ test("a refusal stands if it is a modern one, or no old server is found", async 
   );
   const neither = await guarded(t, ALLOW_ALL, (x) => x.send(error(-32000), 400));
   for (const [{ gate, server }, code, tries] of [
-    [current, -32022, 1],
-    [neither, -32000, 2],
+    // The last try is `server/discover`.
+    [current, -32022, 2],
+    [neither, -32000, 3],
   ]) {
     const { status, last } = await gate.post(request("initialize", HELLO));
     assert.deepEqual([status, last, server.seen.length], [400, error(code), tries]);

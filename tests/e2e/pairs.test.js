@@ -6,6 +6,7 @@ import * as v2 from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import {
   CreateMessageRequestSchema,
+  ElicitRequestSchema,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { until, Workspace } from "./support/callgate.js";
@@ -28,10 +29,10 @@ async function exercise(client, callWith) {
   assert.equal(await words(client, "confirm"), "confirmed by the desk");
 }
 
-function v2Client() {
+function v2Client(mode = "auto") {
   const client = new v2.Client(INFO, {
     capabilities: { sampling: {}, elicitation: { form: {} } },
-    versionNegotiation: { mode: "auto" },
+    versionNegotiation: { mode },
   });
   client.setRequestHandler("sampling/createMessage", () => SAMPLE);
   client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { name: "the desk" } }));
@@ -63,7 +64,34 @@ for (const front of Object.keys(V1)) {
       await exercise(client, (...args) => client.callTool(...args));
     });
 
-    if (front === "sse" || back === "sse") continue;
+    if (back !== "sse")
+      test(`v1 client on ${front}, server of 2026-07-28 alone on ${back}`, async (t) => {
+        const client = new Client(INFO, { capabilities: { elicitation: {} } });
+        client.setRequestHandler(ElicitRequestSchema, () => ({
+          action: "accept",
+          content: { name: "the desk" },
+        }));
+        await connect(new Workspace(t), client, { front, back, server: [...MODERN, back, "alone"], policy });
+        assert.equal(await words(client, "locate", { region: "zürich" }), "in zürich");
+        await exercise(client, (params, options) => client.callTool(params, undefined, options));
+      });
+
+    if (front === "sse") continue;
+    test(`client of 2026-07-28 alone on ${front}, server with sessions on ${back}`, async (t) => {
+      const client = v2Client({ pin: "2026-07-28" });
+      const server = [...CLASSIC, back];
+      await connect(new Workspace(t), client, {
+        transports: V2,
+        front,
+        back,
+        server,
+        policy,
+        flags: ["--translate"],
+      });
+      await exercise(client, (...args) => client.callTool(...args));
+    });
+
+    if (back === "sse") continue;
     test(`v2 client on ${front}, 2026-07-28 server on ${back}`, async (t) => {
       const client = v2Client();
       await connect(new Workspace(t), client, {

@@ -38,7 +38,7 @@ test("each server has its own path, policy, credentials and sessions", async (t)
     ],
   );
   assert.equal((await team.at("two").post(call("read"), await team.at("one").initialize())).status, 404);
-  for (const path of ["/mcp", "/mcp/three", "/mcp/one/more", "/metrics"])
+  for (const path of ["/sse", "/mcp/three", "/mcp/one/more", "/metrics"])
     assert.equal((await team.at("one").post(call("read"), {}, { path })).status, 404, path);
 
   const seen = await team.at("local").post(call("get-env"), await team.at("local").initialize());

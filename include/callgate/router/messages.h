@@ -20,6 +20,7 @@ struct Message {
   std::string params;
 
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool changes_list() const { return method.ends_with("/list_changed"); }
 };
 
 /// How a request ended. With neither a result nor an error, it ended unanswered.
@@ -43,6 +44,8 @@ struct Response {
   /// Whether the server itself said no, where it might also have been down or refused the credential.
   [[nodiscard]] bool is_refusal() const;
 };
+
+Response lost_answer();
 
 /// A tool's result that consists of one text.
 Response tool_result(std::string_view text, bool is_error = false);

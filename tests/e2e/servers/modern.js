@@ -1,4 +1,5 @@
-// A 2026-07-28 server built on the official SDK. Its first argument is "http" or "stdio".
+// A 2026-07-28 server built on the official SDK. Its first argument is "http" or "stdio", and with a
+// second it refuses `initialize`.
 import http from "node:http";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { acceptedContent, createMcpHandler, inputRequired, McpServer } from "@modelcontextprotocol/server";
@@ -37,5 +38,6 @@ function build() {
   return server;
 }
 
-if (process.argv[2] === "stdio") serveStdio(build);
-else http.createServer(toNodeHandler(createMcpHandler(build))).listen(0);
+const options = process.argv[3] ? { legacy: "reject" } : {};
+if (process.argv[2] === "stdio") serveStdio(build, options);
+else http.createServer(toNodeHandler(createMcpHandler(build, options))).listen(0);
