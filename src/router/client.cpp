@@ -13,7 +13,7 @@ namespace callgate::router {
 Client::Client(gate::LoopContext& context, std::string key, ClientState state)
     : context_(context),
       key_(std::move(key)),
-      caller_(state.sender.caller),
+      caller_(state.sender->caller),
       state_(std::move(state)),
       last_used_(context.loop.now()) {
   check_access();
@@ -46,7 +46,7 @@ net::FlowPtr Client::submit(gate::Request&& request, const mcp::Message& message
 
 /// Opens the session's own stream, or resumes a call's.
 net::FlowPtr Client::listen(gate::ReplySink& sink) {
-  const std::string last_event(state_.sender.headers.find(mcp::kLastEventHeader).value_or(""));
+  const std::string last_event(state_.sender->headers.find(mcp::kLastEventHeader).value_or(""));
   const auto [link, own] =
       state_.group->merges ? find([&last_event](const Names& names) { return names.own_token(last_event); })
                            : Target();
@@ -73,15 +73,18 @@ net::FlowPtr Client::listen(gate::ReplySink& sink) {
 /// A later token may have other roles.
 void Client::renew(gate::Request& request) {
   last_used_ = context_.loop.now();
-  state_.sender.headers = std::move(request.headers);
-  state_.sender.address = std::move(request.address);
+  const Sender& last = *state_.sender;
+  if (request.address != last.address || request.headers != last.headers)
+    state_.sender =
+        std::make_shared<Sender>(last.caller, std::move(request.headers), std::move(request.address));
   if (request.caller == caller_) return;
   caller_ = request.caller;
   check_access();
 }
 
 void Client::check_access() {
-  state_.sender.caller = state_.group->admit(caller_);
+  state_.sender =
+      std::make_shared<Sender>(state_.group->admit(caller_), state_.sender->headers, state_.sender->address);
   for (auto& [server, link] : links_) {
     const auto& servers = state_.group->servers;
     link.allow(std::ranges::find(servers, server, &std::shared_ptr<Server>::get) != servers.end() &&
@@ -90,7 +93,7 @@ void Client::check_access() {
 }
 
 bool Client::may_use(const Server& server) const {
-  return state_.sender.caller->may_use(server.name, server.roles);
+  return state_.sender->caller->may_use(server.name, server.roles);
 }
 
 Link& Client::link_to(const std::shared_ptr<Server>& server) {

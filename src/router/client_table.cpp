@@ -19,7 +19,7 @@ Client* ClientTable::find(const std::string& key) {
 }
 
 Client* ClientTable::add(std::string key, ClientState state) {
-  const identity::Caller& caller = *state.sender.caller;
+  const identity::Caller& caller = *state.sender->caller;
   const auto counted = counts_by_caller_.find(caller.id);
   const bool has_too_many = caller.is_individual() && counted != counts_by_caller_.end() &&
                             counted->second >= state.group->sessions_per_caller;

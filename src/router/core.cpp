@@ -187,7 +187,7 @@ std::variant<Client*, mcp::Error> Router::Core::find_session(const std::shared_p
   if (session)
     return add(key, {.profile = Profile::parse(session->upstream),
                      .session = session->nonce,
-                     .sender = {request.caller},
+                     .sender = std::make_shared<Sender>(request.caller),
                      .group = group});
   if (context_.process.store.session_keys().shared) return unknown();
   return mcp::Error{503, mcp::kInternalError,
@@ -220,7 +220,7 @@ std::variant<Client*, mcp::Error> Router::Core::find_stateless(const std::shared
       parts.size() <= kLongestKey ? std::string(view(parts)) : "\t" + crypto::sha256(view(parts));
   if (Client* known = clients_.find(key)) return known;
   return add(std::move(key), {.profile = Profile::of(mcp::kFirstStateless, capabilities, info),
-                              .sender = {request.caller},
+                              .sender = std::make_shared<Sender>(request.caller),
                               .group = group});
 }
 

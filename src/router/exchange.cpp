@@ -6,6 +6,14 @@
 
 namespace callgate::router {
 
+namespace {
+
+bool is_withdrawal(const Response& response) {
+  return response.headers && response.headers->find("WWW-Authenticate") == gate::kInvalidTokenChallenge;
+}
+
+}  // namespace
+
 void reply(gate::ReplySink& sink, gate::ReplyHead head, std::string_view message) {
   head.length = message.size();
   sink.on_head(std::move(head));
@@ -57,10 +65,7 @@ void Exchange::on_position(const std::string& event, const std::string& retry) {
 int Exchange::status_of(const Response& response) const {
   if (response.status == 200 || !response.result.empty()) return 200;
   const ClientState& client = client_.state();
-  if (!response.is_refusal())
-    return client.group->merges && response.headers.find("WWW-Authenticate") != gate::kInvalidTokenChallenge
-               ? 200
-               : response.status;
+  if (!response.is_refusal()) return client.group->merges && !is_withdrawal(response) ? 200 : response.status;
   if (!client.profile.is_stateless()) return 200;
   return response.status == 404 && response.error_code() != mcp::kMethodNotFound ? 200 : response.status;
 }
@@ -79,8 +84,10 @@ void Exchange::on_response(Response response) {
     return;
   }
   gate::ReplyHead head{.status = status_of(response)};
-  for (const auto [name, value] : response.headers) {
-    if (head.status != 200 && !text::iequals(name, mcp::kVersionHeader)) head.headers.add(name, value);
+  if (response.headers && head.status != 200) {
+    for (const auto [name, value] : *response.headers) {
+      if (!text::iequals(name, mcp::kVersionHeader)) head.headers.add(name, value);
+    }
   }
   reply(sink, std::move(head), response.text(id_));
 }

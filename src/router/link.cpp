@@ -103,7 +103,7 @@ net::FlowPtr Link::send(Call call, Receiver& receiver) {
 }
 
 net::FlowPtr Link::post(const Message& message, const Call& call, Receiver& receiver) {
-  gate::Request request = request_to(gate::Verb::post, call.sender);
+  gate::Request request = request_to(gate::Verb::post, *call.sender);
   request.body = message.text();
   // The gate's copy exists for as long as the call's own, which may have to be sent again.
   request.lease = Lease(context_.process.budget);
@@ -125,7 +125,7 @@ void Link::tell(std::string message, std::size_t most) {
   // The open requests may be waiting for just such a message, so those have as many places again.
   auto place = server_->occupy(2);
   if (static_cast<std::size_t>(told_.use_count()) > most || !place || !request.lease.cover(message.size())) {
-    log::info("dropped a message of {} to {}, which has too many on their way", client_.sender.caller->name,
+    log::info("dropped a message of {} to {}, which has too many on their way", client_.sender->caller->name,
               server_->name);
     return;
   }
@@ -180,7 +180,7 @@ void Link::add_mirror(Headers& headers, const Message& message, const Call& call
     listing(mcp::List::tools).add_param_headers(headers, message.params);
     return;
   }
-  for (const auto [name, value] : call.sender.headers) {
+  for (const auto [name, value] : call.sender->headers) {
     if (text::istarts_with(name, mcp::kParamHeaderPrefix)) headers.add(name, value);
   }
 }

@@ -25,7 +25,7 @@ struct ClientState {
   /// The nonce of its session, or empty.
   std::string session;
   /// That of its latest request, for what callgate sends in its name.
-  Sender sender;
+  std::shared_ptr<const Sender> sender;
   /// The least severe that it has asked for, or empty.
   std::string log_level;
   std::shared_ptr<const Group> group;
@@ -96,7 +96,7 @@ class Link {
   /// It is null if the client may not use the server, and unavailable() then says so.
   [[nodiscard]] gate::Gate* gate() const { return is_allowed_ ? server_->gate : nullptr; }
   [[nodiscard]] Response unavailable() const;
-  [[nodiscard]] gate::Request request_to(gate::Verb verb) const { return request_to(verb, client_.sender); }
+  [[nodiscard]] gate::Request request_to(gate::Verb verb) const { return request_to(verb, *client_.sender); }
   [[nodiscard]] mcp::Id new_id() const;
   [[nodiscard]] Listing& listing(mcp::List list);
   /// What was listed before no longer holds.

@@ -43,7 +43,7 @@ void Listing::on_page(const Response& page) {
     }
     if (!std::exchange(has_failed_, true) && link_.is_allowed())
       log::warn("{} of {} failed for {}: {}", kind_.method, link_.server().name,
-                link_.client().sender.caller->name,
+                link_.client().sender->caller->name,
                 text::quote(page.result.empty() ? page.error_message() : "the answer is not JSON"));
     finish(nullptr);
     return;

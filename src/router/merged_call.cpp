@@ -47,7 +47,7 @@ class MergedCall final : public Stage {
     call_.params.replace(address_.offset, address_.size, json::quote(own.value_or("")));
     call_.params = with_own_task(std::move(call_.params), names);
     call_.client_resumes = !link_.client().profile.is_stateless();
-    if (text::contains(call_.params, "progressToken"))
+    if (text::contains(call_.params, "Token"))
       progress_token_ = mcp::Id::from_text(json::find_span(call_.params, {"_meta", "progressToken"}));
     follow(link_.send(std::move(call_), *this));
   }

@@ -187,10 +187,11 @@ mcp::Id own_id(const mcp::Id& shown, const Names& names, std::string_view sessio
 }
 
 std::string with_own_task(std::string object, const Names& names) {
-  if (!text::contains(object, "related-task")) return object;
+  if (!text::contains(object, "/related-task")) return object;
   const auto task = find_span(object, {"_meta", mcp::kRelatedTaskKey, "taskId"});
   const auto own = names.own_token(json::unquote(task));
-  return own ? json::splice(object, {{task, json::quote(*own)}}) : object;
+  if (own) object = json::splice(object, {{task, json::quote(*own)}});
+  return object;
 }
 
 }  // namespace callgate::router

@@ -147,7 +147,7 @@ void ReplyReader::read(std::string_view text) {
   // Without a stream, the status says whose error it is.
   if (head_.body != gate::Body::events || (id_ && (id == id_.text() || mcp::Id::from_text(id) == id_))) {
     response.status = head_.status;
-    response.headers = std::move(head_.headers);
+    if (head_.status >= 400) response.headers = std::make_shared<Headers>(std::move(head_.headers));
     response.was_turned_away = head_.was_turned_away && !is_resumed_;
     finish(is_resumed_ && head_.status >= 400 && id_ ? lost_answer() : std::move(response));
   }

@@ -44,7 +44,7 @@ std::shared_ptr<const Group> make_group(Group group) {
 Response withdrawn() {
   Response response =
       Response::of({401, mcp::kInternalError, "your access was withdrawn; the call may or may not have run"});
-  response.headers.add("WWW-Authenticate", gate::kInvalidTokenChallenge);
+  response.headers = std::make_shared<Headers>(Headers{{"WWW-Authenticate", gate::kInvalidTokenChallenge}});
   return response;
 }
 
@@ -95,7 +95,7 @@ void Router::adopt(std::span<const ServerEntry> servers, std::span<const GroupSe
     // Its calls finish, unless their gates end them, and it then expires.
     if (!group || group->merges != before.merges)
       group = make_group({.name = before.name, .merges = before.merges});
-    if (!group->admits(client.state().sender.caller)) client.end_streams();
+    if (!group->admits(client.state().sender->caller)) client.end_streams();
     client.adopt(std::move(group));
   });
   for (const auto& [name, server] : known) {

@@ -28,7 +28,7 @@ struct Sender {
 
 /// A client's request, or one of callgate's own in its name.
 struct Call : Message {
-  Sender sender;
+  std::shared_ptr<const Sender> sender;
   Lease lease;  ///< covers `params`
   /// The sender's `Mcp-Param-*` headers are those of this very call.
   bool has_mirror = false;

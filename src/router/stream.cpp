@@ -50,7 +50,7 @@ void Stream::watch(Link& link) {
 }
 
 void Stream::start() {
-  if (const auto& expires = client_.sender.caller->expires) ends_.set(*expires - wall_clock());
+  if (const auto& expires = client_.sender->caller->expires) ends_.set(*expires - wall_clock());
   keep_alive_.set(kKeepAlive);
   acknowledge_.set(kStartTime);
   if (starting_ == 0) acknowledge();

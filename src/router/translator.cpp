@@ -96,7 +96,7 @@ class Hello final : public net::Flow, public std::enable_shared_from_this<Hello>
     if (opened_.value || !link_) {
       pass_on();
     } else {
-      core_.open_session(*client_.group, client_.profile, *client_.sender.caller, id_,
+      core_.open_session(*client_.group, client_.profile, *client_.sender->caller, id_,
                          discovery_as_hello(link_->offer(), client_.profile.version),
                          *std::exchange(sink_, nullptr));
     }
@@ -126,12 +126,12 @@ net::FlowPtr Translator::submit(gate::Request&& request, gate::ClientSink& sink)
   if (message.error || !message.is(mcp::Method::initialize) || !message.id || is_stateless(request) ||
       mcp::check_mirror(request.headers, message))
     return gate_.submit(std::move(request), sink);
-  auto hello =
-      std::make_shared<Hello>(core_,
-                              ClientState{.profile = profile_in_hello(message),
-                                          .sender = {request.caller, request.headers, request.address},
-                                          .group = group},
-                              message.id, sink);
+  auto hello = std::make_shared<Hello>(
+      core_,
+      ClientState{.profile = profile_in_hello(message),
+                  .sender = std::make_shared<Sender>(request.caller, request.headers, request.address),
+                  .group = group},
+      message.id, sink);
   hello->start(gate_, std::move(request));
   return net::FlowPtr(std::move(hello));
 }

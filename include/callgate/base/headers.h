@@ -59,6 +59,8 @@ class Headers {
     shapes_ |= shape_of(name);
   }
 
+  bool operator==(const Headers& other) const { return view(records_) == view(other.records_); }
+
   /// Keeps a buffer of the usual size for the next message.
   void clear();
 

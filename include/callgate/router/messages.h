@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,7 +30,8 @@ struct Response {
   std::string result;
   std::string error;
   int status = 200;
-  Headers headers;
+  /// They are kept only with a status of 400 or more.
+  std::shared_ptr<const Headers> headers;
   /// Nothing can have acted on the request.
   bool was_turned_away = false;
 
