@@ -1,8 +1,10 @@
 // Measures the real binary from outside, and prints Markdown.   run.js [--quick] [PART | CASE]...
 import { parseArgs } from "node:util";
+import costs from "./parts/costs.js";
 import cpu from "./parts/cpu.js";
 import crowd from "./parts/crowd.js";
 import endurance from "./parts/endurance.js";
+import fairness from "./parts/fairness.js";
 import growth from "./parts/growth.js";
 import latency from "./parts/latency.js";
 import memory from "./parts/memory.js";
@@ -10,23 +12,12 @@ import merged from "./parts/merged.js";
 import threads from "./parts/threads.js";
 import { withRig } from "./rig/rig.js";
 
-const PARTS = {
-  cpu,
-  merged,
-  crowd,
-  latency,
-  threads,
-  memory,
-  endurance,
-  growth,
-};
+const PARTS = { cpu, merged, costs, fairness, crowd, latency, threads, memory, endurance, growth };
 const FULL = { rounds: 5, turns: 20, scale: 1 };
 const QUICK = { rounds: 1, turns: 5, scale: 0.05 };
 
 function usage(mistake) {
-  console.error(
-    `${mistake}\nUsage: node bench/proxy/run.js [--quick] [PART | CASE]...`,
-  );
+  console.error(`${mistake}\nUsage: node bench/proxy/run.js [--quick] [PART | CASE]...`);
   for (const [name, part] of Object.entries(PARTS))
     console.error(`  ${name}: ${Object.keys(part.cases).join(" ")}`);
   process.exit(2);
@@ -38,16 +29,10 @@ function readCommandLine() {
       options: { quick: { type: "boolean" } },
       allowPositionals: true,
     });
-    const known = Object.entries(PARTS).flatMap(([name, part]) => [
-      name,
-      ...Object.keys(part.cases),
-    ]);
+    const known = Object.entries(PARTS).flatMap(([name, part]) => [name, ...Object.keys(part.cases)]);
     const unknown = positionals.find((word) => !known.includes(word));
     if (unknown) throw new Error(`Unknown case '${unknown}'`);
-    return {
-      effort: values.quick ? QUICK : FULL,
-      wanted: positionals.length > 0 ? positionals : known,
-    };
+    return { effort: values.quick ? QUICK : FULL, wanted: positionals.length > 0 ? positionals : known };
   } catch (error) {
     usage(error.message);
   }
@@ -56,10 +41,7 @@ function readCommandLine() {
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 
 const { effort, wanted } = readCommandLine();
-if (effort === QUICK)
-  console.log(
-    "A quick run shows only that the benchmarks work. Do not quote it.\n",
-  );
+if (effort === QUICK) console.log("A quick run shows only that the benchmarks work. Do not quote it.\n");
 for (const [partName, part] of Object.entries(PARTS)) {
   const cases = Object.entries(part.cases).filter(
     ([name]) => wanted.includes(partName) || wanted.includes(name),
@@ -68,7 +50,6 @@ for (const [partName, part] of Object.entries(PARTS)) {
   console.log(`## ${part.title}\n\n${part.method.join("\n")}\n`);
   printRow(part.columns);
   console.log(`|${"---|".repeat(part.columns.length)}`);
-  for (const [, measure] of cases)
-    (await withRig((rig) => measure(rig, effort))).forEach(printRow);
+  for (const [, measure] of cases) (await withRig((rig) => measure(rig, effort))).forEach(printRow);
   console.log();
 }

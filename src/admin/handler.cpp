@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api.h"
+#include "callgate/admin/unconfirmed.h"
 #include "callgate/frontend/http.h"
 #include "callgate/frontend/request_policy.h"
 #include "pages.h"
@@ -14,6 +15,17 @@ constexpr std::string_view kApi = "/api/";
 
 void refuse_if(const std::optional<mcp::Error>& error) {
   if (error) throw Problem(error->status, error->message);
+}
+
+std::string carry_out(Request& request) {
+  if (request.route.method != "GET")
+    audit::Reserve(request.context.audit.settings().folder).release_if_needed();
+  try {
+    return json::dump(request.route.answer(request));
+  } catch (const store::Unavailable& failure) {
+    if (auto record = unconfirmed_record(failure, request.user.name)) request.record(std::move(*record));
+    throw;
+  }
 }
 
 }  // namespace
@@ -92,6 +104,7 @@ void Handler::admit(const net::HttpHead& head) {
   const bool has_token = !token.empty() && !head.headers.find("X-CSRF-Token");
   User user = has_token ? context_.authenticator.admit_token(token, address_)
                         : context_.authenticator.admit_session(head);
+  responder_.vouch(Budget::kNobody);
   if (!request_) return;
   user.require(request_->route.needs);
   request_->user = std::move(user);
@@ -134,7 +147,7 @@ void Handler::run_on_pool() {
   const auto job = [&running, request = request_, abandoned = abandoned_,
                     done](const std::stop_token& ending) mutable {
     const std::stop_callback passes_on(ending, [&abandoned] { abandoned.request_stop(); });
-    Answer answer = attempt([&request] { return json::dump(request->route.answer(*request)); });
+    Answer answer = attempt([&request] { return carry_out(*request); });
     request.reset();
     --running;
     done(std::move(answer));

@@ -23,6 +23,7 @@ class Handler final : public net::HttpHandler {
   Handler(AdminContext& context, net::HttpResponder& responder) : context_(context), responder_(responder) {}
   ~Handler() override { abandoned_.request_stop(); }
 
+  [[nodiscard]] bool authenticates() const override { return true; }
   void on_head(const net::HttpHead& head) override;
   void on_request(net::HttpHead& head, std::string body, Lease lease) override;
   void on_fault(const net::HttpFault& fault) override;

@@ -110,7 +110,7 @@ void Request::check_recordable() const {
 }
 
 void Request::record(json::Members change) const {
-  context.audit.append(change.text("via", "console").text("address", address));
+  context.audit.append_act(change.text("via", "console").text("address", address));
 }
 
 }  // namespace callgate::admin

@@ -1,11 +1,13 @@
 #include "callgate/audit/browser.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <list>
 
 namespace callgate::audit {
 namespace {
+
+/// The offset in a compressed file, which never grows, once it has been read.
+constexpr std::uint64_t kAllRead = UINT64_MAX;
 
 /// A file, at its next record.
 class Cursor {
@@ -51,10 +53,11 @@ std::uint64_t Browser::read_on(const std::function<void(const Frame& frame, std:
   std::vector<Unopened> files;
   for (const Part& part : list_parts(folder_)) {
     const std::string path = part.path_in(folder_);
-    std::error_code gone;
-    if (part.day < since_.substr(0, part.day.size()) ||
-        std::filesystem::file_size(path, gone) <= offsets_[path] || gone)
+    if (part.day < since_.substr(0, part.day.size()) || offsets_[path] == kAllRead) continue;
+    if (part.size_in(folder_).value_or(0) <= offsets_[path]) {
+      if (part.is_compressed) offsets_[path] = kAllRead;
       continue;
+    }
     Cursor first(path, offsets_[path], 0);
     if (first.advance(unreadable)) files.push_back({std::string(first.frame.time), files.size(), path});
   }

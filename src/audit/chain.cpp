@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "callgate/base/text.h"
 
@@ -24,12 +23,11 @@ os::Descriptor open_folder(const std::string& folder) {
 std::string describe_previous(const std::string& folder, std::vector<Part> parts) {
   for (; !parts.empty(); parts.pop_back()) {
     const std::string path = parts.back().path_in(folder);
-    std::error_code gone;
-    const auto size = std::filesystem::file_size(path, gone);
+    const auto size = parts.back().size_in(folder);
     for (const std::size_t tail : {8 * kKiB, 2 * kLongestLine}) {
-      if (gone) break;
+      if (!size) break;
       std::optional<Head> head;
-      LineReader lines(path, size - std::min<std::uintmax_t>(size, tail));
+      LineReader lines(path, *size - std::min<std::uint64_t>(*size, tail));
       while (const auto line = lines.next()) {
         if (const auto frame = Frame::of(*line))
           head = {std::string(frame->chain), frame->seq, std::string(frame->hash)};
@@ -51,6 +49,8 @@ Chain::Chain(std::string folder, const std::string& key, std::size_t rotate_at, 
 
 std::string_view Chain::append(std::string_view records, Time now) {
   if (now != time_) time_text_ = format_instant(time_ = now);
+  // What is written to a file that has been deleted is lost.
+  if (struct stat facts{}; file_ && fstat(file_->get(), &facts) == 0 && facts.st_nlink == 0) file_.reset();
   if (head_.seq == 0) {
     begin_chain(records);
   } else if (!file_ || size_ >= rotate_at_ || !time_text_.starts_with(part_.day)) {

@@ -25,6 +25,7 @@ class Chain {
   [[nodiscard]] const Head& head() const { return head_; }
   /// Null before the first record. A file that is replaced is synced first if `sync` is set.
   [[nodiscard]] std::shared_ptr<const os::Descriptor> file() const { return file_; }
+  [[nodiscard]] std::uint64_t files_begun() const { return part_.number; }
   /// If someone has removed or moved the file, the next record begins a new one.
   void check_file();
 

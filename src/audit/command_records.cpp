@@ -17,7 +17,8 @@ std::string CommandRecords::take() {
   std::set<std::string> settled;
   const auto parts = list_parts(folder_);
   for (const Part& part : parts) {
-    if (settled_.contains(part.name()) || (lines.size() < kMostAtOnce && take_chain(part, lines)))
+    if (settled_.contains(part.name()) || part.is_compressed ||
+        (lines.size() < kMostAtOnce && take_chain(part, lines)))
       settled.insert(part.name());
   }
   settled_ = std::move(settled);

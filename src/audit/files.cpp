@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "callgate/base/text.h"
+#include "compression.h"
 
 namespace callgate::audit {
 namespace {
@@ -29,19 +30,36 @@ std::string Part::name() const {
   return fmt::format("{}.{}.{:06}.jsonl", day, chain, number);
 }
 
+std::optional<std::uint64_t> Part::size_in(const std::string& folder) const {
+  std::error_code gone;
+  const std::string path = path_in(folder);
+  if (const auto size = std::filesystem::file_size(path, gone); !gone) return size;
+  const std::string compressed = path + std::string(kCompressedEnding);
+  return std::filesystem::exists(compressed, gone) ? std::optional(CompressedReader(compressed, 0).size())
+                                                   : std::nullopt;
+}
+
 std::vector<Part> list_parts(const std::string& folder) {
   std::vector<Part> parts;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename();
+    std::string name = entry.path().filename();
+    const bool is_compressed = name.ends_with(kCompressedEnding);
+    if (is_compressed) name.resize(name.size() - kCompressedEnding.size());
     const auto fields = text::split(name, '.');
     if (fields.size() != 4) continue;
-    Part part{std::string(fields[0]), std::string(fields[1]), text::parse_unsigned(fields[2]).value_or(0)};
+    Part part{std::string(fields[0]), std::string(fields[1]), text::parse_unsigned(fields[2]).value_or(0),
+              is_compressed};
     if (part.name() == name) parts.push_back(std::move(part));
   }
   if (error && error != std::errc::no_such_file_or_directory)
     throw std::runtime_error(fmt::format("cannot read {}: {}", folder, error.message()));
-  std::ranges::sort(parts, {}, [](const Part& part) { return std::tie(part.chain, part.number); });
+  std::ranges::sort(parts, {}, [](const Part& part) {
+    return std::tie(part.chain, part.number, part.day, part.is_compressed);
+  });
+  // While a file is being compressed it is there twice.
+  const auto twice = std::ranges::unique(parts, {}, &Part::name);
+  parts.erase(twice.begin(), twice.end());
   return parts;
 }
 
@@ -94,8 +112,12 @@ std::optional<Head> Head::parse(std::string_view text) {
 
 LineReader::LineReader(std::string path, std::uint64_t offset)
     : path_(std::move(path)), file_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)), offset_(offset) {
-  if (!file_) os::fail("cannot read " + path_);
+  if (file_) return;
+  if (errno != ENOENT) os::fail("cannot read " + path_);
+  compressed_ = std::make_unique<CompressedReader>(path_ + std::string(kCompressedEnding), offset);
 }
+
+LineReader::~LineReader() = default;
 
 std::optional<std::string_view> LineReader::next() {
   constexpr std::size_t kBlock = 64 * kKiB;
@@ -109,7 +131,9 @@ std::optional<std::string_view> LineReader::next() {
     }
     const std::size_t kept = rest.size();
     buffer_.erase(0, std::exchange(start_, 0)).resize(kept + kBlock);
-    const auto count = pread(file_.get(), &buffer_[kept], kBlock, static_cast<off_t>(offset_ + kept));
+    const auto count = compressed_
+                           ? static_cast<ssize_t>(compressed_->read({&buffer_[kept], kBlock}))
+                           : pread(file_.get(), &buffer_[kept], kBlock, static_cast<off_t>(offset_ + kept));
     if (count < 0) os::fail("cannot read " + path_);
     buffer_.resize(kept + static_cast<std::size_t>(count));
     if (count == 0) return std::nullopt;

@@ -184,9 +184,11 @@ std::vector<Index::Segment*> Index::catch_up(const Query& query, Activity& activ
   std::uint64_t unread = 0;
   for (const Part& part : parts) {
     const std::string path = part.path_in(folder_);
-    std::error_code gone;
-    const std::uint64_t size = std::filesystem::file_size(path, gone);
-    if (gone || part.day < first_day || part.day > last_day || activity.truncated) continue;
+    const auto found = part.day < first_day || part.day > last_day || activity.truncated
+                           ? std::nullopt
+                           : part.size_in(folder_);
+    if (!found) continue;
+    const std::uint64_t size = *found;
     auto& segment = segments_[part.name()] = std::move(earlier[part.name()]);
     if (!segment || segment->read > size) segment = std::make_unique<Segment>(Segment{.file = part.name()});
     const bool is_whole =

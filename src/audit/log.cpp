@@ -8,6 +8,7 @@
 #include "callgate/os/log.h"
 #include "chain.h"
 #include "command_records.h"
+#include "compression.h"
 #include "copier.h"
 
 namespace callgate::audit {
@@ -27,7 +28,8 @@ Log::Log(Settings settings, json::Members start)
 Log::~Log() {
   {
     const std::lock_guard lock(mutex_);
-    append_locked(record("stop").written());
+    append_locked(refusals_.take_summaries(Refusals::Steady::time_point::max()) +
+                  std::string(record("stop").written()));
     to_sync_.emplace_back([](const std::string& /*logged already*/) {});
     stopping_ = true;
   }
@@ -41,11 +43,22 @@ std::string Log::append(std::string_view records) {
   return append_locked(records);
 }
 
+void Log::append_act(const json::Members& one) {
+  const std::lock_guard lock(mutex_);
+  try {
+    write(one.written());
+  } catch (const std::runtime_error& error) {
+    ++lost_;
+    note_trouble(error.what());
+  }
+}
+
+void Log::write(std::string_view records) {
+  const auto lines = chain_->append(records, wall_clock());
+  if (copier_) copier_->add(lines);
+}
+
 std::string Log::append_locked(std::string_view records) {
-  const auto write = [this](std::string_view some) {
-    const auto lines = chain_->append(some, wall_clock());
-    if (copier_) copier_->add(lines);
-  };
   try {
     if (!trouble_.empty()) {
       if (!has_room()) throw std::runtime_error(trouble_);
@@ -65,6 +78,7 @@ std::string Log::append_locked(std::string_view records) {
 /// A short record may fit in the last block of a full disk, and would pass for a recovery.
 bool Log::has_room() const {
   struct statvfs disk{};
+  if (settings_.tends_folder && !Reserve(settings_.folder).keep()) return false;
   return statvfs(settings_.folder.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
          disk.f_bavail * disk.f_frsize >= 16 * kKiB;
 }
@@ -99,7 +113,10 @@ void Log::maintain() {
     if (const auto now = std::chrono::steady_clock::now(); now >= next_check && !stopping_) {
       next_check = now + 500ms;
       chain_->check_file();
-      if (!trouble_.empty()) append_locked({});
+      if (const std::string summaries = refusals_.take_summaries(now);
+          !trouble_.empty() || !summaries.empty())
+        append_locked(summaries);
+      if (settings_.tends_folder) tend_folder(now);
       if (copier_) copy_commands(commands, lock);
       if (settings_.keep_days > 0) prune(lock);
       if (now >= next_report) {
@@ -112,6 +129,32 @@ void Log::maintain() {
     sync_waiting(lock);
     if (is_last) return;
   }
+}
+
+/// Compressing waits for a lull in the calls, but not for more than a minute.
+void Log::tend_folder(std::chrono::steady_clock::time_point now) {
+  constexpr std::uint64_t kBusyRecords = 2000;
+  if (trouble_.empty() && !Reserve(settings_.folder).keep())
+    note_trouble(
+        fmt::format("the disk of {} is nearly full, and the rest is kept for administrators; make room",
+                    settings_.folder));
+  const std::uint64_t seq = chain_->head().seq;
+  const bool is_busy = seq > std::exchange(seq_at_last_check_, seq) + kBusyRecords;
+  if (files_at_last_compression_ == chain_->files_begun() || is_compressing_ ||
+      (is_busy && now < last_compression_ + 1min))
+    return;
+  files_at_last_compression_ = chain_->files_begun();
+  last_compression_ = now;
+  is_compressing_ = true;
+  const auto compress = [this](const std::stop_token& stop) {
+    try {
+      compress_closed_files(settings_.folder, stop);
+    } catch (const std::runtime_error& error) {
+      log::warn("a closed audit file was not compressed: {}", error.what());
+    }
+    is_compressing_ = false;
+  };
+  if (!compressor_.start(compress)) is_compressing_ = false;
 }
 
 void Log::copy_commands(CommandRecords& commands, std::unique_lock<std::mutex>& lock) {
@@ -151,7 +194,10 @@ void Log::prune(std::unique_lock<std::mutex>& lock) {
                             .number("files", static_cast<std::int64_t>(old.size()));
     if (old.empty() || !append_locked(notice.written()).empty()) return;
     lock.unlock();
-    for (const Part& part : old) unlink(part.path_in(settings_.folder).c_str());
+    for (const Part& part : old) {
+      for (const auto ending : {std::string_view(), kCompressedEnding})
+        unlink((part.path_in(settings_.folder) += ending).c_str());
+    }
     lock.lock();
   } catch (const std::runtime_error& error) {
     log::warn("old audit files were not removed: {}", error.what());

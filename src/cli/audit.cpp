@@ -49,8 +49,8 @@ class Filter {
   explicit Filter(const Arguments& arguments)
       : since(read_since(arguments)),
         until_(read_until(arguments)),
-        type_(arguments.choice(
-            "type", {"decision", "result", "approval", "auth", "admin", "reload", "start", "stop"})),
+        type_(arguments.choice("type", {"decision", "result", "refusals", "approval", "auth", "admin",
+                                        "reload", "start", "stop"})),
         id_(arguments.text("id")) {
     for (const char* field : {"server", "caller", "tool"}) {
       if (arguments.has(field)) patterns_.emplace_back(field, arguments.text(field));
@@ -120,7 +120,7 @@ std::string table_row(json::Value record) {
   std::string details = record["shadow"].is_true() ? "SHADOW" : "";
   for (const char* field :
        {"id", "code", "rule", "approval_id", "approved_by", "duration_ms", "error_code", "target", "counter",
-        "by", "note", "reason", "records_lost", "command", "arguments"}) {
+        "by", "note", "reason", "records_lost", "command", "arguments", "count", "kinds", "unconfirmed"}) {
     if (const std::string value = field_text(record[field]); !value.empty())
       details.append(details.empty() ? "" : "  ").append(field).append("=").append(value);
   }

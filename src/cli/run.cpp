@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <csignal>
 
+#include "callgate/admin/unconfirmed.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/config/config.h"
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "installed.h"
+#include "state.h"
 
 namespace callgate::cli {
 namespace {
@@ -112,7 +114,14 @@ int dispatch(std::vector<std::string> words) {
   if (dashes != words.end()) arguments.command.assign(dashes + 1, words.end());
   if (command->name != "serve" && app.get_option_no_throw("--server-config") != nullptr)
     find_state(arguments);
-  return command->run(arguments);
+  try {
+    return command->run(arguments);
+  } catch (const store::Unavailable& failure) {
+    const auto record = admin::unconfirmed_record(failure, os::who_runs_this());
+    if (!record) throw;
+    record_act(arguments, *record);
+    throw std::runtime_error(fmt::format("{}; this may or may not be done", failure.what()));
+  }
 }
 
 }  // namespace

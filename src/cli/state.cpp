@@ -37,6 +37,8 @@ FlagGroup borrowed_state_flags() {
 std::unique_ptr<store::Store> open_store(const Arguments& arguments, StoreUse use) {
   const config::State state = config::read_state(arguments);
   if (!state.redis) become_owner_of_state(arguments);
+  // On a full disk, SQLite may need room even to be read.
+  audit::Reserve(config::audit_folder(arguments)).release_if_needed();
   return config::open_store(state, use);
 }
 

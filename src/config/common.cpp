@@ -148,9 +148,8 @@ void read_common(const Values& values, Config& config) {
       values.digest("approval-webhook") + values.digest("approval-notify") + values.digest("ca-file")};
   if (config.notifiers.command.empty()) config.notifiers.desktop = approval::Desktop::find(!config.listener);
   config.max_buffered = values.size("max-buffered", config.max_buffered);
-  config.request_policy.bytes_per_caller =
+  config.buffered_per_caller =
       values.size("caller-buffered", std::max<std::size_t>(config.max_buffered / 4, 1));
-  config.request_policy.largest_body = config.limits.max_body;
   config.drain_timeout = values.duration("drain-timeout", config.drain_timeout);
 }
 

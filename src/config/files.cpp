@@ -25,10 +25,13 @@ std::string Files::read_secret(const std::string& path) {
 }
 
 policy::Loaded Files::load_policy(const std::string& path, bool all_in_shadow) {
-  return policy::load(path, read(path),
-                      {.read_included = [this](const std::string& included) { return read(included); },
-                       .all_in_shadow = all_in_shadow,
-                       .follow_links = [](std::string_view written) { return os::aliases_of(written); }});
+  if (const auto known = policies_.find({path, all_in_shadow}); known != policies_.end())
+    return known->second;
+  return policies_[{path, all_in_shadow}] =
+             policy::load(path, read(path),
+                          {.read_included = [this](const std::string& included) { return read(included); },
+                           .all_in_shadow = all_in_shadow,
+                           .follow_links = [](std::string_view written) { return os::aliases_of(written); }});
 }
 
 std::string Files::watch(const std::string& path) {

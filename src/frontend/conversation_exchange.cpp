@@ -21,7 +21,8 @@ constexpr Duration kLongestRetry = 30s;
 Conversation::Exchange::Exchange(Conversation& conversation)
     : deadline(conversation.gate_.loop(), [this] { give_up(); }),
       conversation_(conversation),
-      message_(conversation.gate_.settings().max_message, conversation.gate_.budget()),
+      message_(conversation.gate_.settings().max_message,
+               conversation.caller_->account_in(conversation.gate_.budget())),
       reopen_(conversation.gate_.loop(), [this] { reopen(); }) {}
 
 void Conversation::Exchange::start(gate::Request request) {

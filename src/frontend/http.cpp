@@ -27,7 +27,7 @@ using gate::Occupancy;
 /// What a request on the old transport is counted by once its POST has been answered.
 struct Outstanding {
   Quota::Claim connection;
-  Quota::Claim body;
+  Lease body;
   /// Keeps the count alive, as this may outlast a reload.
   std::shared_ptr<const void> server;
   Occupancy occupancy;
@@ -39,9 +39,10 @@ class Handler final : public net::HttpHandler {
       : site_(site),
         responder_(responder),
         reply_(responder, address_),
-        connection_(site.traffic.connections),
-        body_(site.traffic.bodies) {}
+        connection_(site.traffic.connections) {}
   ~Handler() override { let_go(); }
+
+  [[nodiscard]] bool authenticates() const override { return realm().auth.any(); }
 
   void on_head(const net::HttpHead& head) override {
     reply_.reset(site_.request_policy->cors_fields(head));
@@ -79,7 +80,7 @@ class Handler final : public net::HttpHandler {
       return;
     }
     Route* route = find_route();
-    if (route == nullptr || !claim_body(body.size()) || !occupy(*route, body)) return;
+    if (route == nullptr || !occupy(*route, body)) return;
     gate::Request request{.verb = verb_,
                           .body = std::move(body),
                           .lease = std::move(lease),
@@ -104,7 +105,9 @@ class Handler final : public net::HttpHandler {
     awaiting_verdict_.reset();
     if (address_.empty()) address_ = responder_.peer();
     reply_.refuse(
-        {fault.status, fault.status < 500 ? mcp::kInvalidRequest : mcp::kInternalError, fault.message});
+        {fault.status, fault.status < 500 && fault.status != 429 ? mcp::kInvalidRequest : mcp::kInternalError,
+         fault.message},
+        fault.status == 429 ? "Retry-After: 1\r\n" : "");
   }
 
   void on_drained() override {
@@ -130,7 +133,6 @@ class Handler final : public net::HttpHandler {
   void let_go() {
     old_stream_.reset();
     caller_.reset();
-    body_.release();
     occupancy_.reset();
     if (route_ != nullptr) --route_->users;
     route_ = nullptr;
@@ -161,6 +163,7 @@ class Handler final : public net::HttpHandler {
     caller_ = verdict.caller;
     const Endpoint& endpoint = *target_.endpoint;
     const auto verb = verb_of(head.method);
+    if (caller_) responder_.vouch(caller_->account_in(site_.loop_context.process.budget).owner);
     if (!caller_) {
       refuse_caller(verdict, head.headers.find("Authorization").has_value());
     } else if (!claim_connection(connection_) || find_route() == nullptr) {
@@ -172,8 +175,7 @@ class Handler final : public net::HttpHandler {
       reply_.refuse(*error);
     } else {
       verb_ = *verb;
-      return !head.has_body ||
-             claim_body(head.length.value_or(site_.request_policy->settings().largest_body));
+      return true;
     }
     return false;
   }
@@ -190,20 +192,6 @@ class Handler final : public net::HttpHandler {
          fmt::format("{} has {} connections and requests open, the most that one caller may; end some",
                      caller_->name, most)},
         "Retry-After: 1\r\n", id);
-    return false;
-  }
-
-  /// Refuses the request and returns false if the caller has too many bytes in flight.
-  bool claim_body(std::size_t size) {
-    const std::size_t most = site_.request_policy->settings().bytes_per_caller;
-    body_.release();
-    if (size <= Lease::kFree || !caller_->is_individual() || body_.claim_for(caller_->id, most, size))
-      return true;
-    responder_.close_after_answer();
-    reply_.refuse({429, mcp::kInternalError,
-                   fmt::format("{} may have {} of large messages in progress; retry", caller_->name,
-                               format_size(most))},
-                  "Retry-After: 1\r\n");
     return false;
   }
 
@@ -292,8 +280,8 @@ class Handler final : public net::HttpHandler {
     if (!message.error && message.kind == mcp::Kind::request) {
       Quota::Claim connection(site_.traffic.connections);
       if (!claim_connection(connection, message.id)) return;
-      request.claims = std::make_shared<Outstanding>(
-          Outstanding{std::move(connection), std::move(body_), route_->requests, std::move(occupancy_)});
+      request.claims = std::make_shared<Outstanding>(Outstanding{
+          std::move(connection), std::move(request.lease), route_->requests, std::move(occupancy_)});
     }
     if (const auto error =
             message.error ? message.error : route_->old_streams->deliver(session, std::move(request))) {
@@ -344,7 +332,6 @@ class Handler final : public net::HttpHandler {
   std::string address_;
   HttpReply reply_;
   Quota::Claim connection_;
-  Quota::Claim body_;
   std::unique_ptr<OldStream> old_stream_;
   std::optional<net::Lifetime> awaiting_verdict_;
   RequestTarget target_;

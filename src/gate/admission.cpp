@@ -71,14 +71,15 @@ Action Admission::on(ReadingTasks& state, event::StoreAnswered& event) {
     return end(policy::Refusal{Code::state_unavailable, "tasks",
                                "Tasks cannot be looked up just now. Retry shortly, or tell the operator."});
   }
-  for (const store::Item& item : event.outcome.items) own_tasks_.insert(item.key);
-  if (std::ranges::includes(own_tasks_, state.named)) return judge();
+  std::set<std::string> own;
+  for (const store::Item& item : event.outcome.items) own.insert(item.key);
+  if (std::ranges::includes(own, state.named)) return judge();
   return end(mcp::Error{200, mcp::kInvalidParams, "the task is unknown"});
 }
 
 Action Admission::judge() {
   judgement_ = {.policy = context_.policy_in_force(), .mode = enforced()};
-  judgement_.verdict.has_shadow = !terms_.enforces_shadow && party_.has_shadow(*judgement_.policy);
+  judgement_.verdict.has_shadow = !terms_->enforces_shadow && party_.has_shadow(*judgement_.policy);
   const Subject subject = context_.subject();
   auto obstacle = context_.check_credentials();
   if (!obstacle && subject.reaches_data()) obstacle = context_.check_pause();
@@ -116,7 +117,7 @@ Action Admission::judge_other(const Subject& subject) {
 }
 
 policy::ResourceFacts Admission::resource_facts() const {
-  policy::ResourceFacts facts{.caller = party_.as_seen_by_policy(), .follow_links = &terms_.follow_links};
+  policy::ResourceFacts facts{.caller = party_.as_seen_by_policy(), .follow_links = &terms_->follow_links};
   if (tools_ && tools_->definition) facts.page_of = tools_->definition->page_of;
   if (tools_ && !tools_->definition && tools_->failure.empty()) facts.page_of.reset();
   return facts;
@@ -138,8 +139,8 @@ Action Admission::judge_call(const Subject& call) {
             "The policy needs the server's list of tools, and {}. Retry shortly, or tell the operator.",
             tools_->failure)});
   }
-  const bool may_have_masks = terms_.masks_elsewhere || party_.has(&policy::Policy::redacts, policy);
-  if (may_have_masks && !terms_.has_recorded_arguments && secrets::holds_mask(call.args) &&
+  const bool may_have_masks = terms_->masks_elsewhere || party_.has(&policy::Policy::redacts, policy);
+  if (may_have_masks && !terms_->has_recorded_arguments && secrets::holds_mask(call.args) &&
       policy::is_visible(policy, call.tool, caller))
     return end(carries_mask());
   judgement_.marks_to_leave = policy::marks_left(policy, caller, call.tool);
@@ -174,7 +175,7 @@ policy::Decision Admission::decide(const Subject& subject, Time now) {
                           marks ? *marks : std::span<const std::string>(),
                           tools_ && tools_->definition ? &*tools_->definition : nullptr,
                           judgement_.mode,
-                          &terms_.follow_links,
+                          &terms_->follow_links,
                           judgement_.memory.get()};
   if (judgement_.memory) judgement_.memory->restart();
   if (subject.kind != Subject::Kind::call) {
@@ -207,7 +208,7 @@ Action Admission::weigh(const Subject& subject) {
   ChargeAttempt& attempt = state_.emplace<Charging>(ChargeAttempt(std::move(decision))).attempt;
   if (judgement_.memory) attempt.explain(approval::stored_reasons(judgement_.memory->suspects, subject.args));
   return action::AskStore{
-      attempt.request(subject, party_, terms_, now, judgement_.ticket == Judgement::Ticket::unused)};
+      attempt.request(subject, party_, *terms_, now, judgement_.ticket == Judgement::Ticket::unused)};
 }
 
 Action Admission::on(ReadingMarks& /*state*/, event::StoreAnswered& event) {
@@ -259,7 +260,7 @@ Action Admission::on(Charging& state, event::StoreAnswered& event) {
     judgement_.ticket =
         outcome.status == Status::ticket_spent ? Judgement::Ticket::spent : Judgement::Ticket::offered;
   if (!outcome.approvals.empty()) verdict.approval = outcome.approvals.front();
-  auto refusal = attempt.refusal(outcome, terms_);
+  auto refusal = attempt.refusal(outcome, *terms_);
   verdict.is_uncounted |= outcome.status == Status::unavailable && !refusal;
   if (outcome.status != Status::not_approved || refusal->code != Code::approval_pending)
     return conclude(std::move(refusal));
@@ -350,12 +351,11 @@ Action Admission::on(Recording& /*state*/, event::Recorded& event) {
 }
 
 Action Admission::forward(const policy::Refusal* unrecorded) {
-  return action::Forward{
-      Admitted(),
-      std::move(reservation_),
-      {std::move(judgement_.policy), std::move(judgement_.redaction), std::move(own_tasks_),
-       std::move(judgement_.completion), std::move(judgement_.followed)},
-      unrecorded};
+  return action::Forward{Admitted(),
+                         std::move(reservation_),
+                         {std::move(judgement_.policy), std::move(judgement_.redaction),
+                          std::move(judgement_.completion), std::move(judgement_.followed)},
+                         unrecorded};
 }
 
 Action Admission::end(Ending ending, bool needs_record) {

@@ -47,7 +47,8 @@ store::Admit ChargeAttempt::request(const Subject& call, const Party& party, con
   tool_ = text::excerpt(call.tool, 256);
   store::Admit admit;
   for (const policy::CounterTest& test : decision_.tests)
-    admit.tests.push_back({CounterKey::of(*test.counter, party), test.least, test.most});
+    admit.tests.push_back(
+        {CounterKey::of(*test.counter, party), test.least, test.most, test.counter->window.length});
   for (const policy::Charge& charge : decision_.charges) {
     admit.charges.push_back(charge_for(charge, party, now));
     charges_.push_back({{admit.charges.back().key, charge.amount}, charge.count_errors});

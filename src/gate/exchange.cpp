@@ -8,6 +8,18 @@
 
 namespace callgate::gate {
 
+namespace {
+
+/// Whether the admission may answer it by reading the message.
+bool may_judge(const Event& event) {
+  const auto* polled = std::get_if<event::Polled>(&event);
+  return std::holds_alternative<event::Start>(event) || std::holds_alternative<event::StoreAnswered>(event) ||
+         std::holds_alternative<event::ToolsFetched>(event) ||
+         (polled != nullptr && polled->request == event::Polled::Request::decided);
+}
+
+}  // namespace
+
 Exchange::Exchange(Gate& owner, Request&& request, ClientSink* sink)
     : gate(owner),
       reply(sink),
@@ -15,7 +27,7 @@ Exchange::Exchange(Gate& owner, Request&& request, ClientSink* sink)
       caller_(request_.caller),
       address_(request_.address),
       client_session_(std::move(request_.client_session)) {
-  party = {.server = gate.settings().name, .caller = caller_.get(), .address = address_};
+  party = {.server = gate.name(), .caller = caller_.get(), .address = address_};
 }
 
 void Exchange::keep_until_finished() {
@@ -77,19 +89,32 @@ void Exchange::take_answer(ClientAnswer answer) {
 void Exchange::begin_admission() {
   // Every call gets a record, and describing it now saves parsing it again.
   if (info.is_call()) informed_observer();
+  is_costly_ = is_costly();
   const bool has_tasks = gate.settings().tells_callers_apart && info.is_request();
   advance(event::Start{has_tasks ? TaskQuery::of(message(), party) : std::nullopt});
 }
 
 void Exchange::advance(Event event) {
+  // Only the passing of time can come while the admission is at work, and that is looked at again anyway.
+  if (snapshot_) return;
   const auto self = shared_from_this();
-  const auto step = [this](Event&& next) {
-    Action action = admission_.resume(std::move(next));
-    std::visit([this](auto& each) { perform(each); }, action);
-  };
-  if (session.is_cancelled()) step(event::Stop());
-  step(std::move(event));
-  if (std::exchange(message_, std::nullopt) && info.verb == Verb::post) gate.context().reader.shrink();
+  if (session.is_cancelled()) take(admission_.resume(event::Stop()));
+  if (is_costly_ && !is_finished_ && may_judge(event)) {
+    resume_off_loop(std::move(event));
+    return;
+  }
+  take(admission_.resume(std::move(event)));
+  drop_message();
+}
+
+void Exchange::take(Action action) {
+  std::visit([this](auto& each) { this->perform(each); }, action);
+}
+
+void Exchange::drop_message() {
+  // While the admission is at work on another thread, the message is that thread's.
+  if (!snapshot_ && std::exchange(message_, std::nullopt) && info.verb == Verb::post)
+    gate.context().reader.shrink();
 }
 
 void Exchange::perform(action::AskStore& action) {
@@ -109,17 +134,18 @@ void Exchange::perform(action::AskStore& action) {
 }
 
 void Exchange::perform(action::FetchTools& action) {
-  std::string key = action.is_page ? ToolCatalog::page_key(action.name) : std::move(action.name);
-  if (auto known = gate.shared().catalog.find(party, key, gate.loop().now())) {
+  const auto files = party.files(*gate.policy(), policy::Mode::either);
+  if (auto known =
+          gate.shared().catalog.find(party, {action.name, action.is_page}, files, gate.loop().now())) {
     advance(event::ToolsFetched{std::move(known)});
     return;
   }
-  tool_fetch_ = std::make_unique<ToolFetch>(
-      gate, request_, std::string(info.stateless ? message().version : ""),
-      [this, key = std::move(key)](const ToolFetch::Result& result) { on_tools(key, result); });
+  wanted_tool_ = std::make_unique<action::FetchTools>(std::move(action));
+  tool_fetch_ =
+      ToolFetch::join(gate, request_, party, std::string(info.stateless ? message().version : ""), *this);
 }
 
-void Exchange::on_tools(const std::string& key, const ToolFetch::Result& result) {
+void Exchange::on_tools(const ToolFetch::Result& result) {
   tool_fetch_.reset();
   if (result.failure && result.failure->status == 404 && session.has_session()) {
     session.forget_session();
@@ -128,11 +154,9 @@ void Exchange::on_tools(const std::string& key, const ToolFetch::Result& result)
   } else if (result.failure) {
     advance(event::ToolsFetched{.failure = result.failure->message});
   } else {
-    ToolListing listing(gate.shared().catalog, party, gate.loop().now());
     const auto files = party.files(*gate.policy(), policy::Mode::either);
-    for (const std::string& entry : result.tools)
-      listing.note(json::unquote(json::find_span(entry, {"name"})), entry, files);
-    advance(event::ToolsFetched{listing.find(key)});
+    advance(event::ToolsFetched{result.tools->find({wanted_tool_->name, wanted_tool_->is_page}, files)
+                                    .value_or(policy::Definition())});
   }
 }
 
@@ -201,7 +225,7 @@ void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {
   }
   if (needs_record) informed_observer().on_refusal(refusal, judged_by());
   if (!info.is_request()) {
-    log::info("dropped a notification from {}: {}", address_, refusal.message);
+    if (!observer.is_summarised()) log::info("dropped a notification from {}: {}", address_, refusal.message);
     reply.say(202, "");
     return;
   }
@@ -213,8 +237,9 @@ void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {
                     refusal.approval_id};
   if (refusal.retry_after)
     told.retry_after_seconds = std::chrono::ceil<std::chrono::seconds>(*refusal.retry_after).count();
-  log::info("refused {}: {} by {} (decision {}): {}", observer.label(), told.code, text::quote(told.rule),
-            told.decision_id, told.message);
+  if (!observer.is_summarised())
+    log::info("refused {}: {} by {} (decision {}): {}", observer.label(), told.code, text::quote(told.rule),
+              told.decision_id, told.message);
   // A client that asked for a task, or for anything but a call, could not parse a tool result.
   reply.say(200, info.is_call() && !info.starts_task ? mcp::refusal_as_result(info.id, told)
                                                      : mcp::refusal_as_error(info.id, told));
@@ -238,6 +263,7 @@ void Exchange::finish() {
   if (std::exchange(is_finished_, true)) return;
   if (relay_) relay_->close();
   approval_wait_.reset();
+  ToolFetch::Waiter::unlink();
   tool_fetch_.reset();
   session.close();
   reply.end();
@@ -249,7 +275,7 @@ void Exchange::announce_new_list() {
 }
 
 void Exchange::withdraw_access() {
- if (info.verb == Verb::end_session) return;
+  if (info.verb == Verb::end_session || put_off(&Exchange::withdraw_access)) return;
   if (relay_) {
     relay_->fail({.status = 401,
                   .message = "your access was withdrawn; the call may or may not have run",
@@ -265,6 +291,7 @@ void Exchange::withdraw_access() {
 }
 
 void Exchange::wind_down() {
+  if (put_off(&Exchange::wind_down)) return;
   const bool must_end =
       gate.stage() >= (info.is_endless() ? Gate::Stage::ending_streams : Gate::Stage::ending_all);
   if (relay_) {
@@ -287,7 +314,7 @@ void Exchange::resume() {
 
 void Exchange::cancel() {
   reply.disconnect();
-  if (is_finished_) return;
+  if (is_finished_ || put_off(&Exchange::cancel)) return;
   if (relay_) {
     relay_->on_client_left();
   } else {
@@ -297,8 +324,9 @@ void Exchange::cancel() {
 
 const mcp::Message& Exchange::message() {
   if (!message_)
-    message_ = request_.verb == Verb::post ? mcp::read_message(gate.context().reader, request_.body)
-                                           : mcp::Message();
+    message_ = request_.verb == Verb::post
+                   ? mcp::read_message(snapshot_ ? snapshot_->reader : gate.context().reader, request_.body)
+                   : mcp::Message();
   return *message_;
 }
 
@@ -307,6 +335,7 @@ Subject Exchange::subject() {
 }
 
 std::optional<policy::Refusal> Exchange::check_credentials() {
+  if (snapshot_) return snapshot_->credentials;
   const auto refusal = [](const char* rule, const char* words) {
     return policy::Refusal{.code = policy::Code::denied, .rule = rule, .message = words, .by_gate = true};
   };

@@ -10,6 +10,7 @@
 #include "relay.h"
 #include "reply_writer.h"
 #include "session_tracker.h"
+#include "suspension.h"
 #include "tool_fetch.h"
 
 namespace callgate::gate {
@@ -20,6 +21,7 @@ class Exchange final : public net::Flow,
                        public Linked<Exchange>,
                        public std::enable_shared_from_this<Exchange>,
                        Admission::Context,
+                       ToolFetch::Waiter,
                        audit::Recorder::Waiter {
  public:
   /// Without a sink, the reply is dropped.
@@ -38,6 +40,8 @@ class Exchange final : public net::Flow,
   void announce_new_list();
   void withdraw_access();
   void wind_down();
+  /// The gate is being destroyed.
+  void abandon();
 
   void pause() override;
   void resume() override;
@@ -53,12 +57,29 @@ class Exchange final : public net::Flow,
   ReplyWriter reply;
   SessionTracker session{gate, party, info};
   Observer observer{gate, party, info};
+  Suspension suspension;
 
  private:
+  /// What the admission may ask while it runs on another thread, as it was when that began.
+  struct Snapshot {
+    std::shared_ptr<const policy::Policy> policy;
+    Terms terms;
+    std::optional<policy::Refusal> pause;
+    std::optional<policy::Refusal> credentials;
+    std::optional<store::Outcome> outcome;
+    json::Reader reader;
+    Action action;
+  };
+
   std::optional<mcp::Error> accept(const mcp::Message& message);
   void take_answer(ClientAnswer answer);
   void begin_admission();
+  [[nodiscard]] bool is_costly();
+  void resume_off_loop(Event event);
+  /// Puts off a member function while the admission is at work. False if it need not.
+  bool put_off(void (Exchange::*step)());
 
+  void take(Action action);
   void perform(action::Wait& /*action*/) {}
   void perform(action::AskStore& action);
   void perform(action::FetchTools& action);
@@ -68,20 +89,25 @@ class Exchange final : public net::Flow,
   void perform(action::End& action);
   void perform(action::Refund& action);
 
-  void on_tools(const std::string& key, const ToolFetch::Result& result);
+  void on_tools(const ToolFetch::Result& result) override;
   void on_recorded(const std::string& error) override;
   [[gnu::cold]] void reject(const mcp::Error& error);
   [[gnu::cold]] void refuse(const policy::Refusal& refusal, bool needs_record);
 
   Subject subject() override;
-  std::shared_ptr<const policy::Policy> policy_in_force() override { return gate.policy(); }
+  std::shared_ptr<const policy::Policy> policy_in_force() override {
+    return snapshot_ ? snapshot_->policy : gate.policy();
+  }
   Time now() override { return wall_clock(); }
   std::string memory_key() override { return gate.context().process.store.session_keys().keys.front(); }
-  std::optional<policy::Refusal> check_pause() override { return gate.context().poller.check_pause(party); }
+  std::optional<policy::Refusal> check_pause() override {
+    return snapshot_ ? snapshot_->pause : gate.context().poller.check_pause(party);
+  }
   std::optional<policy::Refusal> check_credentials() override;
 
   /// The message is parsed again if it is needed after a wait.
   const mcp::Message& message();
+  void drop_message();
   /// The observer, once it knows what to say of the message.
   Observer& informed_observer();
   [[nodiscard]] const policy::Policy& judged_by() const;
@@ -95,10 +121,14 @@ class Exchange final : public net::Flow,
   /// Its views are into the loop's reader, so it is dropped before control goes back to the loop.
   std::optional<mcp::Message> message_;
   Admission admission_{*this, party, gate.settings().terms};
-  std::unique_ptr<ToolFetch> tool_fetch_;
+  std::unique_ptr<Snapshot> snapshot_;
+  std::shared_ptr<ToolFetch> tool_fetch_;
+  std::unique_ptr<action::FetchTools> wanted_tool_;
   std::unique_ptr<ApprovalWait> approval_wait_;
   std::unique_ptr<Relay> relay_;
   std::shared_ptr<Exchange> self_;
+  /// Judging it would keep the loop from other calls for too long.
+  bool is_costly_ = false;
   bool client_is_slow_ = false;
   bool is_finished_ = false;
 };

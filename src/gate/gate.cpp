@@ -16,13 +16,14 @@ Gate::Gate(LoopContext& context, Shared& shared, Settings settings,
            std::shared_ptr<const policy::Policy> policy, Upstream& upstream)
     : context_(context),
       shared_(shared),
+      name_(settings.name),
       settings_(std::move(settings)),
       policy_(std::move(policy)),
       upstream_(upstream) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
 Gate::~Gate() {
-  for_each_exchange([](Exchange& exchange) { exchange.cancel(); });
+  for_each<Exchange>(exchanges_, [](Exchange& exchange) { exchange.abandon(); });
 }
 
 net::FlowPtr Gate::submit(Request&& request, ClientSink& sink) {
@@ -52,7 +53,6 @@ const identity::SessionIds& Gate::session_ids() {
 
 void Gate::adopt(const Settings& settings, std::shared_ptr<const policy::Policy> policy) {
   const bool lists_differ = policy->listing_hash != policy_->listing_hash;
-  // They are copied and not moved, which leaves the name where exchanges in progress see it.
   settings_ = settings;
   policy_ = std::move(policy);
   if (!lists_differ) return;

@@ -30,8 +30,9 @@ bool is_harmless(std::string_view message, const mcp::Outline& outline) {
 
 }  // namespace
 
-Inspector::Inspector(net::Loop& loop, Owner& owner, ReplyWriter& out, Budget& budget, std::size_t max_message)
-    : owner_(owner), out_(out), max_message_(max_message), lease_(budget), buffer_timer_(loop, [this] {
+Inspector::Inspector(net::Loop& loop, Owner& owner, ReplyWriter& out, Account account,
+                     std::size_t max_message)
+    : owner_(owner), out_(out), max_message_(max_message), lease_(account), buffer_timer_(loop, [this] {
         begin_passing();
       }) {}
 
@@ -91,7 +92,8 @@ bool Inspector::buffer(std::string_view piece) {
                              "a message from the server is too large to inspect; raise --max-message, now {}",
                              format_size(max_message_))});
   } else {
-    owner_.on_bad_reply({503, Budget::kSpent});
+    const auto [status, why] = lease_.refusal(size);
+    owner_.on_bad_reply({status, why});
   }
   return false;
 }
@@ -126,11 +128,9 @@ bool Inspector::outline_passing(std::string_view piece) {
 void Inspector::on_message(std::string_view rest, const mcp::EventFields& fields) {
   if (stopped_) return;
   buffer_timer_.cancel();
-  if (!passing_ && !buffered_.empty()) {
+  if (!passing_ && (!buffered_.empty() || owner_.needs_time(rest))) {
     if (buffer(rest)) {
-      const std::string whole = std::exchange(buffered_, {});
-      inspect(whole, fields);
-      lease_.release();
+      inspect_buffered(fields);
     } else if (passing_ && !stopped_) {
       finish_passing({}, fields);
     }
@@ -140,6 +140,28 @@ void Inspector::on_message(std::string_view rest, const mcp::EventFields& fields
     inspect(rest, fields);
   }
   must_buffer_ = false;
+}
+
+void Inspector::inspect_buffered(const mcp::EventFields& fields) {
+  if (!suspended_ && owner_.needs_time(buffered_)) {
+    suspended_ = std::make_unique<mcp::EventFields>(fields);
+    owner_.prepare(buffered_);
+    return;
+  }
+  const std::string whole = std::exchange(buffered_, {});
+  inspect(whole, fields);
+  lease_.release();
+}
+
+void Inspector::resume() {
+  if (!stopped_) inspect_buffered(*suspended_);
+  suspended_.reset();
+  if (stopped_) stop();
+}
+
+bool Inspector::is_reply(const mcp::Outline& outline) const {
+  return owes_answer() &&
+         (head_.body != Body::events || (outline.is_response() && outline.has_id(expected_.id)));
 }
 
 void Inspector::finish_passing(std::string_view rest, const mcp::EventFields& fields) {
@@ -190,8 +212,7 @@ void Inspector::inspect(std::string_view message, const mcp::EventFields& fields
     inspect_screened(message, outline, fields);
     return;
   }
-  const Screened screened = owner_.screen(
-      message, outline, owes_answer() && (single || (outline.is_response() && outline.has_id(expected_.id))));
+  const Screened screened = owner_.screen(message, outline, is_reply(outline));
   if (stopped_) return;
   if (!screened.is_unreadable && !screened.dropped_for) {
     inspect_screened(screened.rewritten ? *screened.rewritten : message,
@@ -320,6 +341,8 @@ void Inspector::cut() {
 void Inspector::stop() {
   stopped_ = true;
   buffer_timer_.cancel();
+  // Another thread may still be reading it.
+  if (suspended_) return;
   discard(buffered_);
   lease_.release();
 }

@@ -41,6 +41,11 @@ class Inspector {
 
   class Owner {
    public:
+    /// True if the owner needs time before the message can be inspected. It is then asked to prepare(), and
+    /// gives the inspector nothing more until it calls resume().
+    [[nodiscard]] virtual bool needs_time(std::string_view message) const = 0;
+    /// `message` lasts until the inspector is destroyed or resumed.
+    virtual void prepare(std::string_view message) = 0;
     /// `is_answer` says that it is the reply to this exchange's request.
     virtual Screened screen(std::string_view message, const mcp::Outline& outline, bool is_answer) = 0;
     /// Called before the client has any of its answer, if that is read whole.
@@ -57,13 +62,18 @@ class Inspector {
     ~Owner() = default;
   };
 
-  Inspector(net::Loop& loop, Owner& owner, ReplyWriter& out, Budget& budget, std::size_t max_message);
+  Inspector(net::Loop& loop, Owner& owner, ReplyWriter& out, Account account, std::size_t max_message);
 
   void expect(Expectation expectation) { expected_ = std::move(expectation); }
 
   void on_head(ReplyHead head);
   void on_piece(std::string_view piece);
   void on_message(std::string_view rest, const mcp::EventFields& fields);
+
+  /// Inspects the message that the owner has prepared for.
+  void resume();
+  /// Whether a whole message is the reply to the request.
+  [[nodiscard]] bool is_reply(const mcp::Outline& outline) const;
 
   /// Withdraws a message that is partly sent.
   void cut();
@@ -81,6 +91,7 @@ class Inspector {
   void pass(std::string_view piece);
   bool outline_passing(std::string_view piece);
   void finish_passing(std::string_view rest, const mcp::EventFields& fields);
+  void inspect_buffered(const mcp::EventFields& fields);
   void inspect(std::string_view message, const mcp::EventFields& fields);
   void inspect_screened(std::string_view message, const mcp::Outline& outline,
                         const mcp::EventFields& fields);
@@ -98,6 +109,8 @@ class Inspector {
   ReplyHead head_;
   std::string buffered_;
   Lease lease_;
+  /// Those of the message that the owner is preparing for.
+  std::unique_ptr<mcp::EventFields> suspended_;
   /// Set while a message is passing in pieces.
   std::unique_ptr<mcp::Outline> passing_;
 

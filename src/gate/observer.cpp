@@ -19,6 +19,10 @@ std::string_view trace_id_in(std::string_view parent) {
   return id.size() == kSize && id.find_first_not_of("0123456789abcdef") == std::string_view::npos ? id : "";
 }
 
+std::string_view outcome_of(const policy::Refusal* refusal) {
+  return refusal != nullptr ? refusal->outcome() : "allowed";
+}
+
 void add_party(json::Members& record, const Party& party) {
   const identity::Caller& caller = *party.caller;
   record.text("server", party.server).text("caller", caller.name).text("address", party.address);
@@ -65,26 +69,36 @@ void Observer::describe(const mcp::Message& message, const Subject& subject, con
   }
 }
 
+void Observer::count(const policy::Refusal* refusal, bool in_shadow, const policy::Policy& policy) {
+  if (metrics_ == nullptr || (!info_.is_call() && refusal == nullptr)) return;
+  const auto names_tool = [this](const policy::File& file) {
+    return file.listed.exact(info_.tool) || file.hidden.exact(info_.tool);
+  };
+  const bool is_named = !info_.is_call() || std::ranges::any_of(policy.files, names_tool);
+  metrics_->count_decision({secrets::mask_name(info_.tool), is_named, outcome_of(refusal),
+                            refusal != nullptr ? to_string(refusal->code) : "",
+                            in_shadow && refusal != nullptr});
+}
+
+std::optional<std::string> Observer::summarise(const policy::Refusal& refusal) {
+  const identity::Caller& caller = *party_.caller;
+  return context_.process.audit.refusals().count(
+      {caller.is_individual() ? std::string_view(caller.id) : party_.address, caller.name, party_.server,
+       secrets::mask_name(info_.tool), to_string(refusal.code)},
+      context_.loop.now());
+}
+
 json::Members& Observer::begin_decision(const policy::Refusal* refusal, bool in_shadow,
                                         const policy::Policy& policy) {
-  const std::string_view code = refusal != nullptr ? to_string(refusal->code) : "";
-  const std::string_view outcome = refusal != nullptr ? refusal->outcome() : "allowed";
-  if (metrics_ != nullptr && (info_.is_call() || refusal != nullptr)) {
-    const auto names_tool = [this](const policy::File& file) {
-      return file.listed.exact(info_.tool) || file.hidden.exact(info_.tool);
-    };
-    const bool is_named = !info_.is_call() || std::ranges::any_of(policy.files, names_tool);
-    metrics_->count_decision(
-        {secrets::mask_name(info_.tool), is_named, outcome, code, in_shadow && refusal != nullptr});
-  }
+  count(refusal, in_shadow, policy);
   decision_id_ = context_.recorder.new_id();
   json::Members& record = context_.draft;
   record.clear();
   record.word("type", "decision").word("id", decision_id_).add(description_);
-  record.word("outcome", outcome).flag("shadow", in_shadow).word("policy", policy.hash);
+  record.word("outcome", outcome_of(refusal)).flag("shadow", in_shadow).word("policy", policy.hash);
   if (refusal == nullptr) return record.raw("code", "null").raw("rule", "null");
   constexpr std::size_t kLongestWords = 1024;
-  record.text("code", code).text("rule", text::excerpt(refusal->rule, kLongestWords));
+  record.text("code", to_string(refusal->code)).text("rule", text::excerpt(refusal->rule, kLongestWords));
   if (refusal->by_gate) record.flag("by_gate", true);
   return record.text("reason", secrets::mask(text::excerpt(refusal->message, kLongestWords)))
       .text_if_any("approval_id", refusal->approval_id);
@@ -93,7 +107,14 @@ json::Members& Observer::begin_decision(const policy::Refusal* refusal, bool in_
 void Observer::on_refusal(const policy::Refusal& refusal, const policy::Policy& policy) {
   if (metrics_ != nullptr && refusal.code == policy::Code::approval_denied)
     metrics_->count_approval("denied");
-  context_.recorder.add(begin_decision(&refusal, false, policy));
+  auto summary = summarise(refusal);
+  is_summarised_ = summary.has_value();
+  if (summary) {
+    count(&refusal, false, policy);
+    decision_id_ = std::move(*summary);
+  } else {
+    context_.recorder.add(begin_decision(&refusal, false, policy));
+  }
 }
 
 void Observer::log_shadow(const policy::Refusal& refusal) const {
@@ -132,10 +153,11 @@ void Observer::on_admitted(const Verdict& verdict, const policy::Policy& policy,
 
 void Observer::on_server_refusal(const ServerRefusal& refused, const policy::Policy& policy) {
   const auto& [method, uri, refusal, in_shadow] = refused;
+  if (metrics_ != nullptr) metrics_->count_decision({"", true, "denied", to_string(refusal.code), in_shadow});
+  if (!in_shadow && summarise(refusal)) return;
   log::write(in_shadow ? log::Level::warn : log::Level::info,
              fmt::format("{} {} from {} for {}: {}", in_shadow ? "SHADOW: let through" : "refused",
                          text::quote(method), party_.server, party_.caller->name, refusal.message));
-  if (metrics_ != nullptr) metrics_->count_decision({"", true, "denied", to_string(refusal.code), in_shadow});
   json::Members record = audit::record("decision").text("id", context_.recorder.new_id());
   add_party(record, party_);
   record.text("from", "server").text("method", secrets::mask_name(text::excerpt(method, kLongestMethod)));

@@ -44,11 +44,16 @@ class Observer {
 
   /// The id of the latest decision.
   [[nodiscard]] const std::string& decision_id() const { return decision_id_; }
+  /// The latest refusal was one of a flood, and is only counted.
+  [[nodiscard]] bool is_summarised() const { return is_summarised_; }
   /// For the log: the tool or `a request`, the caller and the address.
   [[nodiscard]] std::string label() const;
 
  private:
-  /// `refusal` is null for a message that is allowed.
+  /// The id of the summary that counts it, if the caller has had too many records of refusals.
+  std::optional<std::string> summarise(const policy::Refusal& refusal);
+  // For these two, `refusal` is null for a message that is allowed.
+  void count(const policy::Refusal* refusal, bool in_shadow, const policy::Policy& policy);
   json::Members& begin_decision(const policy::Refusal* refusal, bool in_shadow, const policy::Policy& policy);
   void log_shadow(const policy::Refusal& refusal) const;
 
@@ -60,6 +65,7 @@ class Observer {
   std::string decision_id_;
   net::Clock::time_point began_ = context_.loop.now();
   std::optional<OwedResult> owed_;
+  bool is_summarised_ = false;
 };
 
 }  // namespace callgate::gate

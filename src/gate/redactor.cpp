@@ -1,5 +1,7 @@
 #include "redactor.h"
 
+#include <re2/re2.h>
+
 #include <array>
 
 #include "callgate/base/crypto.h"
@@ -101,8 +103,18 @@ bool Redactor::has_refused_uri(std::string_view object) {
   return false;
 }
 
+/// Whether a search shows that reading a server's own container would change nothing. An operator's regular
+/// expressions may be anchored, so they need each string by itself.
+bool Redactor::is_plain(std::string_view container) const {
+  static const RE2 kHasMore(R"((?i)\\|"(?:resource|blob))");
+  return redaction_.regexes.empty() && !RE2::PartialMatch({container.data(), container.size()}, kHasMore) &&
+         !(redaction_.secrets && secrets::may_hold_secret(container));
+}
+
 void Redactor::visit(std::string_view value, Within within, int depth) {
   if (value.empty()) return;
+  const bool is_container = value.front() == '{' || value.front() == '[';
+  if (within == Within::data && is_container && is_plain(value)) return;
   const bool is_number = text::is_digit(value.back());
   if (depth > kDeepestScreened) {
     edits_.push_back({value, json::quote(secrets::kMask)});
@@ -186,8 +198,10 @@ void Redactor::visit_string(std::string_view literal, Within within, int depth) 
   std::string words = within == Within::secret ? std::string(secrets::kMask) : json::unquote(literal);
   bool changed = within == Within::secret;
   // Tools often give JSON as text, with escapes of its own.
-  if (const auto inner = text::trim(words);
-      (inner.starts_with('{') || inner.starts_with('[')) && json::Reader().well_formed(inner)) {
+  const auto inner = text::trim(words);
+  const bool may_be_json = !changed && (inner.starts_with('{') || inner.starts_with('['));
+  if (may_be_json && is_plain(words)) return;
+  if (may_be_json && json::Reader().well_formed(inner)) {
     auto outer = std::exchange(edits_, {});
     const bool kept_types = std::exchange(keeps_types_, false);
     visit(inner, Within::data, depth + (kDeepestScreened / 10));

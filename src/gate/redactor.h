@@ -34,6 +34,7 @@ class Redactor {
 
   void judge_method(std::string_view literal);
   void judge_requests(std::string_view requests);
+  [[nodiscard]] bool is_plain(std::string_view container) const;
   void visit(std::string_view value, Within within, int depth);
   void visit_object(std::string_view object, Within within, int depth);
   void visit_member(const json::Span& member, bool is_media, int depth);

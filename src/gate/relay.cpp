@@ -14,8 +14,8 @@ Relay::Relay(Exchange& exchange, Reservation reservation, ReplyRules&& rules)
       info_(exchange.info),
       reservation_(std::move(reservation)),
       filter_(std::move(rules), exchange.party, info_),
-      inspector_(exchange.gate.loop(), *this, exchange.reply, exchange.gate.budget(),
-                 exchange.gate.settings().max_message),
+      inspector_(exchange.gate.loop(), *this, exchange.reply,
+                 exchange.caller()->account_in(exchange.gate.budget()), exchange.gate.settings().max_message),
       sent_at_(exchange.gate.loop().now()),
       timer_(exchange.gate.loop(), [this] { on_timer(); }),
       is_acknowledged_(info_.verb == Verb::listen) {}
@@ -23,7 +23,7 @@ Relay::Relay(Exchange& exchange, Reservation reservation, ReplyRules&& rules)
 void Relay::send(Judged&& judged) {
   const Request& request = judged.request();
   const identity::Caller& caller = *exchange_.party.caller;
-  const FilterNeeds needs = filter_.needs(exchange_.gate.settings().tells_callers_apart);
+  const FilterNeeds& needs = needs_ = filter_.needs(exchange_.gate.settings().tells_callers_apart);
   inspector_.expect(
       {.id = info_.id,
        .list = info_.asked_list & needs.lists,
@@ -45,11 +45,20 @@ void Relay::send(Judged&& judged) {
 
 void Relay::regulate() {
   restart_timer();
-  if (exchange_.client_is_slow() || exchange_.reply.is_paused()) {
+  if (exchange_.client_is_slow() || exchange_.reply.is_paused() || exchange_.suspension.is_active()) {
     upstream_.pause();
   } else {
     upstream_.resume();
   }
+}
+
+template <typename... Parts>
+bool Relay::put_off(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts) {
+  if (!exchange_.suspension.is_active()) return false;
+  exchange_.suspension.defer([this, event, ... kept = Kept<Parts>(parts)] {
+    if (!exchange_.is_finished()) (this->*event)(kept...);
+  });
+  return true;
 }
 
 void Relay::on_head(ReplyHead head) {
@@ -91,12 +100,14 @@ std::optional<Failure> Relay::translate_session(ReplyHead& head) {
 }
 
 void Relay::on_piece(std::string_view piece) {
+  if (put_off(&Relay::on_piece, piece)) return;
   const auto alive = exchange_.shared_from_this();
   restart_timer();
   inspector_.on_piece(piece);
 }
 
 void Relay::on_message(std::string_view rest, const mcp::EventFields& fields) {
+  if (put_off(&Relay::on_message, rest, fields)) return;
   const auto alive = exchange_.shared_from_this();
   restart_timer();
   inspector_.on_message(rest, fields);
@@ -109,7 +120,7 @@ void Relay::on_comment(std::string_view comment) {
 }
 
 void Relay::on_end() {
-  if (exchange_.is_finished()) return;
+  if (exchange_.is_finished() || put_off(&Relay::on_end)) return;
   const auto alive = exchange_.shared_from_this();
   // The server of a stream whose events have ids may close it on purpose, and the client then resumes.
   if (inspector_.owes_answer() && !is_resumable()) {
@@ -122,7 +133,7 @@ void Relay::on_end() {
 }
 
 void Relay::on_failure(const Failure& failure) {
-  if (exchange_.is_finished()) return;
+  if (exchange_.is_finished() || put_off(&Relay::on_failure, failure)) return;
   note_status(failure.status);
   if (failure.status == 502 || failure.status == 504) exchange_.observer.on_contact(false);
   fail(failure);
@@ -169,7 +180,8 @@ bool Relay::answer_for_lost_stream(const Failure& failure) {
 
 Screened Relay::screen(std::string_view message, const mcp::Outline& outline, bool is_answer) {
   if (info_.is_endless()) filter_.adopt(exchange_.gate.policy());
-  Screened screened = filter_.screen(message, outline, is_answer);
+  Screened screened = prepared_ && prepared_->screened ? std::move(*prepared_->screened)
+                                                       : filter_.screen(message, outline, is_answer);
   for (const ServerRefusal& refused : screened.refusals)
     exchange_.observer.on_server_refusal(refused, filter_.policy());
   if (const mcp::Id question = screened.dropped_for ? outline.request_id() : mcp::Id()) {
@@ -181,14 +193,16 @@ Screened Relay::screen(std::string_view message, const mcp::Outline& outline, bo
 }
 
 std::optional<std::string> Relay::filter_list(std::string_view response, const mcp::ListKind& kind) {
-  const Gate& gate = exchange_.gate;
-  return filter_.filter_list(response, kind, {gate.shared().catalog, exchange_.party, gate.loop().now()});
+  if (prepared_ && prepared_->listed.data() == response.data() && only(kind.list) == info_.asked_list)
+    return std::move(prepared_->filtered);
+  return filter_.filter_list(response, kind, exchange_.gate.shared().catalog, exchange_.gate.loop().now());
 }
 
 /// A task's result comes later and apart, and so stays unread.
 void Relay::before_answer(std::string_view message, const mcp::Outline& outline) {
   if (filter_.followed() != nullptr && outline.new_task().empty())
-    exchange_.settle(filter_.followed()->as_read(message));
+    exchange_.settle(prepared_ && prepared_->digest ? std::move(*prepared_->digest)
+                                                    : filter_.followed()->as_read(message));
 }
 
 void Relay::before_response(const mcp::Outline& outline, bool is_answer) {
@@ -248,7 +262,8 @@ void Relay::restart_timer() {
   if (exchange_.is_finished()) return;
   if (token_ends_) {
     timer_.set(*token_ends_ - wall_clock());
-  } else if (exchange_.client_is_slow() || info_.is_endless() || info_.method == mcp::Method::tasks_result) {
+  } else if (exchange_.client_is_slow() || exchange_.suspension.is_active() || info_.is_endless() ||
+             info_.method == mcp::Method::tasks_result) {
     timer_.cancel();
   } else {
     timer_.set(exchange_.gate.settings().timeout);

@@ -39,6 +39,8 @@ class Relay final : UpstreamSink, Inspector::Owner {
   void on_end() override;
   void on_failure(const Failure& failure) override;
 
+  [[nodiscard]] bool needs_time(std::string_view message) const override;
+  void prepare(std::string_view message) override;
   Screened screen(std::string_view message, const mcp::Outline& outline, bool is_answer) override;
   std::optional<std::string> filter_list(std::string_view response, const mcp::ListKind& kind) override;
   void before_answer(std::string_view message, const mcp::Outline& outline) override;
@@ -46,6 +48,22 @@ class Relay final : UpstreamSink, Inspector::Owner {
   void on_server_message(const mcp::Outline& outline) override;
   void on_bad_reply(const Failure& failure) override { on_failure(failure); }
 
+  /// What was worked out for one message while the relay was suspended.
+  struct Prepared {
+    std::optional<Screened> screened;
+    /// The text whose list was filtered, and the result.
+    std::string_view listed;
+    std::optional<std::string> filtered;
+    std::optional<store::Put> digest;
+  };
+
+  void look_up_tasks(std::vector<std::string> ids);
+  void work_out(std::string_view message, const mcp::Outline& outline, bool is_answer,
+                net::Clock::time_point now);
+  void go_on();
+  /// Puts off one of the server's events while the relay is suspended. False if it need not.
+  template <typename... Parts>
+  bool put_off(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts);
   void note_status(int status);
   void settle_as_unsent();
   std::optional<Failure> translate_session(ReplyHead& head);
@@ -61,7 +79,9 @@ class Relay final : UpstreamSink, Inspector::Owner {
   const MessageInfo& info_;
   Reservation reservation_;
   ResponseFilter filter_;
+  FilterNeeds needs_;
   Inspector inspector_;
+  std::unique_ptr<Prepared> prepared_;
   net::FlowPtr upstream_;
   /// They are kept only if a message may have to be sent in the client's name.
   Headers client_headers_;

@@ -3,15 +3,6 @@
 #include <utility>
 
 namespace callgate::gate {
-namespace {
-
-/// What waits must own its bytes.
-template <typename Part>
-using Kept =
-    std::conditional_t<std::is_same_v<std::decay_t<Part>, std::string_view>, std::string, std::decay_t<Part>>;
-
-}  // namespace
-
 template <typename Step, typename... Parts>
 void ReplyWriter::emit(Step step, Parts&&... parts) {
   if (is_paused()) {

@@ -9,6 +9,11 @@
 
 namespace callgate::gate {
 
+/// What waits must own its bytes.
+template <typename Part>
+using Kept =
+    std::conditional_t<std::is_same_v<std::decay_t<Part>, std::string_view>, std::string, std::decay_t<Part>>;
+
 /// Writes one exchange's reply to a client that may leave at any time. Its output can be paused while the
 /// gate stores something that must be true by the time the client has the reply.
 class ReplyWriter {

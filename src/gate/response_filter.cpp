@@ -97,28 +97,45 @@ Screened ResponseFilter::screen(std::string_view message, const mcp::Outline& ou
 }
 
 std::optional<std::string> ResponseFilter::filter_list(std::string_view response, const mcp::ListKind& kind,
-                                                       ToolListing listing) const {
+                                                       ToolCatalog& catalog, ToolCatalog::Time now) const {
+  const auto page = mcp::ListPage::in(response, kind);
+  if (!page) return std::nullopt;
+  if (kind.list == mcp::List::tools) return filter_tools(*page, catalog, now);
+  const auto enforced = files(policy::Mode::enforced);
+  return page->with_only([&](const mcp::ListPage::Entry& entry) {
+    if (kind.list == mcp::List::tasks) return own_tasks_.contains(entry.name);
+    if (kind.list == mcp::List::prompts) return !policy::judge_prompt(enforced, entry.name);
+    const auto of_page = policy::is_page(entry.name)
+                             ? catalog.find(party_, {entry.name, true}, files(policy::Mode::either), now)
+                             : std::nullopt;
+    const auto tools = of_page ? std::span(of_page->page_of) : std::span<const std::string>();
+    return !policy::judge_resource(enforced, entry.name, {party_.as_seen_by_policy(), tools});
+  });
+}
+
+std::string ResponseFilter::filter_tools(const mcp::ListPage& page, ToolCatalog& catalog,
+                                         ToolCatalog::Time now) const {
   const auto enforced = files(policy::Mode::enforced);
   const auto all = files(policy::Mode::either);
   const bool reads_definitions =
       std::ranges::any_of(all, [](const policy::File* file) { return file->pins || file->checks_schemas; });
-  auto filtered = mcp::filter_list(response, kind, [&](std::string_view name, std::string_view entry) {
-    switch (kind.list) {
-      case mcp::List::tasks: return rules_.own_tasks.contains(std::string(name));
-      case mcp::List::prompts: return !policy::judge_prompt(enforced, name);
-      case mcp::List::resources:
-      case mcp::List::templates:
-        return !policy::judge_resource(enforced, name,
-                                       {party_.as_seen_by_policy(), listing.tools_of_page(name)});
-      case mcp::List::tools: break;
-    }
-    if ((reads_definitions || text::contains(entry, "\"ui:")) &&
-        policy::broken_pin(enforced, name, listing.note(name, entry, all)) != nullptr)
+  std::vector<mcp::ListPage::Entry> with_pages;
+  if (!reads_definitions && text::contains(page.array, "ui:"))
+    std::ranges::copy_if(page.entries, std::back_inserter(with_pages),
+                         [](const auto& entry) { return text::contains(entry.text, "\"ui:"); });
+  const auto& read = reads_definitions ? page.entries : with_pages;
+  const auto tools = read.empty() ? nullptr : catalog.note(party_, read, all, false, now);
+
+  const policy::Caller caller = party_.as_seen_by_policy();
+  std::string kept = page.with_only([&](const mcp::ListPage::Entry& entry) {
+    if (reads_definitions &&
+        policy::broken_pin(enforced, entry.name, tools->definition_of(entry.name)) != nullptr)
       return false;
-    return policy::is_visible(policy(), name, party_.as_seen_by_policy());
+    return std::ranges::all_of(
+        enforced, [&](const policy::File* file) { return policy::is_listed(*file, entry.name, caller); });
   });
-  const bool masks_results = kind.list == mcp::List::tools && party_.has(&policy::Policy::redacts, policy());
-  return filtered && masks_results ? with_schemas_for_masks(*filtered, enforced) : std::move(filtered);
+  return party_.has(&policy::Policy::redacts, policy()) ? with_schemas_for_masks(kept, enforced)
+                                                        : std::move(kept);
 }
 
 }  // namespace callgate::gate

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,6 +51,8 @@ class ResponseFilter {
 
   /// A stream that lasts is judged by each new policy.
   void adopt(std::shared_ptr<const policy::Policy> policy) { rules_.policy = std::move(policy); }
+  /// A list of tasks keeps only those that were noted.
+  void note_own_task(std::string id) { own_tasks_.insert(std::move(id)); }
   [[nodiscard]] const policy::Policy& policy() const { return *rules_.policy; }
   [[nodiscard]] const FollowedResult* followed() const { return rules_.followed.get(); }
   [[nodiscard]] bool redacts() const { return !rules_.redaction.empty(); }
@@ -57,16 +60,20 @@ class ResponseFilter {
   [[nodiscard]] FilterNeeds needs(bool tells_callers_apart) const;
   /// `is_answer` says that it is the reply to the exchange's own request.
   [[nodiscard]] Screened screen(std::string_view message, const mcp::Outline& outline, bool is_answer) const;
-  /// Nothing, if the list is malformed. Tools' definitions are noted in `listing`.
+  /// Nothing, if the list is malformed. Tools' definitions are noted in the catalog.
   [[nodiscard]] std::optional<std::string> filter_list(std::string_view response, const mcp::ListKind& kind,
-                                                       ToolListing listing) const;
+                                                       ToolCatalog& catalog, ToolCatalog::Time now) const;
 
  private:
   [[nodiscard]] std::vector<const policy::File*> files(policy::Mode mode) const {
     return party_.files(policy(), mode);
   }
 
+  [[nodiscard]] std::string filter_tools(const mcp::ListPage& page, ToolCatalog& catalog,
+                                         ToolCatalog::Time now) const;
+
   ReplyRules rules_;
+  std::set<std::string> own_tasks_;
   const Party& party_;
   const MessageInfo& info_;
 };

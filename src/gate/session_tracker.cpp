@@ -57,6 +57,8 @@ std::optional<mcp::Error> SessionTracker::track(const mcp::Message& message, std
     if (cancelled) requests_.cancel_waiting(client_key(), cancelled);
     if (has_session()) requests_.cancel(session_.upstream, cancelled);
   }
+  if (info_.verb == Verb::end_session || info_.method == mcp::Method::cancelled)
+    ++gate_.context().process.cancellations;
   if (!info_.is_request() || !has_session()) return std::nullopt;
   request_ = std::make_shared<PendingRequest>(info_.id);
   if (requests_.begin(session_.upstream, request_, now())) return std::nullopt;

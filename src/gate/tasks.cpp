@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::chrono::days kTaskLife{30};
 constexpr std::int64_t kMostTasks = 10'000;
+constexpr std::size_t kMostNamed = 1000;
 constexpr std::size_t kLongestTaskId = 1024;
 
 /// Every task that a request would touch. What is not an id is entered as an empty one, which nobody owns.
@@ -40,15 +41,32 @@ std::string task_collection(const Party& party) {
 
 }  // namespace
 
+store::Get TaskQuery::for_ids(std::vector<std::string> ids, const Party& party) {
+  // Without any key, it would be for all of them. Nobody has the empty one.
+  ids.emplace_back();
+  return {task_collection(party), std::move(ids)};
+}
+
 std::optional<TaskQuery> TaskQuery::of(const mcp::Message& request, const Party& party) {
   auto named = tasks_named_by(request);
   const bool lists = request.is(mcp::Method::tasks_list);
-  // A call that would make a task asks too, as it is of no use while the store is down.
+  // A list, and a call that would make a task, ask too, as they are of no use while the store is down.
   if (named.empty() && !lists && !request.params["task"].given()) return std::nullopt;
-  store::Get get{task_collection(party)};
-  if (!lists) get.keys.emplace_back();
-  if (!lists && named.size() <= kMostTasks) get.keys.insert(get.keys.end(), named.begin(), named.end());
+  store::Get get =
+      named.size() <= kMostNamed ? for_ids({named.begin(), named.end()}, party) : for_ids({}, party);
   return TaskQuery{std::move(get), std::move(named)};
+}
+
+std::vector<std::string> tasks_listed_in(std::string_view response) {
+  std::vector<std::string> ids;
+  for (const auto message :
+       text::trim(response).starts_with('[') ? json::element_spans(response) : std::vector{response}) {
+    for (const auto task : json::element_spans(json::find_span(message, {"result", "tasks"}))) {
+      if (const auto id = json::find_span(task, {"taskId"}); id.size() <= 6 * kLongestTaskId)
+        ids.push_back(json::unquote(id));
+    }
+  }
+  return ids;
 }
 
 std::optional<store::Operation> claim_task(const mcp::Outline& response, const Party& party,

@@ -1,5 +1,7 @@
 #include "callgate/gate/tool_catalog.h"
 
+#include <algorithm>
+
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
 #include "callgate/os/log.h"
@@ -7,75 +9,119 @@
 namespace callgate::gate {
 namespace {
 
-/// A hash, since the server chooses how long a name is.
-std::string catalog_key(const Party& party, std::string_view tool) {
-  return crypto::sha256(
-      fmt::format("{}:{}{}\n{}", party.caller->id.size(), party.caller->id, party.session, tool));
+std::string session_key(const Party& party) {
+  return fmt::format("{} {}", party.session, party.caller->id);
 }
 
 }  // namespace
 
-void ToolCatalog::note(const Party& party, std::string_view tool, const policy::Definition& definition,
-                       Time now) {
-  const std::lock_guard lock(mutex_);
-  if (noted_.size() >= kMostTools) noted_.clear();
-  noted_.insert_or_assign(catalog_key(party, tool), Noted{definition, now});
+ToolSet::ToolSet(std::span<const mcp::ListPage::Entry> entries) {
+  constexpr std::size_t kMostToolsOfPage = 1000;
+  for (const auto& [name, text] : entries) {
+    const json::Owned tool = json::parse(text);
+    const auto definition = policy::Definition::of(tool.value());
+    policy::Definition& listed = tools_.try_emplace(name, definition).first->second;
+    // Of two with one name, nobody knows which a call would mean.
+    if (listed.hash != definition.hash) listed.hash.clear();
+    for (const std::string& uri : policy::pages_of(tool.value())) {
+      if (auto& tools = tools_by_page_[uri]; tools.size() < kMostToolsOfPage) tools.push_back(name);
+    }
+  }
 }
 
-std::optional<policy::Definition> ToolCatalog::find(const Party& party, std::string_view tool, Time now) {
+std::optional<policy::Definition> ToolSet::find(Wanted wanted, policy::Files files) const {
+  if (!wanted.is_page) {
+    const auto tool = tools_.find(wanted.name);
+    return tool != tools_.end() ? std::optional(tool->second) : std::nullopt;
+  }
+  const auto tools = tools_by_page_.find(wanted.name);
+  if (tools == tools_by_page_.end()) return std::nullopt;
+  policy::Definition page;
+  std::ranges::copy_if(tools->second, std::back_inserter(page.page_of), [&](const std::string& tool) {
+    return policy::broken_pin(files, tool, definition_of(tool)) == nullptr;
+  });
+  return page;
+}
+
+std::shared_ptr<const ToolSet> ToolCatalog::read(std::span<const mcp::ListPage::Entry> entries) {
+  std::string text;
+  for (const auto& entry : entries) text += entry.text;
+  const std::string hash = crypto::sha256(text);
+  std::unique_lock lock(mutex_);
+  if (const auto known = sets_.find(hash); known != sets_.end()) return known->second;
+  lock.unlock();
+  auto tools = std::make_shared<const ToolSet>(entries);
+  lock.lock();
+  if (definitions_ + tools->size() > kMostKept) {
+    shown_.clear();
+    sets_.clear();
+    definitions_ = 0;
+  }
+  if (sets_.emplace(hash, tools).second) definitions_ += tools->size();
+  return tools;
+}
+
+std::shared_ptr<const ToolSet> ToolCatalog::note(const Party& party,
+                                                 std::span<const mcp::ListPage::Entry> entries,
+                                                 policy::Files files, bool is_whole, Time now) {
+  constexpr std::size_t kMostPages = 1000;
+  auto tools = read(entries);
+  for (const auto& entry : entries) {
+    const policy::Definition& definition = tools->definition_of(entry.name);
+    if (const auto* pin = policy::broken_pin(files, entry.name, definition))
+      warn_of_change(party, entry, *pin, definition);
+  }
   const std::lock_guard lock(mutex_);
-  const auto found = noted_.find(catalog_key(party, tool));
-  return found != noted_.end() && now - found->second.when < kFreshFor
-             ? std::optional(found->second.definition)
-             : std::nullopt;
+  sweep(now);
+  auto& shown = shown_[session_key(party)];
+  if (is_whole || shown.size() == kMostPages) shown.clear();
+  std::erase_if(shown, [&tools](const Shown& each) { return each.tools == tools && !each.is_whole; });
+  shown.push_back({tools, now, is_whole});
+  return tools;
+}
+
+std::optional<policy::Definition> ToolCatalog::find(const Party& party, ToolSet::Wanted wanted,
+                                                    policy::Files files, Time now) {
+  const std::lock_guard lock(mutex_);
+  const auto shown = shown_.find(session_key(party));
+  if (shown == shown_.end()) return std::nullopt;
+  for (auto each = shown->second.rbegin(); each != shown->second.rend() && now - each->when < kFreshFor;
+       ++each) {
+    if (auto found = each->tools->find(wanted, files)) return found;
+    if (each->is_whole) return policy::Definition();
+  }
+  return std::nullopt;
+}
+
+/// A set that nobody has been shown lately stays for one more sweep, since it is likely to be shown again.
+void ToolCatalog::sweep(Time now) {
+  if (shown_.size() >= kMostKept) shown_.clear();
+  if (now < next_sweep_) return;
+  next_sweep_ = now + kFreshFor;
+  std::erase_if(sets_, [](const auto& each) { return each.second.use_count() == 1; });
+  definitions_ = 0;
+  for (const auto& [hash, tools] : sets_) definitions_ += tools->size();
+  std::erase_if(shown_, [now](const auto& each) { return now - each.second.back().when >= kFreshFor; });
 }
 
 void ToolCatalog::forget() {
   const std::lock_guard lock(mutex_);
-  noted_.clear();
+  shown_.clear();
 }
 
-bool ToolCatalog::is_news(const std::string& change) {
-  const std::lock_guard lock(mutex_);
-  if (reported_.size() >= kMostTools) reported_.clear();
-  return reported_.insert(crypto::sha256(change)).second;
-}
-
-policy::Definition ToolListing::note(std::string_view name, std::string_view entry, policy::Files files) {
-  const json::Owned tool = json::parse(entry);
-  auto definition = policy::Definition::of(tool.value());
-  policy::Definition& listed = listed_.try_emplace(std::string(name), definition).first->second;
-  // Of two with one name, nobody knows which a call would mean.
-  if (listed.hash != definition.hash) listed.hash.clear();
-  catalog_.note(party_, name, listed, now_);
-
-  const auto* pin = policy::broken_pin(files, name, definition);
-  for (const std::string& uri :
-       pin == nullptr ? policy::pages_of(tool.value()) : std::vector<std::string>()) {
-    constexpr std::size_t kMostToolsOfPage = 1000;
-    policy::Definition& page = listed_[ToolCatalog::page_key(uri)];
-    if (page.page_of.size() == kMostToolsOfPage) continue;
-    page.page_of.emplace_back(name);
-    catalog_.note(party_, ToolCatalog::page_key(uri), page, now_);
-  }
-  if (pin == nullptr || !catalog_.is_news(pin->hash + definition.hash + std::string(name))) return definition;
-  log::warn("the tool {} of {} is {}; review it with `callgate pin`", text::quote(name), party_.server,
-            pin->hash.empty() ? "not pinned" : "not as it was pinned");
-  if (pin->hash.empty()) return definition;
+void ToolCatalog::warn_of_change(const Party& party, const mcp::ListPage::Entry& entry,
+                                 const policy::Pins::Pin& pin, const policy::Definition& now) {
   constexpr std::size_t kMostLines = 20;
-  const auto lines = policy::describe_changes(pin->definition, entry);
+  {
+    const std::lock_guard lock(mutex_);
+    if (reported_.size() >= kMostKept) reported_.clear();
+    if (!reported_.insert(crypto::sha256(pin.hash + now.hash + entry.name)).second) return;
+  }
+  log::warn("the tool {} of {} is {}; review it with `callgate pin`", text::quote(entry.name), party.server,
+            pin.hash.empty() ? "not pinned" : "not as it was pinned");
+  if (pin.hash.empty()) return;
+  const auto lines = policy::describe_changes(pin.definition, entry.text);
   for (std::size_t i = 0; i < std::min(lines.size(), kMostLines); ++i) log::warn("  {}", lines[i]);
-  return definition;
-}
-
-policy::Definition ToolListing::find(std::string_view name) const {
-  const auto found = listed_.find(name);
-  return found != listed_.end() ? found->second : policy::Definition();
-}
-
-std::vector<std::string> ToolListing::tools_of_page(std::string_view uri) const {
-  if (!policy::is_page(uri)) return {};
-  return catalog_.find(party_, ToolCatalog::page_key(uri), now_).value_or(policy::Definition()).page_of;
 }
 
 }  // namespace callgate::gate

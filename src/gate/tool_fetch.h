@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,34 +11,51 @@
 
 namespace callgate::gate {
 
-/// Fetches a server's whole list of tools in the name of a call's client.
-class ToolFetch {
+/// Fetches a server's whole list of tools in the name of a call's client, and notes it in the catalog. The
+/// calls of one session that need it meanwhile share the fetch.
+class ToolFetch : public std::enable_shared_from_this<ToolFetch> {
  public:
   static constexpr int kMostPages = 1000;
 
   struct Result {
-    /// Each is JSON text.
-    std::vector<std::string> tools;
+    std::shared_ptr<const ToolSet> tools;
     std::optional<Failure> failure;
   };
-  /// It is called later, and may destroy the fetch.
-  using Done = std::function<void(const Result& result)>;
 
-  /// `call` must outlive it. The gate's limits on one message bound all the pages together.
-  ToolFetch(Gate& gate, const Request& call, std::string version, Done done);
+  class Waiter : public Linked<Waiter> {
+   public:
+    /// It is called later.
+    virtual void on_tools(const Result& result) = 0;
+
+   protected:
+    ~Waiter() = default;
+  };
+
+  /// The fetch goes on while anyone holds the result. The gate's limits on one message bound all the pages
+  /// together.
+  static std::shared_ptr<ToolFetch> join(Gate& gate, const Request& call, const Party& party,
+                                         std::string version, Waiter& waiter);
+
+  ToolFetch(Gate& gate, std::string key, const Request& call, const Party& party, std::string version);
+  ~ToolFetch();
 
  private:
   void ask(const std::optional<std::string>& cursor);
-  void on_page(const OwnExchange::Answer& page);
+  void on_page(OwnExchange::Answer page);
+  void finish(const Result& result);
 
   Gate& gate_;
+  /// It is empty once the fetch can no longer be joined.
+  std::string key_;
+  Request call_;
+  std::string session_;
   OwnMessages messages_;
-  Done done_;
+  List<Waiter> waiters_;
   net::Clock::time_point deadline_ = gate_.loop().now() + gate_.settings().timeout;
-  Lease lease_{gate_.budget()};
-  Result result_;
+  Lease lease_;
+  /// Each is the text of a result.
+  std::vector<std::string> pages_;
   std::size_t size_ = 0;
-  int pages_ = 0;
   std::optional<OwnExchange> page_;
 };
 

@@ -9,6 +9,7 @@
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/reader.h"
+#include "callgate/json/skipper.h"
 
 namespace callgate::json {
 namespace {
@@ -28,17 +29,14 @@ class Cursor {
   std::string_view next() {
     while (at_ < text_.size() && is_separator(text_[at_])) ++at_;
     const std::size_t start = at_;
-    for (std::size_t depth = 0; at_ < text_.size(); ++at_) {
+    while (at_ < text_.size()) {
       const char c = text_[at_];
+      if (c == '}' || c == ']' || is_separator(c)) break;
       if (c == '"') {
-        at_ += literal_size(text_.substr(at_)) - 1;
-      } else if (c == '{' || c == '[') {
-        ++depth;
-      } else if (c == '}' || c == ']') {
-        if (depth == 0) break;
-        --depth;
-      } else if (depth == 0 && is_separator(c)) {
-        break;
+        at_ += literal_size(text_.substr(at_));
+      } else {
+        ++at_;
+        if (c == '{' || c == '[') at_ += Skipper::in_container().feed(text_.substr(at_));
       }
     }
     return text_.substr(start, at_ - start);
@@ -51,14 +49,18 @@ class Cursor {
 
 }  // namespace
 
+void read_members(std::string_view text, std::vector<Span>& members) {
+  members.clear();
+  Cursor cursor(text, '{');
+  for (auto key = cursor.next(); !key.empty(); key = cursor.next())
+    members.push_back({unquote(key), key, cursor.next()});
+}
+
 std::vector<Span> member_spans(std::string_view text) {
   constexpr std::size_t kUsualMembers = 6;
   std::vector<Span> members;
   members.reserve(kUsualMembers);
-  Cursor cursor(text, '{');
-  for (auto key = cursor.next(); !key.empty(); key = cursor.next()) {
-    members.push_back({unquote(key), key, cursor.next()});
-  }
+  read_members(text, members);
   return members;
 }
 
@@ -113,11 +115,11 @@ std::string with(std::string_view object, std::string_view key, std::string_view
 }
 
 std::size_t literal_size(std::string_view text) {
-  for (std::size_t at = 1; at < text.size(); at += 2) {
-    at = text::find_byte(text, at, [](auto c) { return (c == '"') | (c == '\\'); });
-    if (at < text.size() && text[at] == '"') return at + 1;
-  }
-  return text.size();
+  // Most are short, and have no escape.
+  const std::size_t at = text::find_byte(text, std::min<std::size_t>(1, text.size()),
+                                         [](auto c) { return (c == '"') | (c == '\\'); });
+  if (at < text.size() && text[at] == '"') return at + 1;
+  return at + Skipper::in_string().feed(text.substr(at));
 }
 
 std::string unquote(std::string_view literal) {

@@ -11,6 +11,7 @@ void MessageBuffer::add(std::string_view piece) {
     return;
   }
   if (!dropped_) {
+    if (size_ <= limit_) shortage_ = lease_.refusal(size_).message;
     dropped_ = std::make_unique<Outline>(Outline::of(text_));
     discard(text_);
     lease_.release();
@@ -19,11 +20,11 @@ void MessageBuffer::add(std::string_view piece) {
 }
 
 MessageBuffer MessageBuffer::take() {
-  return std::exchange(*this, MessageBuffer(limit_, lease_.sibling()));
+  return std::exchange(*this, MessageBuffer(limit_, lease_.account()));
 }
 
 std::string MessageBuffer::why_dropped(std::string_view flag) const {
-  if (size_ <= limit_) return Budget::kSpent;
+  if (size_ <= limit_) return shortage_;
   return fmt::format("the message is larger than {}; make it smaller, or raise {}", format_size(limit_),
                      flag);
 }

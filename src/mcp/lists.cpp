@@ -35,27 +35,31 @@ Lists list_under(std::string_view key) {
   return {};
 }
 
-std::optional<std::string> filter_list(
-    std::string_view response, const ListKind& kind,
-    const std::function<bool(std::string_view name, std::string_view entry)>& keep) {
+std::optional<ListPage> ListPage::in(std::string_view response, const ListKind& kind) {
   if (!json::Reader().well_formed(response)) return std::nullopt;
   const auto result = json::member_spans(sole_member(json::member_spans(response), "result"));
-  const auto entries = sole_member(result, kind.key);
+  ListPage page{response, sole_member(result, kind.key)};
   // Go writes an empty list as null.
-  if (entries == "null") return std::string(response);
-  if (!entries.starts_with('[')) return std::nullopt;
-
-  std::string kept = "[";
-  for (const auto entry : json::element_spans(entries)) {
-    const auto name = sole_member(json::member_spans(entry), kind.name_key);
+  if (page.array != "null" && !page.array.starts_with('[')) return std::nullopt;
+  std::vector<json::Span> members;
+  for (const auto entry : json::element_spans(page.array)) {
+    json::read_members(entry, members);
+    const auto name = sole_member(members, kind.name_key);
     if (!name.starts_with('"')) return std::nullopt;
-    if (!keep(json::unquote(name), entry)) continue;
-    if (kept.size() > 1) kept += ',';
-    kept += entry;
+    page.entries.push_back({json::unquote(name), entry});
   }
-  std::vector<json::Edit> edits;
-  edits.push_back({entries, std::move(kept) + ']'});
-  return json::splice(response, std::move(edits));
+  return page;
+}
+
+std::string ListPage::with_only(const std::function<bool(const Entry&)>& is_kept) const {
+  if (array == "null") return std::string(response);
+  std::string kept;
+  kept.reserve(response.size());
+  kept.append(response.begin(), array.begin()).append("[");
+  for (const Entry& entry : entries) {
+    if (is_kept(entry)) kept.append(kept.ends_with('[') ? "" : ",").append(entry.text);
+  }
+  return std::move(kept.append("]").append(array.end(), response.end()));
 }
 
 std::string with_private_scope(std::string_view response) {

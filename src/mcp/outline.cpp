@@ -18,7 +18,9 @@ Outline Outline::of(std::string_view message) {
 
 [[gnu::flatten]] void Outline::feed(std::string_view piece) {
   for (const char* at = piece.begin(); at != piece.end();) {
-    if (in_string_ || *at == '"') {
+    if (!unread_.is_done()) {
+      at += unread_.feed({at, piece.end()});
+    } else if (in_string_ || *at == '"') {
       at = take_string(at, piece.end());
     } else {
       take_structure(*at++);
@@ -41,7 +43,7 @@ const char* Outline::take_string(const char* begin, const char* end) {
   if (!in_string_) ++at;
   if (filling_ != nullptr) {
     keep({begin, at});
-  } else if (depth_ <= 2 || in_task_) {
+  } else {
     key_size_ += std::string_view(begin, at).copy(key_.data() + key_size_, key_.size() - key_size_);
   }
   return at;
@@ -58,7 +60,11 @@ void Outline::take_structure(char c) {
     case '[':
       if (!opened_) is_batch = c == '[';
       opened_ = true;
-      ++depth_;
+      if (depth_ == (in_task_ ? 3 : 2)) {
+        unread_ = json::Skipper::in_container();
+      } else {
+        ++depth_;
+      }
       filling_ = nullptr;
       break;
     case '}':
@@ -68,7 +74,7 @@ void Outline::take_structure(char c) {
       break;
     case ',': filling_ = nullptr; break;
     case ':':
-      if ((depth_ <= 2 || in_task_) && !is_batch) begin_value();
+      if (!is_batch) begin_value();
       break;
     default:
       if (filling_ != nullptr && !text::is_space(c)) keep({&c, 1});

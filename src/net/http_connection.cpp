@@ -24,19 +24,40 @@ HttpConnection::HttpConnection(HttpServer& server, StreamPtr stream, std::string
       peer_(std::move(peer)),
       parser_(HttpParser::Side::request, limits_.max_head),
       unsent_(server.shared_.budget),
+      account_(server.shared_.budget),
       timer_(server.loop_, [this] { on_timeout(); }),
       proceed_(
           server.loop_, [this] { proceed(); }, Phase::tidy),
       handler_(server.make_handler_(*this)) {
   stream_->start(*this);
   timer_.set(limits_.header_timeout);
-  if (++server.shared_.connections > limits_.max_connections) {
+  if (!server.admit()) {
     refuse({503, fmt::format("all {} connections are in use; retry, or raise --max-connections",
                              limits_.max_connections)});
   }
+  if (!handler_->authenticates()) return;
+  server.strangers_.push_back(stranger_);
+  ++server.shared_.strangers;
+}
+
+void HttpConnection::leave_strangers() {
+  if (!stranger_.is_linked()) return;
+  stranger_.unlink();
+  --server_.shared_.strangers;
+}
+
+void HttpConnection::vouch(Budget::Owner owner) {
+  leave_strangers();
+  account_.owner = owner;
+}
+
+void HttpConnection::give_way() {
+  leave_strangers();
+  abort();
 }
 
 HttpConnection::~HttpConnection() {
+  leave_strangers();
   --server_.shared_.connections;
 }
 
@@ -89,6 +110,11 @@ void HttpConnection::begin_body() {
     refuse_large_body();
     return;
   }
+  if (const std::size_t size = head.length.value_or(0);
+      size > Lease::kFree && !account_.has_room(size - Lease::kFree)) {
+    refuse({429, Budget::kShareSpent});
+    return;
+  }
   if (head.has_body && head.http11 &&
       text::iequals(head.headers.find("Expect").value_or(""), "100-continue")) {
     stream_->write("HTTP/1.1 100 Continue\r\n\r\n");
@@ -96,7 +122,7 @@ void HttpConnection::begin_body() {
   // A declared length is only a claim, so little is set aside for it.
   body_.reserve(std::min<std::size_t>(head.length.value_or(0), 256 * kKiB) +
                 (head.has_body ? kReadAhead : 0));
-  lease_ = Lease(server_.shared_.budget);
+  lease_ = Lease(account_);
   body_began_ = server_.loop_.now();
   on_body({});
 }
@@ -108,7 +134,8 @@ void HttpConnection::on_body(std::string_view piece) {
     return;
   }
   if (!lease_.cover(size)) {
-    refuse({503, Budget::kSpent});
+    const auto [status, why] = lease_.refusal(size);
+    refuse({status, why});
     return;
   }
   body_ += piece;
@@ -159,7 +186,9 @@ void HttpConnection::write(std::string_view bytes) {
   if (chunked_) stream_->write(fmt::format("{:x}\r\n", bytes.size()));
   stream_->write(bytes);
   if (chunked_) stream_->write("\r\n");
-  if (congested()) unsent_.account_for(stream_->queued());
+  if (!congested()) return;
+  if (unsent_.account().owner != account_.owner) unsent_ = Lease(account_);
+  unsent_.account_for(stream_->queued());
 }
 
 void HttpConnection::finish() {

@@ -18,6 +18,7 @@ class HttpConnection final : Stream::Handler, HttpResponder {
   ~HttpConnection();
 
   void close_if_idle();
+  void give_way();
 
  private:
   enum class State : std::uint8_t { idle, head, body, suspended, answering, lingering, closed };
@@ -32,10 +33,12 @@ class HttpConnection final : Stream::Handler, HttpResponder {
   void abort() override;
   void suspend() override;
   void read_on() override;
+  void vouch(Budget::Owner owner) override;
   void close_after_answer() override { keep_alive_ = false; }
   [[nodiscard]] bool congested() const override { return stream_ && stream_->congested(); }
   [[nodiscard]] const std::string& peer() const override { return peer_; }
 
+  void leave_strangers();
   void parse(std::string_view& input);
   void on_head();
   void begin_body();
@@ -56,6 +59,8 @@ class HttpConnection final : Stream::Handler, HttpResponder {
   std::string body_;
   Lease lease_;
   Lease unsent_;
+  Account account_;
+  Stranger stranger_{.connection = this};
   State state_ = State::head;
 
   bool keep_alive_ = false;

@@ -1,11 +1,16 @@
 #include "callgate/net/http_server.h"
 
+#include <unistd.h>
+
 #include "http_connection.h"
 
 namespace callgate::net {
 
 HttpServer::HttpServer(Loop& loop, HttpShared& shared, MakeHandler make_handler)
-    : loop_(loop), shared_(shared), make_handler_(std::move(make_handler)) {}
+    : loop_(loop),
+      shared_(shared),
+      make_handler_(std::move(make_handler)),
+      most_strangers_(static_cast<std::size_t>(sysconf(_SC_OPEN_MAX)) / 2) {}
 
 HttpServer::~HttpServer() = default;
 
@@ -16,6 +21,15 @@ void HttpServer::adopt(os::Descriptor socket, std::string peer, const TlsIdentit
   auto connection = std::make_unique<HttpConnection>(*this, std::move(stream), std::move(peer));
   const HttpConnection* key = connection.get();
   connections_.emplace(key, std::move(connection));
+}
+
+bool HttpServer::admit() {
+  const std::size_t open = ++shared_.connections;
+  const std::size_t strangers = shared_.strangers;
+  if (open <= shared_.limits.max_connections && strangers < most_strangers_) return true;
+  if (strangers_.empty()) return open <= shared_.limits.max_connections + strangers;
+  strangers_.front().connection->give_way();
+  return true;
 }
 
 void HttpServer::drain(Task done) {

@@ -106,7 +106,7 @@ HeldCall::HeldCall(Link& link, std::string method)
     : link_(link),
       method_(std::move(method)),
       epoch_(link.epoch()),
-      lease_(link.context().process.budget),
+      lease_(link.account()),
       end_round_(link.loop(), [this] { end_round(); }),
       post_(link.loop(), [this] { post(); }),
       expiry_(link.loop(), [this] { abandon(); }) {

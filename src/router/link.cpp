@@ -105,9 +105,6 @@ net::FlowPtr Link::send(Call call, Receiver& receiver) {
 net::FlowPtr Link::post(const Message& message, const Call& call, Receiver& receiver) {
   gate::Request request = request_to(gate::Verb::post, *call.sender);
   request.body = message.text();
-  // The gate's copy exists for as long as the call's own, which may have to be sent again.
-  request.lease = Lease(context_.process.budget);
-  request.lease.account_for(request.body.size());
   request.has_mirror = call.has_mirror && version_ == mcp::kFirstStateless;
   if (version_ == mcp::kFirstStateless) add_mirror(request.headers, message, call);
   return net::FlowPtr(std::make_shared<ReplyReader>(*this, std::move(request), message.id, call, receiver));
@@ -121,7 +118,7 @@ net::FlowPtr Link::listen(Receiver& receiver) {
 void Link::tell(std::string message, std::size_t most) {
   if (!has_session() || gate() == nullptr) return;
   gate::Request request = request_to(gate::Verb::post);
-  request.lease = Lease(context_.process.budget);
+  request.lease = Lease(account());
   // The open requests may be waiting for just such a message, so those have as many places again.
   auto place = server_->occupy(2);
   if (static_cast<std::size_t>(told_.use_count()) > most || !place || !request.lease.cover(message.size())) {

@@ -105,6 +105,9 @@ class Link {
   [[nodiscard]] Server& server() const { return *server_; }
   [[nodiscard]] const ClientState& client() const { return client_; }
   [[nodiscard]] gate::LoopContext& context() const { return context_; }
+  [[nodiscard]] Account account() const {
+    return client_.sender->caller->account_in(context_.process.budget);
+  }
   [[nodiscard]] net::Loop& loop() const { return context_.loop; }
 
  private:

@@ -24,7 +24,7 @@ void Listing::fetch() {
   if (page_.is_under_way()) return;
   retry_.cancel();
   began_ = link_.loop().now();
-  fetched_ = std::make_shared<Entries>(Entries{.lease = Lease(link_.context().process.budget)});
+  fetched_ = std::make_shared<Entries>(Entries{.lease = Lease(link_.account())});
   cursor_.clear();
   pages_ = 0;
   page_.send(kind_.method, "{}", [this](const Response& page) { on_page(page); });

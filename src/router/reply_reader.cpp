@@ -40,7 +40,7 @@ void ReplyReader::submit() {
     if (id_ && !deadline_.is_set()) deadline_.set(silence_);
   }
   has_ended_ = false;
-  buffer_.emplace(gate->settings().max_message, gate->budget());
+  buffer_.emplace(gate->settings().max_message, link_.account());
   auto flow = gate->submit(std::move(request_), *this);
   if (!has_ended_) flow_ = std::move(flow);
   if (is_paused_) flow_.pause();

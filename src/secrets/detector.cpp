@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <re2/set.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <memory>
 
 #include "callgate/base/text.h"
+#include "names.h"
 
 namespace callgate::secrets {
 namespace {
@@ -98,17 +100,50 @@ bool looks_made_up(std::string_view value) {
   return value.size() >= 12 && changes * 5 >= value.size() * 2;
 }
 
+/// A pattern that matches wherever `pattern` does, even if that text is a string within a larger one.
+std::string loosened(std::string pattern) {
+  RE2::GlobalReplace(&pattern, R"(\(\?:\^\|\\s\)|\(\?m\)\^\\s\*)", "");
+  RE2::GlobalReplace(&pattern, R"(\|\$\))", "|)");
+  // Counting would multiply the states of all the patterns together.
+  RE2::GlobalReplace(&pattern, R"(\{0,\d+\}\??)", "*");
+  return pattern;
+}
+
 class Patterns {
  public:
   Patterns() : shapes_(fmt::to_string(fmt::join(kShapes, "|"))) {
-    for (const Setting& setting : settings())
+    for (const Setting& setting : settings()) {
       settings_.emplace_back(std::make_unique<RE2>(setting.pattern), setting.is_doubtful);
+      possible_.Add(loosened(setting.pattern), nullptr);
+    }
+    possible_.Add(loosened(shapes_.pattern()), nullptr);
+    possible_.Add(pattern_of_secret_names(), nullptr);
+    if (!possible_.Compile()) throw std::bad_alloc();
   }
 
+  static const Patterns& get() {
+    static const Patterns kPatterns;
+    return kPatterns;
+  }
+
+  /// One pass over the text says which patterns are worth a pass of their own.
   bool mask(std::string& text) const {
-    bool found = RE2::GlobalReplace(&text, shapes_, std::string(kMask)) > 0;
-    for (const auto& [pattern, is_doubtful] : settings_) found |= mask_values(text, *pattern, is_doubtful);
+    std::vector<int> possible;
+    RE2::Set::ErrorInfo trouble{};
+    if (!possible_.Match(text, &possible, &trouble) && trouble.kind == RE2::Set::kNoError) return false;
+    const auto is_possible = [&](std::size_t place) {
+      return trouble.kind != RE2::Set::kNoError || std::ranges::count(possible, static_cast<int>(place)) > 0;
+    };
+    bool found = is_possible(settings_.size()) && RE2::GlobalReplace(&text, shapes_, std::string(kMask)) > 0;
+    for (std::size_t i = 0; i < settings_.size(); ++i)
+      found |= is_possible(i) && mask_values(text, *settings_[i].first, settings_[i].second);
     return found;
+  }
+
+  [[nodiscard]] bool may_match(std::string_view text) const {
+    RE2::Set::ErrorInfo trouble{};
+    return possible_.Match({text.data(), text.size()}, nullptr, &trouble) ||
+           trouble.kind != RE2::Set::kNoError;
   }
 
  private:
@@ -135,6 +170,8 @@ class Patterns {
   }
 
   RE2 shapes_;
+  /// Those of `settings_` in their order, then `shapes_`, and then the names of secrets.
+  RE2::Set possible_{RE2::Options(), RE2::UNANCHORED};
   std::vector<std::pair<std::unique_ptr<RE2>, bool>> settings_;
 };
 
@@ -149,8 +186,11 @@ bool is_stand_in(std::string_view value) {
 bool mask_in_place(std::string& text) {
   constexpr std::size_t kShortest = 8;
   if (text.size() < kShortest) return false;
-  static const Patterns kPatterns;
-  return kPatterns.mask(text);
+  return Patterns::get().mask(text);
+}
+
+bool may_hold_secret(std::string_view json) {
+  return text::contains(json, "\\") || Patterns::get().may_match(json);
 }
 
 std::string mask(std::string_view text) {

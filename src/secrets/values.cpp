@@ -10,12 +10,19 @@
 #include "callgate/json/owned.h"
 #include "callgate/json/spans.h"
 #include "callgate/secrets/detector.h"
+#include "names.h"
 
 namespace callgate::secrets {
 namespace {
 
 using json::Type;
 using Keep = std::function<bool(json::Value)>;
+
+/// Of keys in lower case and without separators.
+constexpr auto kEndings =
+    std::to_array<std::string_view>({"apikey", "apikeys", "password", "passwords", "passwordconfirmation",
+                                     "passwd", "passphrase", "secret", "secrets", "accesskey", "privatekey",
+                                     "secretkey", "authorization", "cookie", "credential", "credentials"});
 
 void write(std::string& out, json::Value value, bool is_secret, const Keep& keep);
 
@@ -95,11 +102,14 @@ bool names_a_page_token(std::string_view label) {
   return RE2::PartialMatch({label.data(), label.size()}, kName);
 }
 
+std::string pattern_of_secret_names() {
+  std::vector<std::string> words{"token", "pwd", "pass"};
+  words.insert(words.end(), kEndings.begin(), kEndings.end());
+  for (std::string& word : words) RE2::GlobalReplace(&word, ".", R"(\0[_ -]*)");
+  return "(?i)(?:" + text::join(words, "|") + ")\"";
+}
+
 bool names_a_secret(std::string_view key) {
-  constexpr auto kEndings =
-      std::to_array<std::string_view>({"apikey", "apikeys", "password", "passwords", "passwordconfirmation",
-                                       "passwd", "passphrase", "secret", "secrets", "accesskey", "privatekey",
-                                       "secretkey", "authorization", "cookie", "credential", "credentials"});
   constexpr std::size_t kLongest = 100;
   std::string word = text::lower(key.substr(key.size() - std::min(key.size(), kLongest)));
   std::erase_if(word, [](char c) { return c == '_' || c == '-' || c == ' '; });

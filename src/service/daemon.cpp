@@ -13,6 +13,7 @@ namespace {
 
 audit::Settings audit_settings(const config::Config& config) {
   audit::Settings settings = config.audit;
+  settings.tends_folder = true;
   settings.arguments_key = config::load_arguments_key(config.state_dir);
   return settings;
 }
@@ -38,16 +39,16 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
       budget_(config_->max_buffered),
       audit_(audit_settings(*config_), with_policies(config::start_record(role_of(*config_)))),
       pauses_(*config_, store),
-      process_context_{budget_,
-                       store,
-                       audit_,
-                       [this](const store::Approval& request) {
-                         home().post([this, request] { notifier_.announce(request); });
-                       },
-                       pauses_.all(),
-                       [this](const std::vector<store::Pause>& now) {
-                         home().post([this, now] { pauses_.update(now); });
-                       }},
+      process_context_{
+          budget_,
+          store,
+          audit_,
+          [this](const store::Approval& request) {
+            home().post([this, request] { notifier_.announce(request); });
+          },
+          pauses_.all(),
+          [this](const std::vector<store::Pause>& now) { home().post([this, now] { pauses_.update(now); }); },
+          os::FairPool(config_->threads)},
       http_shared_{config_->limits, budget_},
       loops_(config_->threads),
       supervisor_(home(), config_->protected_paths),
@@ -87,6 +88,7 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
 }
 
 Plan Daemon::make_plan() {
+  budget_.set_share(config_->buffered_per_caller);
   identity::Realm realm{.auth = config_->auth, .public_url = config_->public_url};
   if (realm.public_url.empty() && listener_)
     realm.public_url = config_->listener->origin(listener_->address());
@@ -147,6 +149,7 @@ int Daemon::run() {
   home().run();
   for (net::Loop& loop : loops_) loop.stop();
   for (std::thread& thread : threads) thread.join();
+  process_context_.pool.stop();
   log::info("stopped");
   const auto exit = stdio_ ? backends_.all().front().server.last_exit() : std::nullopt;
   return exit && !exit->forced && !signalled_ ? exit->status : EXIT_SUCCESS;

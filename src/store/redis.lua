@@ -43,9 +43,10 @@ local function say(...)
   end
 end
 
-local function live_counter(name)
+-- With the window's length, it is as Count::is_open.
+local function live_counter(name, length)
   local row = redis.call("HMGET", name, "value", "opened", "ends", "most", "rule", "caller")
-  return row[1] and tonumber(row[3]) > now and row or nil
+  return row[1] and tonumber(row[3]) > now and not (length and tonumber(row[2]) > now + length) and row or nil
 end
 
 -- As Window::end_for.
@@ -122,6 +123,37 @@ local function use_approval()
   end
 end
 
+-- A collection is a hash of "EXPIRES VALUE", and a set of its keys by their expiry.
+local function say_item(name, stored)
+  local expires, value = (stored or "0 "):match("^(%d+) (.*)$")
+  if tonumber(expires) > now then
+    say(name, value, expires)
+    return true
+  end
+end
+
+-- Redis counts a key with any time to live as one that it may evict.
+local FOR_EVER = 100 * 365 * 24 * 3600 * 1000
+
+local function put_item(collection, order, name, value, expires, keep)
+  redis.call("HSET", collection, name, digits(expires) .. " " .. value)
+  redis.call("ZADD", order, value == "" and "0" or digits(expires), name)
+  local dead = redis.call("ZCOUNT", order, 0, digits(now))
+  local excess = math.max(dead, keep > 0 and redis.call("ZCOUNT", order, 0, "+inf") - keep or 0)
+  for _, old in ipairs(excess > 0 and redis.call("ZRANGE", order, 0, excess - 1) or {}) do
+    redis.call("HDEL", collection, old)
+    redis.call("ZREM", order, old)
+  end
+  local last = redis.call("ZRANGE", order, -1, -1, "WITHSCORES")[2]
+  if last and tonumber(last) - now > FOR_EVER then
+    redis.call("PERSIST", collection)
+    redis.call("PERSIST", order)
+  elseif last then
+    redis.call("PEXPIREAT", collection, last)
+    redis.call("PEXPIREAT", order, last)
+  end
+end
+
 local operations = {}
 
 function operations.hello()
@@ -150,7 +182,7 @@ function operations.admit()
   end
   say("0")
   for _ = 1, tests do
-    local row = live_counter(key()) or { "0", "0", "0" }
+    local row = live_counter(key(), number()) or { "0", "0", "0" }
     local least, most = amount(argument()), amount(argument())
     if less(amount(row[1]), least) or less(most, amount(row[1])) then
       reply[1] = "test_failed"
@@ -169,8 +201,9 @@ function operations.admit()
   local writes = {}
   for i = 1, charges do
     local name, increment, most, rule, caller = key(), amount(argument()), argument(), argument(), argument()
-    local ends = window_end(number(), number(), number(), number())
-    local row = live_counter(name) or { "0", digits(now), digits(ends) }
+    local length = number()
+    local ends = window_end(length, number(), number(), number())
+    local row = live_counter(name, length) or { "0", digits(now), digits(ends) }
     local value = add(amount(row[1]), increment, 1)
     if less(amount(most), value) then
       reply[1] = "over_limit"
@@ -232,13 +265,14 @@ end
 
 -- The arguments end with the states from which the new one can be reached.
 function operations.decide()
-  local request, state, by, note = approval(argument()), argument(), argument(), argument()
+  local request, state, by, note, latest_for = approval(argument()), argument(), argument(), argument(), number()
   reply[1] = "test_failed"
   for from in argument do
     if request and request.state == from then
       reply[1] = "done"
       change(request, "state", state, "decided", digits(now), "by", by, "note", note, "params", "")
       redis.call("ZREM", PREFIX .. "pending:" .. request.holder, request.id)
+      put_item(key(), key(), request.id, "1", now + latest_for, 0)
     end
   end
   if request then
@@ -277,40 +311,13 @@ function operations.look()
   end
 end
 
--- A collection is a hash of "EXPIRES VALUE", and a set of its keys by their expiry.
-local function say_item(name, stored)
-  local expires, value = (stored or "0 "):match("^(%d+) (.*)$")
-  if tonumber(expires) > now then
-    say(name, value, expires)
-    return true
-  end
-end
-
--- Redis counts a key with any time to live as one that it may evict.
-local FOR_EVER = 100 * 365 * 24 * 3600 * 1000
-
 function operations.put()
   local collection, order = key(), key()
   local name, value, expires, replaces, keep = argument(), argument(), now + number(), argument() == "1", number()
   if not replaces and say_item(name, redis.call("HGET", collection, name)) then
     reply = { "test_failed", reply[2] }
-    return
-  end
-  redis.call("HSET", collection, name, digits(expires) .. " " .. value)
-  redis.call("ZADD", order, value == "" and "0" or digits(expires), name)
-  local dead = redis.call("ZCOUNT", order, 0, digits(now))
-  local excess = math.max(dead, keep > 0 and redis.call("ZCOUNT", order, 0, "+inf") - keep or 0)
-  for _, old in ipairs(excess > 0 and redis.call("ZRANGE", order, 0, excess - 1) or {}) do
-    redis.call("HDEL", collection, old)
-    redis.call("ZREM", order, old)
-  end
-  local last = redis.call("ZRANGE", order, -1, -1, "WITHSCORES")[2]
-  if last and tonumber(last) - now > FOR_EVER then
-    redis.call("PERSIST", collection)
-    redis.call("PERSIST", order)
-  elseif last then
-    redis.call("PEXPIREAT", collection, last)
-    redis.call("PEXPIREAT", order, last)
+  else
+    put_item(collection, order, name, value, expires, keep)
   end
 end
 

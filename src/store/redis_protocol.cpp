@@ -8,6 +8,7 @@
 #include <atomic>
 #include <span>
 
+#include "callgate/base/buffer.h"
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
@@ -17,108 +18,121 @@
 namespace callgate::store::redis {
 namespace {
 
-std::string digits(Time time) {
-  return std::to_string(time.time_since_epoch().count());
+void append_word(Buffer& command, const auto&... parts) {
+  append(command, "$", fmt::format_int((view(parts).size() + ...)), "\r\n", parts..., "\r\n");
 }
 
 /// One run's keys and arguments, in the order in which the script takes them.
 class Run {
  public:
-  Run(const std::string& prefix, Time deadline)
-      : prefix_(prefix), deadline_(deadline), keys_{prefix + "meta"} {}
+  Run(const std::string& prefix, Time deadline) : prefix_(prefix), deadline_(deadline) { add_key("meta"); }
 
   void operator()(const Admit& admit) {
-    add({"admit", digits(deadline_), std::to_string(admit.tests.size()),
-         std::to_string(admit.charges.size())});
+    add("admit", deadline_, admit.tests.size(), admit.charges.size());
     for (const Test& test : admit.tests) {
-      add_counter(test.key);
-      add({test.least.to_micros(), test.most.to_micros()});
+      add_key("counter:", test.key);
+      add(test.length, test.least, test.most);
     }
     for (const Charge& charge : admit.charges) {
       const Period period = charge.window.period.value_or(Period());
-      add_counter(charge.key);
-      add({charge.amount.to_micros(), charge.most.to_micros(), charge.rule, charge.caller,
-           std::to_string(charge.window.length.count()), digits(period.starts), digits(period.ends),
-           digits(charge.window.next_ends)});
+      add_key("counter:", charge.key);
+      add(charge.amount, charge.most, charge.rule, charge.caller, charge.window.length, period.starts,
+          period.ends, charge.window.next_ends);
     }
-    if (!admit.ticket.empty()) add_ticket(admit.ticket);
-    if (const auto& ask = admit.ask) {
-      add({ask->key, ask->owner, std::to_string(ask->most_pending), ask->id,
-           std::to_string(ask->life.count()), ask->about, ask->params});
-    }
+    if (!admit.ticket.empty()) add_key("ticket:", admit.ticket);
+    if (const auto& ask = admit.ask)
+      add(ask->key, ask->owner, ask->most_pending, ask->id, ask->life, ask->about, ask->params);
   }
 
   void operator()(const Decide& decide) {
     using State = Approval::State;
-    add({"decide", decide.id, std::string(to_string(decide.state)), decide.by, decide.note});
+    add("decide", decide.id, to_string(decide.state), decide.by, decide.note, Decide::kLatestFor);
+    add_collection(Decide::kLatest);
     for (const State from : {State::pending, State::approved, State::denied}) {
-      if (may_become(from, decide.state)) add({std::string(to_string(from))});
+      if (may_become(from, decide.state)) add(to_string(from));
     }
   }
 
-  void operator()(const Pause& pause) { add({"pause", pause.key, pause.about}); }
+  void operator()(const Pause& pause) { add("pause", pause.key, pause.about); }
 
   void operator()(const PollRequest& poll) {
-    add({"look", poll.all ? "1" : "0", poll.with_params ? "1" : "0"});
-    for (const std::string& id : poll.ids) add({id});
+    add("look", poll.all ? 1 : 0, poll.with_params ? 1 : 0);
+    for (const std::string& id : poll.ids) add(id);
   }
 
   void operator()(const Put& put) {
-    add({"put", put.key, put.value, std::to_string(put.life.count()), put.replaces ? "1" : "0",
-         std::to_string(put.keep)});
-    keys_.push_back(prefix_ + "shelf:" + put.collection);
-    keys_.push_back(prefix_ + "shelf-order:" + put.collection);
+    add("put", put.key, put.value, put.life, put.replaces ? 1 : 0, put.keep);
+    add_collection(put.collection);
   }
 
   void operator()(const Get& get) {
-    add({"get"});
-    keys_.push_back(prefix_ + "shelf:" + get.collection);
-    for (const std::string& key : get.keys) add({key});
+    add("get");
+    add_key("shelf:", get.collection);
+    for (const std::string& key : get.keys) add(key);
   }
 
   void operator()(const GiveBack& give_back) {
-    add({"give_back", give_back.approval});
+    add("give_back", give_back.approval);
     for (const Refund& refund : give_back.refunds) {
-      add_counter(refund.key);
-      add({refund.amount.to_micros(), digits(refund.opened)});
+      add_key("counter:", refund.key);
+      add(refund.amount, refund.opened);
     }
   }
 
   void operator()(const IssueTicket& ticket) {
-    add({"issue_ticket", std::to_string(ticket.round), std::to_string(ticket.life.count())});
-    add_ticket(ticket.key);
+    add("issue_ticket", ticket.round, ticket.life);
+    add_key("ticket:", ticket.key);
   }
 
   void operator()(const List& list) {
     std::string pattern;
     for (const char c : prefix_) pattern += {'\\', c};
-    add({"list", list.cursor.empty() ? "0" : list.cursor, pattern + "counter:*"});
+    add("list", list.cursor.empty() ? "0" : list.cursor, pattern + "counter:*");
   }
 
   void operator()(const Reset& reset) {
-    add({"reset"});
-    for (const std::string& key : reset.keys) add_counter(key);
+    add("reset");
+    for (const std::string& key : reset.keys) add_key("counter:", key);
   }
 
-  void add(std::initializer_list<std::string> more) { arguments_.insert(arguments_.end(), more); }
+  void add(const auto&... arguments) {
+    (append_word(arguments_, word_of(arguments)), ...);
+    argument_count_ += sizeof...(arguments);
+  }
 
   [[nodiscard]] std::string encoded(bool in_full) const {
-    std::vector<std::string> command{in_full ? "EVAL" : "EVALSHA",
-                                     std::string(in_full ? kScript : kScriptSha1),
-                                     std::to_string(keys_.size())};
-    command.insert(command.end(), keys_.begin(), keys_.end());
-    command.insert(command.end(), arguments_.begin(), arguments_.end());
-    return encode(command);
+    Buffer head;
+    append(head, "*", fmt::format_int(3 + key_count_ + argument_count_), "\r\n");
+    append_word(head, in_full ? "EVAL" : "EVALSHA");
+    append_word(head, in_full ? std::string_view(kScript) : kScriptSha1);
+    append_word(head, fmt::format_int(key_count_));
+    std::string command;
+    command.reserve(head.size() + keys_.size() + arguments_.size());
+    return std::move(command.append(view(head)).append(view(keys_)).append(view(arguments_)));
   }
 
  private:
-  void add_counter(const std::string& key) { keys_.push_back(prefix_ + "counter:" + key); }
-  void add_ticket(const std::string& key) { keys_.push_back(prefix_ + "ticket:" + key); }
+  static std::string_view word_of(std::string_view text) { return text; }
+  static fmt::format_int word_of(std::integral auto number) { return fmt::format_int(number); }
+  static fmt::format_int word_of(Duration length) { return word_of(length.count()); }
+  static fmt::format_int word_of(Time time) { return word_of(time.time_since_epoch()); }
+  static std::string word_of(Amount amount) { return amount.to_micros(); }
+
+  void add_key(std::string_view kind, std::string_view name = {}) {
+    append_word(keys_, prefix_, kind, name);
+    ++key_count_;
+  }
+  void add_collection(std::string_view name) {
+    add_key("shelf:", name);
+    add_key("shelf-order:", name);
+  }
 
   const std::string& prefix_;
   Time deadline_;
-  std::vector<std::string> keys_;
-  std::vector<std::string> arguments_;
+  Buffer keys_;
+  Buffer arguments_;
+  std::size_t key_count_ = 0;
+  std::size_t argument_count_ = 0;
 };
 
 /// Takes the words of the script's reply in turn.
@@ -189,6 +203,7 @@ std::optional<Reply> ReplyReader::next() {
   if (!raw) return std::nullopt;
   unanswered_ = 0;
   Reply reply;
+  reply.words.reserve(raw->elements);
   if (raw->type == REDIS_REPLY_ERROR) reply.error = text::excerpt({raw->str, raw->len}, 300);
   for (const redisReply* element : std::span(raw->element, raw->elements)) {
     reply.words.emplace_back(std::string_view(element->str, element->len));
@@ -197,15 +212,15 @@ std::optional<Reply> ReplyReader::next() {
 }
 
 std::string encode(const std::vector<std::string>& command) {
-  std::string bytes = fmt::format("*{}\r\n", command.size());
-  for (const std::string& word : command)
-    bytes.append(fmt::format("${}\r\n", word.size())).append(word).append("\r\n");
-  return bytes;
+  Buffer bytes;
+  append(bytes, "*", fmt::format_int(command.size()), "\r\n");
+  for (const std::string& word : command) append_word(bytes, word);
+  return fmt::to_string(bytes);
 }
 
 std::string Script::hello(std::string_view session_key) const {
   Run run(prefix_, {});
-  run.add({"hello", crypto::to_hex(session_key)});
+  run.add("hello", crypto::to_hex(session_key));
   return run.encoded(true);
 }
 

@@ -75,6 +75,7 @@ void Transaction::run(const Decide& decide, Outcome& outcome) {
           "AND id = ?",
           to_string(decide.state), milliseconds(outcome.now), decide.by, decide.note, prefix_, decide.id);
     }
+    run(Put{Decide::kLatest, decide.id, "1", Decide::kLatestFor}, outcome);
     erased_ = true;
   }
   if (found) outcome.approvals.push_back(std::move(*found));

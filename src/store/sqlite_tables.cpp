@@ -134,13 +134,16 @@ void Transaction::run(const Admit& admit, Outcome& outcome) {
   const Time now = outcome.now;
   for (const Test& test : admit.tests) {
     const Count& stored = row(test.key).count;
-    const Amount value = outcome.counts.emplace_back(stored.ends > now ? stored : Count()).value;
+    const Amount value =
+        outcome.counts.emplace_back(stored.is_open(now, test.length) ? stored : Count()).value;
     if (value < test.least || value > test.most) outcome.status = Status::test_failed;
   }
   if (outcome.status != Status::done || (!admit.ticket.empty() && spend(admit.ticket, outcome))) return;
   for (const Charge& charge : admit.charges) {
     const Count& stored = row(charge.key).count;
-    outcome.counts.push_back(stored.ends > now ? stored : Count{Amount(), now, charge.window.end_for(now)});
+    outcome.counts.push_back(stored.is_open(now, charge.window.length)
+                                 ? stored
+                                 : Count{Amount(), now, charge.window.end_for(now)});
     if (outcome.counts.back().value + charge.amount > charge.most) outcome.status = Status::over_limit;
   }
   if (outcome.status != Status::done || (admit.ask && !use_approval(*admit.ask, outcome))) return;

@@ -65,8 +65,8 @@ Outcome Store::run(Operation operation) {
 }
 
 Outcome Store::run_or_throw(Operation operation) {
-  auto outcome = run(std::move(operation));
-  if (outcome.status == Outcome::Status::unavailable) throw Unavailable(outcome.error);
+  auto outcome = run(operation);
+  if (outcome.status == Outcome::Status::unavailable) throw Unavailable(outcome.error, std::move(operation));
   return outcome;
 }
 

@@ -14,10 +14,10 @@ class ChildChannel final : public Channel,
   static constexpr std::size_t kMostUnread = 64 * kMiB;
 
   ChildChannel(net::ChildSupervisor& supervisor, const Settings& settings, const os::Launch& launch,
-               Budget& budget, Listener& listener)
+               Account account, Listener& listener)
       : listener_(&listener),
-        line_(settings.max_message, budget),
-        unread_(budget),
+        line_(settings.max_message, account),
+        unread_(account),
         child_(supervisor.spawn(launch, *this)) {
     log::debug("started {}", label());
   }
@@ -25,7 +25,11 @@ class ChildChannel final : public Channel,
 
   void send(gate::Judged judged, Sent sent) override {
     std::string obstacle = judged.kind() == mcp::Kind::request ? child_->check_confinement() : "";
-    if (child_->queued() > kMostUnread) obstacle = "the server is not reading its input; retry later";
+    account();
+    const std::size_t unread = child_->queued();
+    if (unread > kMostUnread ||
+        (unread > Lease::kFree && !unread_.cover(unread + judged.request().body.size())))
+      obstacle = "the server is not reading its input; retry later";
     if (!obstacle.empty()) {
       const gate::Failure failure{503, std::move(obstacle), false};
       sent(&failure);
@@ -89,8 +93,8 @@ OpenChannel child_channels(net::ChildSupervisor& supervisor, const Settings& set
     if (children.size() >= 2 * settings.max_sessions)
       throw std::runtime_error("too many of the server's processes are still ending; retry in a few seconds");
     auto channel = std::make_shared<ChildChannel>(
-        supervisor, settings, first.credentials ? first.credentials->launch : settings.launch, budget,
-        listener);
+        supervisor, settings, first.credentials ? first.credentials->launch : settings.launch,
+        first.caller->account_in(budget), listener);
     children.push_back(channel->child());
     return channel;
   };

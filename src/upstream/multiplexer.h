@@ -81,6 +81,8 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
     void begin_stream();
     void notify(std::string_view message);
     void answer(int status, std::string_view response);
+    /// Gives a result in pieces, with the client's id between these two.
+    void answer_around_id(std::string_view before, std::string_view after);
     void end();
     void fail(const gate::Failure& failure);
 
@@ -114,6 +116,7 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
 
   void on_message(mcp::MessageBuffer message) override;
   void on_closed(const gate::Failure& failure) override { close(failure); }
+  bool route_large_result(std::string_view message);
   void route(std::string_view message);
   void route_response(std::string_view message, const mcp::Outline& outline);
   void route_question(std::string_view message, const mcp::Id& id);

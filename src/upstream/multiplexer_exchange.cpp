@@ -33,6 +33,20 @@ void Multiplexer::Exchange::answer(int status, std::string_view response) {
   end();
 }
 
+void Multiplexer::Exchange::answer_around_id(std::string_view before, std::string_view after) {
+  // The gate reads the start of a result before it lets the rest pass, and copies no more than that.
+  constexpr std::size_t kStart = 8 * kKiB;
+  if (sink != nullptr && !streaming)
+    sink->on_head({.length = before.size() + id.text().size() + after.size()});
+  for (const auto part : {before, id.text(), after}) {
+    if (sink != nullptr) sink->on_piece(part.substr(0, kStart));
+    if (sink != nullptr && part.size() > kStart) sink->on_piece(part.substr(kStart));
+  }
+  if (sink != nullptr)
+    sink->on_message({}, streaming ? mcp::EventFields{.name = "message"} : mcp::EventFields());
+  end();
+}
+
 void Multiplexer::Exchange::end() {
   if (sink != nullptr) std::exchange(sink, nullptr)->on_end();
 }

@@ -23,6 +23,16 @@ int status_of(const mcp::Outline& response, Method method, bool lacks_meta) {
   return is_malformed || mcp::is_modern_error(code) ? 400 : 200;
 }
 
+/// The number in `"id":NUMBER}` at the end of an object. Anything else there is no number.
+std::string_view last_id_in(std::string_view object) {
+  const auto quote = object.rfind('"');
+  const auto value = text::trim(object.substr(quote + 1, object.size() - quote - 2));
+  const auto before = object.substr(0, quote + 1);
+  return before.ends_with(R"("id")") && !before.ends_with(R"(\"id")") && value.starts_with(':')
+             ? text::trim(value.substr(1))
+             : std::string_view();
+}
+
 }  // namespace
 
 void Multiplexer::on_message(mcp::MessageBuffer message) {
@@ -31,6 +41,7 @@ void Multiplexer::on_message(mcp::MessageBuffer message) {
     discard_unreadable(*outline, message.why_dropped("--max-message"));
     return;
   }
+  if (route_large_result(message.text())) return;
   const auto text = text::without_byte_order_mark(text::trim(message.text()));
   const bool is_json = reader_.well_formed(text);
   reader_.shrink();
@@ -44,6 +55,24 @@ void Multiplexer::on_message(mcp::MessageBuffer message) {
   } else if (!text.empty()) {
     skip(text);
   }
+}
+
+/// A large result is passed on unread, as it would be from a server at a URL, if its id is at either end.
+bool Multiplexer::route_large_result(std::string_view message) {
+  constexpr std::size_t kLarge = 256 * kKiB;
+  constexpr std::size_t kEnds = 4 * kKiB;
+  const auto text = text::trim(message);
+  if (text.size() < kLarge || !text.starts_with('{') || !text.ends_with('}') || !channel_) return false;
+  const auto start = text.substr(0, kEnds);
+  if (!mcp::Outline::of(start).has_content) return false;
+  auto id = json::find_span(start, {"id"});
+  if (id.empty()) id = last_id_in(text);
+  const auto exchange = find(id);
+  if (!exchange || exchange->method != Method::tools_call) return false;
+  forget(*exchange);
+  has_answered_ = true;
+  exchange->answer_around_id({text.begin(), id.begin()}, {id.end(), text.end()});
+  return true;
 }
 
 void Multiplexer::skip(std::string_view text) {

@@ -72,7 +72,7 @@ class OldSseChannel final : public Channel,
         credentials_(first.credentials),
         url_(credentials_ && credentials_->url ? *credentials_->url : settings.target.url),
         listener_(&listener),
-        event_(settings.max_message, budget),
+        event_(settings.max_message, first.caller->account_in(budget)),
         patience_(loop, [this] {
           refuse_transport({.message = "the server's stream named no endpoint in time"});
         }) {

@@ -88,9 +88,9 @@ void check_rewritings(std::string_view input, json::Value root) {
   require(json::Reader().well_formed(secrets::masked_json(root)));
   for (const json::Span& member : json::member_spans(input))
     require(json::canonical(json::parse(member.value).value()) == json::canonical(root[member.key]));
-  const auto keep = [](std::string_view name, std::string_view /*entry*/) { return name == "read"; };
-  if (const auto filtered = mcp::filter_list(input, mcp::kLists.front(), keep)) {
-    const json::Owned result = json::parse(*filtered);
+  if (const auto page = mcp::ListPage::in(input, mcp::kLists.front())) {
+    const json::Owned result =
+        json::parse(page->with_only([](const auto& tool) { return tool.name == "read"; }));
     require(result.value().exists());
     for (const json::Value tool : result.value()["result"]["tools"].elements())
       require(tool["name"].string() == "read");

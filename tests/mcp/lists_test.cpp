@@ -6,9 +6,10 @@ namespace callgate::mcp {
 namespace {
 
 std::string filtered(std::string_view result) {
-  const auto keep = [](std::string_view tool, std::string_view /*entry*/) { return tool == "read"; };
-  return with_private_scope(
-      filter_list(R"({"result":)" + std::string(result) + "}", kLists.front(), keep).value_or("error"));
+  const std::string response = R"({"result":)" + std::string(result) + "}";
+  const auto page = ListPage::in(response, kLists.front());
+  return with_private_scope(page ? page->with_only([](const auto& tool) { return tool.name == "read"; })
+                                 : "error");
 }
 
 TEST(ToolList, ChangesNothingElse) {

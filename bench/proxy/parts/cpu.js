@@ -6,39 +6,17 @@ import { LOAD_CORE, pin, PROXY_CORE } from "../rig/cores.js";
 import { byGrant, byJwt } from "../rig/credentials.js";
 import { duration, medianOf, ratioWithRange } from "../rig/figures.js";
 import { startGate } from "../rig/gate.js";
-import {
-  BARE_POLICY,
-  halfOf,
-  largeCall,
-  largeResult,
-  LIST,
-  toolList,
-} from "../rig/messages.js";
+import { BARE_POLICY, halfOf, largeCall, largeResult, LIST, toolList } from "../rig/messages.js";
 import { startFixedServer, startRelay } from "../rig/nginx.js";
 
 /** `arrange` returns how the case differs from a small call with a JSON answer. */
 function against(what, connections, arrange = () => ({})) {
   return async (rig, effort) => {
-    const {
-      body,
-      answer,
-      filtered = answer,
-      sse,
-      settings,
-      token,
-    } = await arrange(rig);
+    const { body, answer, filtered = answer, sse, settings, token } = await arrange(rig);
     const tls = settings?.tls;
-    const startServer = () =>
-      startFixedServer(rig, { answer, sse, cores: LOAD_CORE });
-    const relay = await startRelay(rig, await startServer(), {
-      tls,
-      cores: PROXY_CORE,
-    });
-    const gate = await startGate(rig, await startServer(), {
-      ...settings,
-      threads: 1,
-      cores: PROXY_CORE,
-    });
+    const startServer = () => startFixedServer(rig, { answer, sse, cores: LOAD_CORE });
+    const relay = await startRelay(rig, await startServer(), { tls, cores: PROXY_CORE });
+    const gate = await startGate(rig, await startServer(), { ...settings, threads: 1, cores: PROXY_CORE });
     const client = {
       headers: token && { Authorization: `Bearer ${token(gate)}` },
       ca: tls && fs.readFileSync(tls.certificate),
@@ -47,18 +25,9 @@ function against(what, connections, arrange = () => ({})) {
       { ...relay, ...client, expected: answer },
       { ...gate, ...client, expected: filtered },
     ];
-    const rounds = await contest(rig, effort, targets, {
-      body,
-      connections,
-      cores: LOAD_CORE,
-    });
-    const costs = targets.map((_, place) =>
-      duration(medianOf(rounds, (scores) => scores[place].cpuPerCall)),
-    );
-    const ratio = ratioWithRange(
-      rounds,
-      ([nginx, callgate]) => callgate.cpuPerCall / nginx.cpuPerCall,
-    );
+    const rounds = await contest(rig, effort, targets, { body, connections, cores: LOAD_CORE });
+    const costs = targets.map((_, place) => duration(medianOf(rounds, (scores) => scores[place].cpuPerCall)));
+    const ratio = ratioWithRange(rounds, ([nginx, callgate]) => callgate.cpuPerCall / nginx.cpuPerCall);
     return [[what, connections, ...costs, ratio]];
   };
 }
@@ -88,35 +57,16 @@ export default {
     small: against("A JSON answer", 64),
     sse: against("An SSE answer", 64, () => ({ sse: true })),
     single: against("One call at a time", 1),
-    request100k: against("A 100 KB call", 8, () => ({
-      body: largeCall(100e3),
-    })),
+    request100k: against("A 100 KB call", 8, () => ({ body: largeCall(100e3) })),
     result1m: against("A 1 MB result", 8, () => ({ answer: largeResult(1e6) })),
-    "small-bare": against("A JSON answer, with no rule or limit", 64, () => ({
-      settings: bare,
-    })),
-    "sse-bare": against("An SSE answer, with no rule or limit", 64, () => ({
-      settings: bare,
-      sse: true,
-    })),
+    "small-bare": against("A JSON answer, with no rule or limit", 64, () => ({ settings: bare })),
+    "sse-bare": against("An SSE answer, with no rule or limit", 64, () => ({ settings: bare, sse: true })),
     tls: against("TLS 1.3 from the client to each proxy", 64, (rig) => ({
       settings: { tls: certify(rig, "IP:127.0.0.1") },
     })),
     grant: against("A grant, which nginx does not check", 64, byGrant),
-    jwt: against(
-      "The same RS256 JWT on each call, which nginx does not check",
-      64,
-      byJwt,
-    ),
-    redis: against(
-      "The limit in Redis, whose own time is left out",
-      64,
-      inRedis,
-    ),
-    list: against(
-      "A list of 10,000 tools, from which callgate takes out half",
-      2,
-      longList,
-    ),
+    jwt: against("The same RS256 JWT on each call, which nginx does not check", 64, byJwt),
+    redis: against("The limit in Redis, whose own time is left out", 64, inRedis),
+    list: against("A list of 10,000 tools, from which callgate takes out half", 2, longList),
   },
 };

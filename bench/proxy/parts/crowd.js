@@ -37,12 +37,9 @@ async function paced(rig, { rounds, turns }, gates) {
   async function playRound() {
     const before = gates.map(({ pid }) => cpuSeconds(pid));
     await repeat(calls, async () => {
-      for (const connection of connections)
-        await connection.ask().then(() => sleep(PAUSE_MS / gates.length));
+      for (const connection of connections) await connection.ask().then(() => sleep(PAUSE_MS / gates.length));
     });
-    return gates.map(({ pid }, place) => ({
-      cpuPerCall: (cpuSeconds(pid) - before[place]) / calls,
-    }));
+    return gates.map(({ pid }, place) => ({ cpuPerCall: (cpuSeconds(pid) - before[place]) / calls }));
   }
   // Unrecorded, since only one of them has had calls so far.
   await playRound();
@@ -52,33 +49,20 @@ async function paced(rig, { rounds, turns }, gates) {
 /** `load` returns each round's scores, as contest() does. */
 function amidIdlers(what, load) {
   return async (rig, effort) => {
-    const count = Math.min(
-      IDLERS * effort.scale,
-      descriptorLimit() - SPARE_DESCRIPTORS,
-    );
+    const count = Math.min(IDLERS * effort.scale, descriptorLimit() - SPARE_DESCRIPTORS);
     const start = async () =>
-      startGate(rig, await startFixedServer(rig, { cores: LOAD_CORE }), {
-        threads: 1,
-        cores: PROXY_CORE,
-      });
+      startGate(rig, await startFixedServer(rig, { cores: LOAD_CORE }), { threads: 1, cores: PROXY_CORE });
     const [alone, crowded] = [await start(), await start()];
     const idlers = await gatherIdlers(rig, crowded, count);
     // Their calls must not pass for the warm-up, or cover for calls that were refused.
-    const server = {
-      served: async () => (await crowded.server.served()) - count,
-    };
+    const server = { served: async () => (await crowded.server.served()) - count };
     const rounds = await load(rig, effort, [alone, { ...crowded, server }]);
     assert.ok(
       idlers.every((idler) => idler.open),
       "callgate closed some of the idle connections",
     );
-    const costs = [0, 1].map((place) =>
-      duration(medianOf(rounds, (scores) => scores[place].cpuPerCall)),
-    );
-    const ratio = ratioWithRange(
-      rounds,
-      ([without, amid]) => amid.cpuPerCall / without.cpuPerCall,
-    );
+    const costs = [0, 1].map((place) => duration(medianOf(rounds, (scores) => scores[place].cpuPerCall)));
+    const ratio = ratioWithRange(rounds, ([without, amid]) => amid.cpuPerCall / without.cpuPerCall);
     return [[what, whole(count), ...costs, ratio]];
   };
 }
@@ -94,9 +78,6 @@ export default {
   cases: {
     "crowd-small": amidIdlers("64 busy connections", flatOut(64)),
     "crowd-single": amidIdlers("One busy connection", flatOut(1)),
-    "crowd-paced": amidIdlers(
-      `One connection, with ${PAUSE_MS} ms between calls`,
-      paced,
-    ),
+    "crowd-paced": amidIdlers(`One connection, with ${PAUSE_MS} ms between calls`, paced),
   },
 };

@@ -22,9 +22,7 @@ async function watch(gate, total, what, advance) {
     await sleep(200);
     samples.push(residentBytes(gate.pid));
   }
-  const cells = samples.map(
-    (used) => `${megabytes(used.all)} (${megabytes(used.private)})`,
-  );
+  const cells = samples.map((used) => `${megabytes(used.all)} (${megabytes(used.private)})`);
   const flat = samples.at(-1).all - samples[0].all < FLAT_BYTES;
   return [[`${whole(total)} ${what}`, ...cells, verdict("Flat", flat)]];
 }
@@ -32,45 +30,28 @@ async function watch(gate, total, what, advance) {
 async function calls(rig, { scale }) {
   const gate = await startGate(rig, await startFixedServer(rig));
   const connections = connectMany(rig, gate, 64);
-  return watch(gate, 1e6 * scale, "calls", (count) =>
-    repeatAcross(connections, count, (each) => each.ask()),
-  );
+  return watch(gate, 1e6 * scale, "calls", (count) => repeatAcross(connections, count, (each) => each.ask()));
 }
 
 async function httpSessions(rig, { scale }) {
   const gate = await startGate(rig, await startSessionServer(rig));
   async function visit(number) {
     const session = await openSession(gate);
-    const stream = new Connection(session, {
-      method: "GET",
-      body: "",
-      expected: NOTICE,
-    });
+    const stream = new Connection(session, { method: "GET", body: "", expected: NOTICE });
     await stream.ask();
     await expectAnswer(session, CALL, RESULT);
     stream.close();
     if (number % 2 === 0) await send(session, "DELETE");
   }
-  const what =
-    "sessions with a call and a stream, half deleted and half abandoned";
-  return watch(gate, 10_000 * scale, what, (count) =>
-    repeatConcurrently(count, visit),
-  );
+  const what = "sessions with a call and a stream, half deleted and half abandoned";
+  return watch(gate, 10_000 * scale, what, (count) => repeatConcurrently(count, visit));
 }
 
 /** sed makes a server that starts in a millisecond. */
 function sedServer() {
-  const answer = (method, reply) =>
-    `/${method}/s|.*"id":([^,]+),.*|${reply.replace('"id":1', '"id":\\1')}|p`;
+  const answer = (method, reply) => `/${method}/s|.*"id":([^,]+),.*|${reply.replace('"id":1', '"id":\\1')}|p`;
   return {
-    command: [
-      "sed",
-      "-nuE",
-      "-e",
-      answer("initialize", GREETING),
-      "-e",
-      answer("tools.call", RESULT),
-    ],
+    command: ["sed", "-nuE", "-e", answer("initialize", GREETING), "-e", answer("tools.call", RESULT)],
   };
 }
 
@@ -82,9 +63,7 @@ async function childSessions(rig, { scale }) {
     await send(session, "DELETE");
   }
   const what = "sessions with a call and a child process, all deleted";
-  return watch(gate, 10_000 * scale, what, (count) =>
-    repeatConcurrently(count, visit),
-  );
+  return watch(gate, 10_000 * scale, what, (count) => repeatConcurrently(count, visit));
 }
 
 export default {

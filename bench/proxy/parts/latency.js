@@ -34,36 +34,24 @@ async function playRound(paths, turns, pauseMs) {
       spentMs[place] += performance.now() - began;
     }
   }
-  return samples.map((times, place) => ({
-    times,
-    callsPerSecond: (times.length * 1000) / spentMs[place],
-  }));
+  return samples.map((times, place) => ({ times, callsPerSecond: (times.length * 1000) / spentMs[place] }));
 }
 
 function delays(what, connections, pauseMs) {
   return async (rig, { rounds, turns }) => {
     const server = await startFixedServer(rig, { cores: LOAD_CORE });
     const relay = await startRelay(rig, server, { cores: PROXY_CORE });
-    const gate = await startGate(rig, server, {
-      threads: 1,
-      cores: PROXY_CORE,
-    });
+    const gate = await startGate(rig, server, { threads: 1, cores: PROXY_CORE });
     pin(process.pid, LOAD_CORE);
     rig.defer(() => pin(process.pid, ALL_CORES));
-    const paths = [server, relay, gate].map((target) =>
-      connectMany(rig, target, connections),
-    );
+    const paths = [server, relay, gate].map((target) => connectMany(rig, target, connections));
     // Unrecorded, while Node compiles the client and the proxies fill their pools.
     await playRound(paths, 5, pauseMs);
     const played = await repeat(rounds, () => playRound(paths, turns, pauseMs));
 
-    const rate = whole(
-      medianOf(played, ([, , callgate]) => callgate.callsPerSecond),
-    );
+    const rate = whole(medianOf(played, ([, , callgate]) => callgate.callsPerSecond));
     return PERCENTS.map((percent) => {
-      const times = played.map((round) =>
-        round.map((path) => percentile(path.times, percent)),
-      );
+      const times = played.map((round) => round.map((path) => percentile(path.times, percent)));
       const figures = [
         medianOf(times, ([direct]) => direct),
         medianOf(times, ([direct, nginx]) => nginx - direct),
@@ -81,14 +69,7 @@ export default {
     "less the direct path's in the same round, as the median of the rounds. The client, in Node, shares the server's core, and",
     "each connection waits for its answer before it calls again.",
   ],
-  columns: [
-    "Load",
-    "Calls a second through callgate",
-    "Percentile",
-    "Direct",
-    "nginx adds",
-    "callgate adds",
-  ],
+  columns: ["Load", "Calls a second through callgate", "Percentile", "Direct", "nginx adds", "callgate adds"],
   cases: {
     unloaded: delays("One connection", 1, 0),
     loaded: delays("32 connections that pause between calls", 32, 5),

@@ -12,10 +12,7 @@ import { descriptorLimit, residentBytes } from "../rig/usage.js";
 const SPARE_DESCRIPTORS = 200;
 
 const affordable = (scale, descriptorsEach) =>
-  Math.min(
-    10_000 * scale,
-    Math.floor((descriptorLimit() - SPARE_DESCRIPTORS) / descriptorsEach),
-  );
+  Math.min(10_000 * scale, Math.floor((descriptorLimit() - SPARE_DESCRIPTORS) / descriptorsEach));
 
 async function settledBytes(gate) {
   await sleep(500);
@@ -25,14 +22,7 @@ async function settledBytes(gate) {
 async function atRest(rig) {
   const gate = await startGate(rig, await startFixedServer(rig));
   const used = await settledBytes(gate);
-  return [
-    [
-      "At rest",
-      megabytes(used.all),
-      megabytes(used.private),
-      verdict("Under 15 MB", used.all < 15e6),
-    ],
-  ];
+  return [["At rest", megabytes(used.all), megabytes(used.private), verdict("Under 15 MB", used.all < 15e6)]];
 }
 
 async function costOfEach(rig, gate, { what, count, targetKb, connect }) {
@@ -51,14 +41,7 @@ async function costOfEach(rig, gate, { what, count, targetKb, connect }) {
   );
   const each = (part) => (after[part] - before[part]) / count;
   const target = verdict(`Under ${targetKb} KB`, each("all") < targetKb * 1e3);
-  return [
-    [
-      `Each of ${whole(count)} ${what}`,
-      kilobytes(each("all")),
-      kilobytes(each("private")),
-      target,
-    ],
-  ];
+  return [[`Each of ${whole(count)} ${what}`, kilobytes(each("all")), kilobytes(each("private")), target]];
 }
 
 async function idleConnections(rig, { scale }) {
@@ -72,16 +55,12 @@ async function idleConnections(rig, { scale }) {
 }
 
 async function openStreams(rig, { scale }, what, request) {
-  const gate = await startGate(
-    rig,
-    await startSessionServer(rig, { endlessCalls: true }),
-  );
+  const gate = await startGate(rig, await startSessionServer(rig, { endlessCalls: true }));
   return costOfEach(rig, gate, {
     what,
     count: affordable(scale, 2),
     targetKb: 16,
-    connect: async () =>
-      new Connection(await openSession(gate), { ...request, expected: NOTICE }),
+    connect: async () => new Connection(await openSession(gate), { ...request, expected: NOTICE }),
   });
 }
 
@@ -96,9 +75,7 @@ export default {
   cases: {
     rest: atRest,
     idle: idleConnections,
-    "get-streams": (rig, effort) =>
-      openStreams(rig, effort, "open GET streams", { method: "GET", body: "" }),
-    "call-streams": (rig, effort) =>
-      openStreams(rig, effort, "calls whose SSE answer is open", {}),
+    "get-streams": (rig, effort) => openStreams(rig, effort, "open GET streams", { method: "GET", body: "" }),
+    "call-streams": (rig, effort) => openStreams(rig, effort, "calls whose SSE answer is open", {}),
   },
 };

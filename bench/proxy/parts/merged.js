@@ -25,9 +25,7 @@ async function answerHandshake(request, response) {
   response.writeHead(id === undefined ? 202 : 200, {
     "Content-Type": "application/json",
   });
-  response.end(
-    id === undefined ? "" : JSON.stringify({ jsonrpc: "2.0", id, result }),
-  );
+  response.end(id === undefined ? "" : JSON.stringify({ jsonrpc: "2.0", id, result }));
 }
 
 function callOf(name, stateless) {
@@ -49,11 +47,10 @@ function compare(what, { stateless = false, sse = false, threads = 1 }) {
       otherwise: await listen(rig, answerHandshake),
     };
     const start = async () =>
-      startGate(
-        rig,
-        await startFixedServer(rig, { cores: LOAD_CORE, sse, only }),
-        { threads, cores: PROXY_CORE },
-      );
+      startGate(rig, await startFixedServer(rig, { cores: LOAD_CORE, sse, only }), {
+        threads,
+        cores: PROXY_CORE,
+      });
     const [direct, merged] = [await start(), await start()];
     const url = new URL("/mcp", merged.url).href;
     const session = stateless ? { url } : await openSession({ url });
@@ -65,16 +62,8 @@ function compare(what, { stateless = false, sse = false, threads = 1 }) {
       connections: 64,
       cores: LOAD_CORE,
     });
-    const costs = [0, 1].map((place) =>
-      duration(medianOf(rounds, (scores) => scores[place].cpuPerCall)),
-    );
-    return [
-      [
-        what,
-        ...costs,
-        ratioWithRange(rounds, ([one, all]) => all.cpuPerCall / one.cpuPerCall),
-      ],
-    ];
+    const costs = [0, 1].map((place) => duration(medianOf(rounds, (scores) => scores[place].cpuPerCall)));
+    return [[what, ...costs, ratioWithRange(rounds, ([one, all]) => all.cpuPerCall / one.cpuPerCall)]];
   };
 }
 
@@ -89,9 +78,6 @@ export default {
     "merged-session": compare("A client with a session", {}),
     "merged-sse": compare("The same, with SSE answers", { sse: true }),
     "merged-stateless": compare("A 2026-07-28 client", { stateless: true }),
-    "merged-threads": compare(
-      "One session, whose connections are on two threads",
-      { threads: 2 },
-    ),
+    "merged-threads": compare("One session, whose connections are on two threads", { threads: 2 }),
   },
 };

@@ -8,9 +8,7 @@ const THREADS = [1, 2];
 
 async function throughput(rig, effort) {
   const gates = await Promise.all(
-    THREADS.map(async (threads) =>
-      startGate(rig, await startFixedServer(rig), { threads }),
-    ),
+    THREADS.map(async (threads) => startGate(rig, await startFixedServer(rig), { threads })),
   );
   const rounds = await contest(rig, effort, gates, { connections: 64 });
   return THREADS.map((threads, place) => [
@@ -19,10 +17,7 @@ async function throughput(rig, effort) {
     duration(medianOf(rounds, (scores) => scores[place].cpuPerCall)),
     place === 0
       ? ""
-      : ratioWithRange(
-          rounds,
-          (scores) => scores[place].callsPerSecond / scores[0].callsPerSecond,
-        ),
+      : ratioWithRange(rounds, (scores) => scores[place].callsPerSecond / scores[0].callsPerSecond),
   ]);
 }
 
@@ -34,11 +29,6 @@ export default {
       ? `With only ${CORE_COUNT} cores, the second thread competes with wrk and the server, so this does not show what it would gain from a core of its own.`
       : `With ${CORE_COUNT} cores, each thread, wrk and the server can have one.`,
   ],
-  columns: [
-    "Threads",
-    "Calls a second",
-    "CPU for each call",
-    "Throughput against one thread",
-  ],
+  columns: ["Threads", "Calls a second", "CPU for each call", "Throughput against one thread"],
   cases: { throughput },
 };

@@ -15,41 +15,25 @@ export async function send({ url, headers, ca }, method, body) {
     agent: false,
     signal: AbortSignal.timeout(30_000),
   };
-  const [answer] = await once(
-    (ca ? https : http).request(url, options).end(body),
-    "response",
-  );
+  const [answer] = await once((ca ? https : http).request(url, options).end(body), "response");
   const content = await text(answer);
-  assert.ok(
-    answer.statusCode < 300,
-    `${url} answered ${answer.statusCode}: ${content}`,
-  );
+  assert.ok(answer.statusCode < 300, `${url} answered ${answer.statusCode}: ${content}`);
   return { headers: answer.headers, content };
 }
 
 /** A refusal has status 200 too, so only the content shows that the server was reached. */
 export async function expectAnswer(target, body, expected) {
   const { content } = await send(target, "POST", body);
-  assert.ok(
-    content.includes(expected),
-    `${target.url} did not relay the answer: ${content.slice(0, 400)}`,
-  );
+  assert.ok(content.includes(expected), `${target.url} did not relay the answer: ${content.slice(0, 400)}`);
 }
 
 /** Returns the target within a new session. */
-export async function openSession({ url }) {
+export async function openSession({ url, headers: own }) {
   const protocolVersion = "2025-11-25";
-  const hello = {
-    protocolVersion,
-    capabilities: {},
-    clientInfo: { name: "bench", version: "1" },
-  };
-  const { headers } = await send({ url }, "POST", request("initialize", hello));
+  const hello = { protocolVersion, capabilities: {}, clientInfo: { name: "bench", version: "1" } };
+  const { headers } = await send({ url, headers: own }, "POST", request("initialize", hello));
   return {
     url,
-    headers: {
-      "Mcp-Session-Id": headers["mcp-session-id"],
-      "MCP-Protocol-Version": protocolVersion,
-    },
+    headers: { ...own, "Mcp-Session-Id": headers["mcp-session-id"], "MCP-Protocol-Version": protocolVersion },
   };
 }

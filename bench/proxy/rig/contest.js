@@ -1,5 +1,6 @@
 // Loads proxies in turns. A machine's speed can halve within seconds, and short turns spread that evenly.
 import assert from "node:assert/strict";
+import path from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -22,25 +23,11 @@ class Load {
 
   constructor(rig, target, { bodyFile, connections, cores }) {
     const headers = Object.entries({ ...HEADERS, ...target.headers }).flat();
-    const flags = [
-      "--threads",
-      1,
-      "--connections",
-      connections,
-      "--duration",
-      "10m",
-      "--timeout",
-      "1m",
-    ];
-    const command = [
-      "wrk",
-      ...flags,
-      "--script",
-      SCRIPT,
-      target.url,
-      bodyFile,
-      ...headers,
-    ];
+    const flags = ["--threads", 1, "--connections", connections, "--duration", "10m", "--timeout", "1m"];
+    const tokens = target.tokens
+      ? rig.write(`${path.basename(bodyFile)}.tokens`, target.tokens.join("\n"))
+      : "-";
+    const command = ["wrk", ...flags, "--script", SCRIPT, target.url, bodyFile, tokens, ...headers];
     this.#target = target;
     this.#wrk = rig.spawn(command, { cores, stdout: "pipe" });
     this.#report = text(this.#wrk.child.stdout);
@@ -55,9 +42,7 @@ class Load {
   }
 
   warmUp(calls) {
-    return this.#runDuring(() =>
-      until(async () => (await this.#target.server.served()) >= calls),
-    );
+    return this.#runDuring(() => until(async () => (await this.#target.server.served()) >= calls));
   }
 
   takeTurn() {
@@ -66,11 +51,7 @@ class Load {
 
   async totals() {
     const { pid, server } = this.#target;
-    return {
-      calls: await server.served(),
-      cpu: cpuSeconds(pid),
-      seconds: this.#runningSeconds,
-    };
+    return { calls: await server.served(), cpu: cpuSeconds(pid), seconds: this.#runningSeconds };
   }
 
   async finish() {
@@ -82,10 +63,7 @@ class Load {
     const answered = Number(report.match(/answered (\d+) failed 0/)?.[1]);
     // To wrk, a refusal is a success.
     const relayed = answered <= (await this.#target.server.served());
-    assert.ok(
-      relayed,
-      `Calls to ${this.#target.url} failed or were refused:\n${report}${this.#wrk.log}`,
-    );
+    assert.ok(relayed, `Calls to ${this.#target.url} failed or were refused:\n${report}${this.#wrk.log}`);
   }
 }
 
@@ -96,8 +74,7 @@ async function drainedTotals(loads) {
 
 async function playRound(loads, turns) {
   const before = await drainedTotals(loads);
-  for (let turn = 0; turn < turns; turn++)
-    for (const load of loads) await load.takeTurn();
+  for (let turn = 0; turn < turns; turn++) for (const load of loads) await load.takeTurn();
   return (await drainedTotals(loads)).map((after, place) => {
     const gained = (key) => after[key] - before[place][key];
     return {
@@ -109,20 +86,12 @@ async function playRound(loads, turns) {
 
 /**
  * Returns each round's scores, in the order of the targets. Each target needs a fixed server of its own, which
- * counts its calls, and may name its own `body` and the answer that is `expected`.
+ * counts its calls, and may name its own `body`, the answer that is `expected`, and `tokens` to send in turn.
  */
-export async function contest(
-  rig,
-  { rounds, turns },
-  targets,
-  { body = CALL, connections, cores },
-) {
+export async function contest(rig, { rounds, turns }, targets, { body = CALL, connections, cores }) {
   const loads = [];
   for (const target of targets) {
-    const bodyFile = rig.write(
-      `request-${loads.length}.json`,
-      target.body ?? body,
-    );
+    const bodyFile = rig.write(`request-${loads.length}.json`, target.body ?? body);
     await expectAnswer(target, target.body ?? body, target.expected ?? RESULT);
     const load = new Load(rig, target, { bodyFile, connections, cores });
     await load.warmUp(10 * connections);

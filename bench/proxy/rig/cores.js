@@ -4,15 +4,10 @@ import fs from "node:fs";
 
 function expand(range) {
   const [first, last = first] = range.split("-").map(Number);
-  return Array.from(
-    { length: last - first + 1 },
-    (_, offset) => first + offset,
-  );
+  return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
 }
 
-export const ALL_CORES = fs
-  .readFileSync("/proc/self/status", "utf8")
-  .match(/Cpus_allowed_list:\s*(\S+)/)[1];
+export const ALL_CORES = fs.readFileSync("/proc/self/status", "utf8").match(/Cpus_allowed_list:\s*(\S+)/)[1];
 const cores = ALL_CORES.split(",").flatMap(expand);
 if (cores.length < 2) throw new Error("The benchmarks need two cores");
 

@@ -9,14 +9,11 @@ export const medianOf = (rounds, figure) => percentile(rounds.map(figure), 50);
 export const whole = (number) => Math.round(number).toLocaleString("en-US");
 export const kilobytes = (bytes) => `${(bytes / 1e3).toFixed(1)} KB`;
 export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
-export const verdict = (target, met) =>
-  met ? target : `${target}: **missed**`;
+export const verdict = (target, met) => (met ? target : `${target}: **missed**`);
 
 export function duration(seconds) {
   if (Math.abs(seconds) < 1e-3) return `${(seconds * 1e6).toFixed(1)} µs`;
-  return seconds < 1
-    ? `${(seconds * 1e3).toFixed(1)} ms`
-    : `${seconds.toFixed(2)} s`;
+  return seconds < 1 ? `${(seconds * 1e3).toFixed(1)} ms` : `${seconds.toFixed(2)} s`;
 }
 
 /** The median, and how far the rounds lie apart. */

@@ -4,12 +4,8 @@ import { FULL_POLICY } from "./messages.js";
 
 let started = 0;
 
-/** The server has a `url` or a `command`. `settings` are keys of the config, and each gate has its own state. */
-export async function startGate(
-  rig,
-  server,
-  { policy = FULL_POLICY, cores, ...settings } = {},
-) {
+/** The server has a `url` or a `command`. `others` are the URLs of more servers. `settings` are keys of the config, and each gate has its own state. */
+export async function startGate(rig, server, { policy = FULL_POLICY, cores, others = {}, ...settings } = {}) {
   const name = `gate-${++started}`;
   const policyFile = rig.write(`${name}-policy.yaml`, JSON.stringify(policy));
   const stateDir = rig.path(name);
@@ -18,10 +14,9 @@ export async function startGate(
     threads: 2,
     ...settings,
     state: { dir: stateDir, ...settings.state },
-    servers: {
-      shop: { url: server.url, command: server.command, policy: policyFile },
-    },
+    servers: { shop: { url: server.url, command: server.command, policy: policyFile } },
   };
+  for (const [other, url] of Object.entries(others)) config.servers[other] = { url, policy: policyFile };
   const configFile = rig.write(`${name}.yaml`, JSON.stringify(config));
   const process = rig.spawn([BINARY, "serve", configFile], { cores });
   const [, origin] = await process.logs(/listening on (\S+)\/mcp/);

@@ -7,12 +7,9 @@ const KEEP_ALIVE = "keepalive_requests 2000000000;";
 
 async function startNginx(rig, { cores, tls, upstream = "", site }) {
   const port = await freePort();
-  const scratch = ["client_body", "fastcgi", "proxy", "scgi", "uwsgi"].map(
-    (use) => `${use}_temp_path .;`,
-  );
+  const scratch = ["client_body", "fastcgi", "proxy", "scgi", "uwsgi"].map((use) => `${use}_temp_path .;`);
   const secure =
-    tls &&
-    `ssl_certificate ${tls.certificate}; ssl_certificate_key ${tls.key}; ssl_protocols TLSv1.3;`;
+    tls && `ssl_certificate ${tls.certificate}; ssl_certificate_key ${tls.key}; ssl_protocols TLSv1.3;`;
   const config = rig.write(
     `nginx-${port}.conf`,
     `daemon off;
@@ -32,34 +29,19 @@ async function startNginx(rig, { cores, tls, upstream = "", site }) {
       }
     }`,
   );
-  const process = rig.spawn(
-    ["nginx", "-p", rig.folder, "-e", "stderr", "-c", config],
-    { cores },
-  );
+  const process = rig.spawn(["nginx", "-p", rig.folder, "-e", "stderr", "-c", config], { cores });
   await process.logs(/event method/);
-  return {
-    pid: process.child.pid,
-    url: `${tls ? "https" : "http"}://127.0.0.1:${port}/mcp`,
-    port,
-  };
+  return { pid: process.child.pid, url: `${tls ? "https" : "http"}://127.0.0.1:${port}/mcp`, port };
 }
 
 /** Gives every request the same answer, and `served()` counts them. Those not of `only.size` go to `only.otherwise`. */
-export async function startFixedServer(
-  rig,
-  { answer = RESULT, sse = false, cores, only } = {},
-) {
+export async function startFixedServer(rig, { answer = RESULT, sse = false, cores, only } = {}) {
   const body = sse ? event(answer) : answer;
   const file = `answer-${body.length}`;
   rig.write(file, body);
   // A string in the config cannot be long, and nginx gives a file to a POST only as its error page.
-  const reply =
-    body.length < 1000
-      ? `return 200 '${body}';`
-      : `error_page 418 =200 /${file}; return 418;`;
-  const detour = only
-    ? `if ($content_length != ${only.size}) { proxy_pass ${only.otherwise}; break; }`
-    : "";
+  const reply = body.length < 1000 ? `return 200 '${body}';` : `error_page 418 =200 /${file}; return 418;`;
+  const detour = only ? `if ($content_length != ${only.size}) { proxy_pass ${only.otherwise}; break; }` : "";
   const site = `access_log off;
     default_type ${sse ? "text/event-stream" : "application/json"};
     root .;
@@ -69,10 +51,7 @@ export async function startFixedServer(
   const server = await startNginx(rig, { cores, site });
   let inquiries = 0;
   async function served() {
-    const { content } = await send(
-      { url: new URL("/status", server.url) },
-      "GET",
-    );
+    const { content } = await send({ url: new URL("/status", server.url) }, "GET");
     return content.match(/requests\s+\d+ \d+ (\d+)/)[1] - ++inquiries;
   }
   return { ...server, served };

@@ -22,13 +22,9 @@ export async function startSessionServer(rig, { endlessCalls = false } = {}) {
     const json = { "Content-Type": "application/json" };
     if (request.method === "DELETE") answer.writeHead(204).end();
     else if (body.includes('"initialize"'))
-      answer
-        .writeHead(200, { ...json, "Mcp-Session-Id": randomUUID() })
-        .end(GREETING);
+      answer.writeHead(200, { ...json, "Mcp-Session-Id": randomUUID() }).end(GREETING);
     else if (request.method === "GET" || endlessCalls)
-      answer
-        .writeHead(200, { "Content-Type": "text/event-stream" })
-        .write(event(NOTICE));
+      answer.writeHead(200, { "Content-Type": "text/event-stream" }).write(event(NOTICE));
     else answer.writeHead(200, json).end(RESULT);
   });
   return { url: `${origin}/mcp` };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,14 +16,20 @@ inline constexpr int kFormat = 1;
 /// No record is longer.
 inline constexpr std::size_t kLongestLine = kMiB;
 
+inline constexpr std::string_view kCompressedEnding = ".zst";
+
 /// One file, named `DAY.CHAIN.PART.jsonl`. A chain's id begins with its number in the folder.
 struct Part {
   std::string day;
   std::string chain;
   std::uint64_t number = 1;
+  /// It is then stored with kCompressedEnding after its name.
+  bool is_compressed = false;
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string path_in(const std::string& folder) const { return folder + "/" + name(); }
+  /// The size of its text. Nothing if it is gone.
+  [[nodiscard]] std::optional<std::uint64_t> size_in(const std::string& folder) const;
 };
 
 /// As a file's name has it.
@@ -67,10 +74,14 @@ struct Head {
   static std::optional<Head> parse(std::string_view text);
 };
 
-/// Reads a file's complete lines in constant memory. Throws std::runtime_error.
+class CompressedReader;
+
+/// Reads a file's complete lines in constant memory, whether or not it has been compressed. Throws
+/// std::runtime_error.
 class LineReader {
  public:
   LineReader(std::string path, std::uint64_t offset = 0);
+  ~LineReader();
 
   /// Valid until the next call. One longer than kLongestLine comes in pieces.
   std::optional<std::string_view> next();
@@ -81,7 +92,9 @@ class LineReader {
 
  private:
   std::string path_;
+  /// It has one of these two.
   os::Descriptor file_;
+  std::unique_ptr<CompressedReader> compressed_;
   std::uint64_t offset_;
   std::string buffer_;
   std::size_t start_ = 0;

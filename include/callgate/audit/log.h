@@ -8,8 +8,11 @@
 #include <thread>
 #include <vector>
 
+#include "callgate/audit/refusals.h"
+#include "callgate/audit/reserve.h"
 #include "callgate/base/units.h"
 #include "callgate/json/writer.h"
+#include "callgate/os/blocking_pool.h"
 #include "callgate/policy/path.h"
 
 namespace callgate::audit {
@@ -29,6 +32,8 @@ struct Settings {
   std::size_t keep_days = 0;
   bool sync = false;
   Also also = Also::nowhere;
+  /// It is a proxy's, which keeps the Reserve and compresses closed files.
+  bool tends_folder = false;
 };
 
 /// Begins a record.
@@ -53,16 +58,21 @@ class Log {
   /// `records` has the members of each on a line. Returns why none could be written, or an empty string.
   std::string append(std::string_view records);
   std::string append(const json::Members& one) { return append(one.written()); }
+  /// Writes an administrator's record, even while calls are refused for lack of room.
+  void append_act(const json::Members& one);
   /// Calls `done` on the log's thread once all so far is on the disk, or with why it is not.
   void sync(std::function<void(const std::string& error)> done);
 
   /// Why the log cannot be written just now, or an empty string.
   [[nodiscard]] std::string trouble() const;
+  [[nodiscard]] Refusals& refusals() { return refusals_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
  private:
   std::string append_locked(std::string_view records);
+  void write(std::string_view records);
   [[nodiscard]] bool has_room() const;
+  void tend_folder(std::chrono::steady_clock::time_point now);
   void note_trouble(const std::string& error);
   void report_head();
   void maintain();
@@ -80,6 +90,13 @@ class Log {
   std::string pruned_before_;
   std::vector<std::function<void(const std::string&)>> to_sync_;
   std::condition_variable wake_;
+  Refusals refusals_;
+  // These four say when the folder is next compressed.
+  std::uint64_t seq_at_last_check_ = 0;
+  std::optional<std::uint64_t> files_at_last_compression_;
+  std::chrono::steady_clock::time_point last_compression_ = std::chrono::steady_clock::now();
+  std::atomic<bool> is_compressing_{false};
+  os::BlockingPool compressor_;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -44,4 +44,22 @@ template <typename Test>
   return at;
 }
 
+/// A bit for each of the 64 bytes at `bytes`, which is set if it `is_wanted`. The test is as for find_byte().
+template <typename Test>
+[[gnu::always_inline]] inline std::uint64_t mask_of(const char* bytes, const Test& is_wanted) {
+  std::uint64_t mask = 0;
+#if defined(__SSE2__)
+  using Wide = signed char __attribute__((vector_size(16)));
+  for (std::size_t at = 0; at < 64; at += sizeof(Wide)) {
+    Wide block{};
+    std::memcpy(&block, bytes + at, sizeof(block));
+    mask |= static_cast<std::uint64_t>(_mm_movemask_epi8(std::bit_cast<__m128i>(is_wanted(block)))) << at;
+  }
+#else
+  for (std::size_t at = 0; at < 64; ++at)
+    mask |= std::uint64_t{is_wanted(static_cast<signed char>(bytes[at])) != 0} << at;
+#endif
+  return mask;
+}
+
 }  // namespace callgate::text

@@ -104,6 +104,7 @@ struct Config {
   NotifierSettings notifiers;
   std::size_t threads = 1;
   std::size_t max_buffered = 512 * kMiB;
+  std::size_t buffered_per_caller = max_buffered / 4;
   Duration drain_timeout = std::chrono::seconds(8);
   log::Level log_level = log::Level::info;
   /// What only a restart can change: a digest for each such key.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -41,6 +42,8 @@ class Files {
   std::set<std::string> paths_;
   std::set<std::string> secrets_;
   std::string content_hash_;
+  /// By path and mode, so that servers that name one policy share it.
+  std::map<std::pair<std::string, bool>, policy::Loaded> policies_;
 };
 
 /// Prints them, and throws if any is a mistake. `what` is "the policy" or the like.

@@ -25,9 +25,6 @@ struct RequestPolicySettings {
   /// What a proxy in front takes off each path, or empty.
   std::string public_path;
   std::size_t connections_per_caller = 1024;
-  std::size_t bytes_per_caller = 128 * kMiB;
-  /// What a body of unknown length counts as, until it has come.
-  std::size_t largest_body = 16 * kMiB;
 
   [[nodiscard]] bool is_proxy(std::string_view address) const;
   /// The nearest hop in `X-Forwarded-For` that is not a trusted proxy. What stands before it, anyone may

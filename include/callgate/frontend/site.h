@@ -45,7 +45,6 @@ struct Route {
 /// What the sites of all loops count together.
 struct Traffic {
   Quota connections;
-  Quota bodies;
   std::atomic<std::size_t> auth_failures{0};
 };
 

@@ -42,7 +42,10 @@ class Admission {
   /// All of these must outlive it. `steps` gets each enforced rule's part in the decision.
   Admission(Context& context, const Party& party, const Terms& terms,
             std::vector<policy::Step>* steps = nullptr)
-      : context_(context), party_(party), terms_(terms), steps_(steps) {}
+      : context_(context), party_(party), terms_(&terms), steps_(steps) {}
+
+  /// It goes by these from now on.
+  void adopt(const Terms& terms) { terms_ = &terms; }
 
   [[nodiscard]] Action resume(Event event);
 
@@ -138,7 +141,7 @@ class Admission {
   Action end(Ending ending, bool needs_record = true);
 
   [[nodiscard]] policy::Mode enforced() const {
-    return terms_.enforces_shadow ? policy::Mode::either : policy::Mode::enforced;
+    return terms_->enforces_shadow ? policy::Mode::either : policy::Mode::enforced;
   }
   [[nodiscard]] std::vector<const policy::File*> files(policy::Mode mode) const {
     return party_.files(*judgement_.policy, mode);
@@ -146,13 +149,12 @@ class Admission {
 
   Context& context_;
   const Party& party_;
-  const Terms& terms_;
+  const Terms* terms_;
   std::vector<policy::Step>* steps_;
   State state_;
   Judgement judgement_;
   Reservation reservation_;
   std::optional<event::ToolsFetched> tools_;
-  std::set<std::string> own_tasks_;
 };
 
 }  // namespace callgate::gate

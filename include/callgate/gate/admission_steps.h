@@ -38,7 +38,6 @@ struct Verdict {
 struct ReplyRules {
   std::shared_ptr<const policy::Policy> policy;
   policy::Redaction redaction;
-  std::set<std::string> own_tasks;
   /// For a request to complete a URI.
   std::unique_ptr<Completion> completion;
   /// Null unless the answer is to be digested.

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,6 +56,7 @@ class ListWatcher : public Linked<ListWatcher> {
 };
 
 class Exchange;
+class ToolFetch;
 
 /// Judges every message between clients and one server, on one loop.
 class Gate final : public Service {
@@ -89,9 +91,14 @@ class Gate final : public Service {
   [[nodiscard]] net::Loop& loop() const { return context_.loop; }
   [[nodiscard]] Budget& budget() const { return context_.process.budget; }
   [[nodiscard]] Shared& shared() const { return shared_; }
+  /// Unlike the settings, it may be read on any thread.
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const std::shared_ptr<const policy::Policy>& policy() const { return policy_; }
   [[nodiscard]] Upstream& upstream() const { return upstream_; }
+
+  /// Those under way, by whose list they fetch.
+  [[nodiscard]] std::map<std::string, ToolFetch*>& tool_fetches() { return tool_fetches_; }
 
   const identity::SessionIds& session_ids();
   /// False while the store has yet to say which key signs the ids of all processes.
@@ -103,6 +110,7 @@ class Gate final : public Service {
 
   LoopContext& context_;
   Shared& shared_;
+  const std::string name_;
   Settings settings_;
   std::shared_ptr<const policy::Policy> policy_;
   Upstream& upstream_;
@@ -113,6 +121,7 @@ class Gate final : public Service {
   /// It includes those that have finished, but have yet to hear from the store.
   List<Exchange> exchanges_;
   List<ListWatcher> watchers_;
+  std::map<std::string, ToolFetch*> tool_fetches_;
   Stage stage_ = Stage::serving;
 };
 

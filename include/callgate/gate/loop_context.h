@@ -9,6 +9,7 @@
 #include "callgate/base/budget.h"
 #include "callgate/gate/store_poller.h"
 #include "callgate/json/reader.h"
+#include "callgate/os/fair_pool.h"
 
 namespace callgate::gate {
 
@@ -23,6 +24,10 @@ struct ProcessContext {
   std::vector<store::Pause> pauses;
   /// It is told when a loop finds that they have changed, on that loop's thread.
   StorePoller::OnPauses on_pauses;
+  /// For work that would keep a loop from its other calls. It must be stopped before any gate is destroyed.
+  os::FairPool pool{1};
+  /// It counts the cancellations that may be of calls that await approval.
+  std::atomic<std::size_t> cancellations{0};
   /// Exchanges under way that no client waits for.
   std::atomic<std::size_t> unattended{0};
 };
@@ -35,7 +40,7 @@ struct LoopContext {
   ProcessContext& process;
   audit::Recorder recorder{loop, process.audit};
   store::Client store{loop, process.store};
-  StorePoller poller{loop, store, process.pauses, process.on_pauses};
+  StorePoller poller{loop, store, process.pauses, process.on_pauses, process.cancellations};
   json::Reader reader;
   /// The record being written, whose memory is kept from call to call.
   json::Members draft;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +14,9 @@
 namespace callgate::gate {
 
 /// Watches the store from one loop, for pauses and for decisions on the calls that await approval.
+///
+/// Where many wait, it asks only about those that are new or have just been decided, and a few others in
+/// turn.
 class StorePoller {
  public:
   using OnPauses = std::function<void(std::vector<store::Pause>)>;
@@ -27,7 +32,7 @@ class StorePoller {
   };
 
   StorePoller(net::Loop& loop, store::Client& store, const std::vector<store::Pause>& pauses,
-              OnPauses on_change);
+              OnPauses on_change, const std::atomic<std::size_t>& cancellations);
 
   /// The refusal of a pause that covers this party's calls, if there is one.
   [[nodiscard]] std::optional<policy::Refusal> check_pause(const Party& party) const;
@@ -38,13 +43,23 @@ class StorePoller {
   static constexpr Duration kIdleInterval{400};
   static constexpr Duration kWatchingInterval{70};
 
+  static constexpr std::size_t kAskedInTurn = 16;
+
   void poll();
-  void on_answer(const std::vector<std::string>& asked, const store::Outcome& outcome);
+  void on_decisions(const store::Outcome& outcome);
+  void on_answer(const store::Outcome& outcome);
 
   store::Client& store_;
   std::vector<approval::Pause> pauses_;
   OnPauses on_change_;
-  List<Watcher> watchers_;
+  const std::atomic<std::size_t>& cancellations_;
+  std::size_t cancellations_seen_ = 0;
+  /// The latest decisions, with when each was made.
+  std::map<std::string, Time> decisions_seen_;
+  // Each watcher is in one of these.
+  List<Watcher> urgent_;
+  List<Watcher> asked_;
+  List<Watcher> in_turn_;
   net::Timer timer_;
 };
 

@@ -14,6 +14,8 @@ namespace callgate::gate {
 
 struct TaskQuery {
   /// Nothing, unless the request would list, touch or make a task.
+  /// It asks which of these are the caller's.
+  static store::Get for_ids(std::vector<std::string> ids, const Party& party);
   static std::optional<TaskQuery> of(const mcp::Message& request, const Party& party);
 
   store::Get get;
@@ -24,5 +26,8 @@ struct TaskQuery {
 /// Nothing, unless the response starts a task.
 std::optional<store::Operation> claim_task(const mcp::Outline& response, const Party& party,
                                            std::string_view tool);
+
+/// The ids in a response to `tasks/list`.
+std::vector<std::string> tasks_listed_in(std::string_view response);
 
 }  // namespace callgate::gate

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "callgate/base/budget.h"
 #include "callgate/base/calendar.h"
 #include "callgate/json/owned.h"
 
@@ -38,6 +39,10 @@ struct Caller {
   [[nodiscard]] bool authenticated() const { return kind != Kind::anonymous; }
   /// One person or agent, where the other kinds are everybody.
   [[nodiscard]] bool is_individual() const { return kind >= Kind::grant; }
+  /// Its share of a budget. Callers who are everybody have all of it.
+  [[nodiscard]] Account account_in(Budget& budget) const {
+    return {budget, is_individual() ? std::hash<std::string>()(id) | 1U : Budget::kNobody};
+  }
   /// Whether it may use a server that wants one of `wanted_roles`, if there are any.
   [[nodiscard]] bool may_use(std::string_view server, const std::vector<std::string>& wanted_roles) const;
 };

@@ -20,6 +20,8 @@ struct Span {
 
 /// Empty unless `text` is an object.
 std::vector<Span> member_spans(std::string_view text);
+/// The same into a vector that is used again and again.
+void read_members(std::string_view text, std::vector<Span>& members);
 /// Empty unless `text` is an array.
 std::vector<std::string_view> element_spans(std::string_view text);
 /// The value reached by these keys, or an empty view.

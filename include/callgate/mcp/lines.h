@@ -12,7 +12,7 @@ namespace callgate::mcp {
 /// One message, put together from pieces. One that outgrows its limit is not kept, but only outlined.
 class MessageBuffer {
  public:
-  MessageBuffer(std::size_t limit, Budget& budget) : limit_(limit), lease_(budget) {}
+  MessageBuffer(std::size_t limit, Account account) : limit_(limit), lease_(account) {}
 
   void add(std::string_view piece);
   /// Returns what has come, and starts over.
@@ -28,13 +28,12 @@ class MessageBuffer {
   Lease& lease() { return lease_; }
 
  private:
-  MessageBuffer(std::size_t limit, Lease lease) : limit_(limit), lease_(std::move(lease)) {}
-
   std::size_t limit_;
   std::size_t size_ = 0;
   std::string text_;
   Lease lease_;
   std::unique_ptr<Outline> dropped_;
+  const char* shortage_ = Budget::kSpent;
 };
 
 /// Takes up to the end of a line from `input`. True if that completed the line.

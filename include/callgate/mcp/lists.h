@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace callgate::mcp {
 
@@ -42,11 +43,22 @@ Lists list_asked_by(std::string_view method);
 /// The list that a result's key stands for in any letter case, or none.
 Lists list_under(std::string_view key);
 
-/// A response without those entries of one list that are not kept. Every other byte stays as it is.
-/// Nothing, if a client could find an entry in the message that the filter did not see.
-std::optional<std::string> filter_list(
-    std::string_view response, const ListKind& kind,
-    const std::function<bool(std::string_view name, std::string_view entry)>& keep);
+/// One list in a response. Its views are into that.
+struct ListPage {
+  struct Entry {
+    std::string name;
+    std::string_view text;
+  };
+
+  /// Nothing, if a client could find an entry in the message that is not among these.
+  static std::optional<ListPage> in(std::string_view response, const ListKind& kind);
+  /// The response without the other entries. Every other byte stays as it is.
+  [[nodiscard]] std::string with_only(const std::function<bool(const Entry&)>& is_kept) const;
+
+  std::string_view response;
+  std::string_view array;
+  std::vector<Entry> entries;
+};
 
 /// A response whose `cacheScope` lets no shared cache give one caller's result to another.
 std::string with_private_scope(std::string_view response);

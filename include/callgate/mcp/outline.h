@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "callgate/json/skipper.h"
 #include "callgate/mcp/id.h"
 #include "callgate/mcp/lists.h"
 
@@ -71,6 +72,8 @@ class Outline {
   /// escaped.
   std::array<char, 112> key_{};
   std::size_t key_size_ = 0;
+  /// What lies deeper than the levels that are read.
+  json::Skipper unread_;
   Field filling_ = nullptr;
   std::size_t depth_ = 0;
   std::size_t ids_ = 0;

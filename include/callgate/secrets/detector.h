@@ -16,6 +16,8 @@ inline constexpr std::string_view kMask = "[masked]";
 std::string mask(std::string_view text);
 /// Returns whether it found a credential to mask.
 bool mask_in_place(std::string& text);
+/// False only if nothing in this JSON text is one, or stands under a key that names one. It takes one pass.
+bool may_hold_secret(std::string_view json);
 /// Whether any string or key in `value` has one, or is one by the key that it stands under. `key` is that of
 /// `value` itself.
 bool holds_secret(json::Value value, std::string_view key);

@@ -28,6 +28,8 @@ struct Test {
   std::string key;
   Amount least;
   Amount most;
+  /// That of the counter's window.
+  Duration length{};
 };
 
 struct Charge {
@@ -109,6 +111,10 @@ struct Reset {
 
 /// Its test fails if the request is gone, or cannot become that.
 struct Decide {
+  /// A collection that has each request's id for a short while after it is decided.
+  static constexpr const char* kLatest = "decided v1";
+  static constexpr Duration kLatestFor{3000};
+
   std::string id;
   Approval::State state;
   std::string by;
@@ -162,6 +168,10 @@ struct Count {
   Amount value;
   Time opened;
   Time ends;
+
+  /// One that opened more than its `length` from now is from before the clock was put back. It would stay
+  /// shut for as long as that step was.
+  [[nodiscard]] bool is_open(Time now, Duration length) const { return ends > now && opened <= now + length; }
 };
 
 struct Record {

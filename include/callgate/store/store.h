@@ -27,7 +27,11 @@ struct Unusable : std::runtime_error {
 
 /// The store does not answer just now.
 struct Unavailable : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  Unavailable(const std::string& why, Operation asked)
+      : runtime_error(why), operation(std::make_shared<Operation>(std::move(asked))) {}
+
+  /// It may have been carried out, or may yet be.
+  std::shared_ptr<const Operation> operation;
 };
 
 /// The keys that sign session ids.
