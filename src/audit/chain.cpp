@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "callgate/base/text.h"
+#include <sys/file.h>
 
 namespace callgate::audit {
 namespace {
@@ -88,7 +89,9 @@ void Chain::begin_part(std::string_view records) {
   os::Descriptor made(openat(folder.get(), next.name().c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!made) os::fail("cannot create a file in " + folder_);
-  file_ = std::make_shared<os::Descriptor>(std::move(made));
+  // The lock keeps a process whose clock is ahead from compressing the file while it still grows.
+flock(made.get(), LOCK_SH);
+file_ = std::make_shared<os::Descriptor>(std::move(made));
   size_ = 0;
   json::Members also;
   if (keyed_) also.raw("keyed", "true");

@@ -85,7 +85,9 @@ test(
         [
           "-t",
           proxy.child.pid,
-          "-Umw",
+          "-U",
+          "-m",
+          "-w",
           "--preserve-credentials",
           BINARY,
           ...words,
@@ -94,7 +96,10 @@ test(
         ],
         { env: workspace.env, encoding: "utf8" },
       );
-    for (const command of ["pause", "resume"]) assert.equal(inside(command, "--all").status, 0);
+    for (const command of ["pause", "resume"]) {
+      const { status, stderr } = inside(command, "--all");
+      assert.equal(status, 0, stderr);
+    }
     assert.deepEqual(inside("audit", "show", "--type", "admin").stdout.match(/pause|resume/g), [
       "pause",
       "resume",
@@ -104,3 +109,13 @@ test(
     await until(async () => !(await gate.post(call("t"))).decision && fs.existsSync(`${disk}/state/reserve`));
   },
 );
+
+test("a file that is being written cannot be taken for compression", async (t) => {
+  const { gate, workspace } = await guarded(t, ALLOW_ALL);
+  await gate.post(call("t"));
+  const file = workspace.path(`${AUDIT}/${fs.readdirSync(workspace.path(AUDIT))[0]}`);
+  const isFree = () => spawnSync("flock", ["--exclusive", "--nonblock", file, "true"]).status === 0;
+  assert.equal(isFree(), false);
+  await gate.process.stop();
+  assert.equal(isFree(), true);
+});

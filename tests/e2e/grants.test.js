@@ -216,8 +216,10 @@ test("one caller cannot take all connections, sessions or children", async (t) =
     ),
   );
   await once(stalled, "data");
-  const large = call("read", { text: "x".repeat(60_000) });
-  assert.deepEqual([(await gate.post(large, ann)).status, (await gate.post(large, eve)).status], [429, 200]);
+  stalled.write(" ".repeat(99_000));
+  const large = call("read", { text: "x".repeat(100_000) });
+  await until(async () => (await gate.post(large, ann)).status === 429);
+  assert.equal((await gate.post(large, eve)).status, 200);
 
   const statuses = [];
   for (let n = 0; n < 4; n++) {

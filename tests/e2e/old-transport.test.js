@@ -67,7 +67,7 @@ for (const [cap, refusal, own, perCaller] of [
     );
     workspace.defer(() => response.destroy());
     await ask(request("initialize", HELLO));
-    const send = async (id) => (await post(call("read", { text: "x".repeat(20_000) }, id))).status;
+    const send = async (id) => (await post(call("read", { text: "x".repeat(40_000) }, id))).status;
     const statuses = [];
     for (let id = 1; id <= 12; id++) statuses.push(await send(id));
     const taken = statuses.filter((status) => status === 202).length;

@@ -133,7 +133,7 @@ async function pinnedLists(rig, count) {
   execFileSync(BINARY, ["pin", "--from", rig.write("tools.json", results["tools/list"]), "-o", pins], {
     stdio: "pipe",
   });
-  const gate = await startGate(rig, { url }, { policy: { default: "allow", pins } });
+  const gate = await startGate(rig, { url }, { ...ONE_CORE, policy: { default: "allow", pins } });
   const opened = await repeat(sessions, () => openSession(gate));
   const call = (id) => request("tools/call", { name: "get_record_0" }).replace('"id":1', `"id":${id}`);
   for (let pass = 0; pass < 2; pass++) {
@@ -211,8 +211,11 @@ const manyGrants = (inUse) => async (rig, count, effort) => {
 async function onRedis(rig, limits, effort) {
   const store = await redis(rig);
   pin(store.process.child.pid, LOAD_CORE);
-  const rules = Array.from({ length: limits }, (_, number) => ({ rate_limit: `900000000/${number + 1}d` }));
-  const policy = limits === 1 ? FULL_POLICY : { tools: { place_order: { rules } } };
+  const rules = Array.from({ length: limits }, (_, number) => ({
+    rate_limit: { max: 9e8, window: `${number + 1}h` },
+    scope: "global",
+  }));
+  const policy = limits === 1 ? FULL_POLICY : { default: "deny", tools: { place_order: { rules } } };
   const ratio = await smallCalls(rig, effort, [
     await startSmall(rig, { policy }),
     await startSmall(rig, { policy, state: { dsn: store.dsn } }),

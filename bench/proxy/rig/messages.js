@@ -28,7 +28,7 @@ export const largeCall = (bytes) =>
 export const largeResult = (bytes) => textResult(prose(bytes));
 
 /** Records as JSON within a text, of which one in `every` has a password. */
-export function exportedRows(bytes, every = Infinity) {
+export function exportedRows(bytes, every) {
   const row = (_, id) => ({
     id,
     kind: "order",

@@ -1,13 +1,22 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 
 export const AUDIT = ".local/state/callgate/audit";
 
+/** A file may be compressed at any moment. */
+function textOf(file) {
+  try {
+    return fs.readFileSync(file, "utf8");
+  } catch {
+    return execFileSync("zstd", ["-dc", `${file}.zst`], { encoding: "utf8", maxBuffer: Infinity });
+  }
+}
+
 /** The complete records of a workspace's audit log, of one type. */
 export function records(workspace, type) {
   const folder = workspace.path(AUDIT);
-  const lines = fs
-    .readdirSync(folder)
-    .flatMap((name) => fs.readFileSync(`${folder}/${name}`, "utf8").split("\n").slice(0, -1));
+  const names = new Set(fs.readdirSync(folder).flatMap((name) => name.match(/^[^.].*\.jsonl/) ?? []));
+  const lines = [...names].flatMap((name) => textOf(`${folder}/${name}`).split("\n").slice(0, -1));
   return lines.map((line) => JSON.parse(line)).filter((record) => record.type === type);
 }
 
