@@ -161,6 +161,28 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/Explanation" } } }
         default: *problem
 
+  /records:
+    get:
+      summary: The audit log's records with each call's ending, as `callgate audit show` filters them
+      x-needs: viewer
+      parameters:
+        - { name: since, in: query, schema: { type: string, description: "A time, or how long ago [1h]" } }
+        - { name: until, in: query, schema: *text }
+        - { name: server, in: query, schema: *text }
+        - { name: caller, in: query, schema: *text }
+        - { name: tool, in: query, schema: *text }
+        - { name: outcome, in: query, schema: *text }
+        - { name: type, in: query, schema: *text }
+      responses:
+        200:
+          description: The latest 1,000, without the values of arguments and results
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [records, truncated]
+                properties: { records: { type: array, items: { type: object } }, truncated: { type: boolean } }
+        default: *problem
   /limits:
     get:
       summary: The open counters, fullest first, at most 1000; and callers' marks
@@ -257,6 +279,9 @@ paths:
                 marks: *texts
                 claims: { type: object }
                 at: *text
+                live:
+                  type: boolean
+                  description: Judge as the daemon would now for `caller`, with its grant, counts, marks and pauses
       responses:
         200:
           description: What would happen
@@ -278,6 +303,44 @@ paths:
         200:
           description: What would change
           content: { application/json: { schema: { $ref: "#/components/schemas/Replay" } } }
+        default: *problem
+  /servers/{server}/policy/diff:
+    parameters: [*server]
+    post:
+      summary: What a text means differently from the file, as `callgate diff` says
+      x-needs: viewer
+      requestBody:
+        required: true
+        content: { application/json: { schema: { type: object, required: [text], properties: { text: *text } } } }
+      responses:
+        200:
+          description: The change is safe if nothing is wider or unknown
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [wider, narrower, unknown]
+                properties:
+                  wider: &changes { type: array, items: { $ref: "#/components/schemas/Change" } }
+                  narrower: *changes
+                  unknown: *changes
+        default: *problem
+  /servers/{server}/policy/learn:
+    parameters: [*server]
+    post:
+      summary: Tighten a policy to the recorded calls, as `callgate learn -c` does. Nothing is saved
+      x-needs: viewer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: { text: *draft, since: { type: string, description: "A time, or how long ago [24h]" } }
+      responses:
+        200:
+          description: The tighter policy
+          content: { application/json: { schema: { type: object, required: [text], properties: { text: *text } } } }
         default: *problem
   /servers/{server}/policy/draft:
     parameters: [*server]
@@ -308,6 +371,26 @@ paths:
                 properties: { text: *text, treatment: { $ref: "#/components/schemas/Treatment" } }
         default: *problem
 
+  /access:
+    get:
+      summary: Who may call which tools, as `callgate access` says
+      x-needs: viewer
+      parameters:
+        - { name: caller, in: query, schema: *text }
+        - { name: server, in: query, schema: *text }
+        - { name: tool, in: query, schema: *text }
+      responses:
+        200:
+          description: The first 10,000 rows
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [rows, truncated]
+                properties:
+                  rows: { type: array, items: { $ref: "#/components/schemas/Access" } }
+                  truncated: { type: boolean }
+        default: *problem
   /grants:
     get:
       summary: The live grants, by name
@@ -335,7 +418,7 @@ paths:
                 expires: { type: string, description: "How long it lasts, as 12h or 90d [for ever]" }
                 policy: { type: string, description: "The text of a policy that its calls must pass as well" }
       responses:
-        200:
+        200: &token
           description: The token is not stored, and cannot be shown again
           content:
             application/json:
@@ -346,10 +429,41 @@ paths:
         default: *problem
   /grants/{name}:
     parameters: [{ name: name, in: path, required: true, schema: *text }]
+    put:
+      summary: Change it, and keep its token. What is left out stays
+      x-needs: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                servers: *texts
+                roles: *texts
+                expires: { type: string, description: "How long it lasts from now, or `never`" }
+      responses:
+        200:
+          description: As it is now
+          content: { application/json: { schema: { $ref: "#/components/schemas/Grant" } } }
+        default: *problem
     delete:
       summary: Revoke it
       x-needs: admin
       responses: { 200: *done, default: *problem }
+  /grants/{name}/rotate:
+    parameters: [{ name: name, in: path, required: true, schema: *text }]
+    post:
+      summary: Give it a new token
+      x-needs: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: { overlap: { type: string, description: "How long the old token still works [24h]" } }
+      responses: { 200: *token, default: *problem }
 
 components:
   securitySchemes:
@@ -519,6 +633,7 @@ components:
         result:
           type: [object, "null"]
           required: [ended, duration_ms]
+          description: With `--audit-results` it also has the `result` or `error`
           properties: { ended: *text, duration_ms: *count, error_code: *count }
     Limits:
       type: object
@@ -707,6 +822,25 @@ components:
         roles: *texts
         policy: *maybe
         expires: *maybe
+        overlap_ends: *maybe
         created: *text
         by: *text
         last_used: *maybe
+    Access:
+      type: object
+      required: [caller, server, tool, terms, details]
+      properties:
+        caller: *text
+        server: *text
+        tool: { type: string, description: A name or a pattern }
+        terms: { enum: [freely, under conditions, with approval] }
+        details: *texts
+    Change:
+      type: object
+      required: [rule, place, demand, of, example]
+      properties:
+        rule: *text
+        place: *text
+        demand: { type: string, description: What the stricter policy does }
+        of: *texts
+        example: { type: [object, "null"], description: "A call in the terms of a test case, with `old` and `new`" }

@@ -22,6 +22,7 @@ callgate_folder(secrets USES json LIBRARIES PkgConfig::re2)
 callgate_folder(provenance USES json)
 callgate_folder(policy USES document provenance secrets LIBRARIES PkgConfig::re2)
 callgate_folder(catalog USES policy LIBRARIES PkgConfig::re2)
+callgate_folder(diff USES mcp policy LIBRARIES PkgConfig::re2)
 callgate_folder(metrics USES base)
 
 # The shell.
@@ -37,7 +38,7 @@ callgate_folder(gate USES approval audit identity metrics LIBRARIES PkgConfig::r
 callgate_folder(frontend USES gate)
 callgate_folder(upstream USES gate)
 callgate_folder(router USES gate)
-callgate_folder(insight USES catalog gate)
+callgate_folder(insight USES catalog diff gate)
 callgate_folder(config USES frontend router upstream)
 callgate_folder(admin USES config insight)
 callgate_folder(service USES admin)

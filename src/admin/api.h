@@ -29,6 +29,7 @@ json::Tree reset_limit(Request& request);
 
 json::Tree list_activity(Request& request);
 json::Tree explain_decision(Request& request);
+json::Tree list_records(Request& request);
 
 json::Tree list_servers(Request& request);
 json::Tree list_tools(Request& request);
@@ -38,11 +39,16 @@ json::Tree save_policy(Request& request);
 json::Tree validate_policy(Request& request);
 json::Tree check_call(Request& request);
 json::Tree replay_policy(Request& request);
+json::Tree diff_policy(Request& request);
+json::Tree learn_policy(Request& request);
 json::Tree draft_change(Request& request);
 
 json::Tree list_grants(Request& request);
 json::Tree create_grant(Request& request);
+json::Tree edit_grant(Request& request);
+json::Tree rotate_grant(Request& request);
 json::Tree revoke_grant(Request& request);
+json::Tree show_access(Request& request);
 
 json::Tree treatment_json(const policy::Treatment& treatment);
 json::Tree diagnostics_json(const std::vector<document::Diagnostic>& diagnostics);

@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 
+#include <deque>
+
 #include "api.h"
+#include "callgate/audit/browser.h"
+#include "callgate/audit/filter.h"
 #include "callgate/insight/dry_run.h"
 #include "callgate/insight/explain.h"
 
@@ -67,6 +71,33 @@ json::Tree list_activity(Request& request) {
           {"most_refused", json::array_of(activity.most_refused, refused_json)},
           {"progress", activity.progress},
           {"truncated", activity.truncated}};
+}
+
+json::Tree list_records(Request& request) {
+  constexpr std::size_t kMostRecords = 1000;
+  const Time now = wall_clock();
+  const audit::Filter::Terms terms{
+      .since = format_instant(request.moment("since", now - std::chrono::hours(1))),
+      .until = format_instant(request.moment("until", now + Duration(1))),
+      .type = request.text("type"),
+      .outcome = request.text("outcome"),
+      .server = request.text("server"),
+      .caller = request.text("caller"),
+      .tool = request.text("tool")};
+  audit::Filter filter(terms);
+  json::Reader reader;
+  std::deque<std::string> latest;
+  bool is_truncated = false;
+  audit::Browser(request.view.config->audit.folder, terms.since)
+      .read_on([&](const audit::Frame& frame, std::string_view line) {
+        if (request.stop.stop_requested()) throw std::runtime_error("the reading was called off");
+        const json::Value record = filter.may_want(frame) ? reader.read(line).root : json::Value();
+        if (!record.exists() || !filter.take(frame, record)) return;
+        latest.push_back(json::without(line, {"arguments", "result", "error"}));
+        is_truncated |= latest.size() > kMostRecords;
+        if (is_truncated) latest.pop_front();
+      });
+  return {{"records", json::array_of(latest, json::verbatim)}, {"truncated", is_truncated}};
 }
 
 json::Tree explain_decision(Request& request) {

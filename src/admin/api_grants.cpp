@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "api.h"
+#include "callgate/admin/access.h"
 #include "callgate/identity/grant.h"
 
 namespace callgate::admin {
@@ -17,6 +18,35 @@ std::vector<std::string> read_terms(const Request& request, std::string_view fie
   return terms;
 }
 
+std::vector<std::string> read_servers(const Request& request) {
+  auto servers = read_terms(request, "servers");
+  const auto is_known = [&request](const std::string& name) {
+    return name == "*" || request.find_server(name) != nullptr;
+  };
+  if (servers.empty() || !std::ranges::all_of(servers, is_known))
+    request.refuse("servers", "a list of names that /api/servers has, or [\"*\"] for all");
+  return servers;
+}
+
+std::optional<Duration> read_life(const Request& request) {
+  if (!request.has("expires")) return std::nullopt;
+  const Duration life = request.text("expires") == "never"
+                            ? store::Put::kForEver
+                            : parse_duration(request.text("expires")).value_or(Duration());
+  if (life == Duration()) request.refuse("expires", "how long it lasts, such as 12h or 90d, or never");
+  return life;
+}
+
+/// That of the path.
+const std::string& live_grant_name(const Request& request) {
+  const std::string& name = request.parameters.front();
+  if (request.context.store
+          .run_or_throw(store::Get{identity::Grant::kCollection, {identity::Grant::slot_for(name)}})
+          .items.empty())
+    throw Problem(404, "there is no such grant; it may have expired, or been revoked already");
+  return name;
+}
+
 }  // namespace
 
 json::Tree list_grants(Request& request) {
@@ -26,20 +56,12 @@ json::Tree list_grants(Request& request) {
 
 json::Tree create_grant(Request& request) {
   identity::Grant grant{.name = request.required("name"),
-                        .servers = read_terms(request, "servers"),
+                        .servers = read_servers(request),
                         .roles = read_terms(request, "roles"),
                         .by = request.user.name,
                         .created = wall_clock()};
-  const auto is_known = [&request](const std::string& name) {
-    return name == "*" || request.find_server(name) != nullptr;
-  };
-  if (grant.servers.empty() || !std::ranges::all_of(grant.servers, is_known))
-    request.refuse("servers", "a list of names that /api/servers has, or [\"*\"] for all");
-  if (request.has("expires")) {
-    const Duration life = parse_duration(request.text("expires")).value_or(Duration());
-    if (life == Duration()) request.refuse("expires", "how long it lasts, such as 12h or 90d");
-    grant.expires = grant.created + life;
-  }
+  if (const auto life = read_life(request); life && life != store::Put::kForEver)
+    grant.expires = grant.created + *life;
   identity::PolicyFiles files;
   if (request.has("policy")) {
     grant.policy = "(given in the console)";
@@ -53,15 +75,51 @@ json::Tree create_grant(Request& request) {
   return {{"grant", identity::Registry::Entry{grant}.to_json()}, {"token", token}};
 }
 
+json::Tree edit_grant(Request& request) {
+  identity::Registry::Edit edit{.life = read_life(request)};
+  if (request.has("servers")) edit.servers = read_servers(request);
+  if (request.has("roles")) edit.roles = read_terms(request, "roles");
+  request.check_recordable();
+  const identity::Grant grant =
+      identity::Registry(request.context.store).edit(live_grant_name(request), edit);
+  request.record(grant.audit_record("edit_grant", request.user.name));
+  return identity::Registry::Entry{grant}.to_json();
+}
+
+json::Tree rotate_grant(Request& request) {
+  const auto overlap =
+      request.has("overlap") ? parse_duration(request.text("overlap")) : identity::Registry::kUsualOverlap;
+  if (!overlap) request.refuse("overlap", "how long the old token works, such as 0s or 1h");
+  request.check_recordable();
+  const auto [grant, token] =
+      identity::Registry(request.context.store).rotate(live_grant_name(request), *overlap);
+  request.record(grant.audit_record("rotate", request.user.name));
+  return {{"grant", identity::Registry::Entry{grant}.to_json()}, {"token", token}};
+}
+
 json::Tree revoke_grant(Request& request) {
-  identity::Registry registry(request.context.store);
-  const std::string& name = request.parameters.front();
-  if (request.context.store
-          .run_or_throw(store::Get{identity::Grant::kCollection, {identity::Grant::slot_for(name)}})
-          .items.empty())
-    throw Problem(404, "there is no such grant; it may have expired, or been revoked already");
-  request.record(registry.revoke(name).audit_record("revoke", request.user.name));
+  request.record(identity::Registry(request.context.store)
+                     .revoke(live_grant_name(request))
+                     .audit_record("revoke", request.user.name));
   return json::Tree::object();
+}
+
+json::Tree show_access(Request& request) {
+  constexpr std::size_t kMostRows = 10'000;
+  json::Tree rows = json::Tree::array();
+  for (const Access& access :
+       list_access(*request.view.config, &request.context.store,
+                   {request.text("caller"), request.text("server"), request.text("tool")})) {
+    for (const policy::Terms& terms : *access.tools) {
+      if (rows.size() == kMostRows) return {{"rows", rows}, {"truncated", true}};
+      rows.push_back(json::verbatim(json::Members()
+                                        .text("caller", access.caller)
+                                        .text("server", access.server)
+                                        .add(terms_members(terms))
+                                        .object()));
+    }
+  }
+  return {{"rows", rows}, {"truncated", false}};
 }
 
 }  // namespace callgate::admin

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "api.h"
+#include "callgate/admin/access.h"
+#include "callgate/diff/diff.h"
 #include "callgate/identity/grant.h"
 #include "callgate/insight/dry_run.h"
+#include "callgate/insight/learn.h"
 #include "callgate/insight/replay.h"
 #include "callgate/policy/amend.h"
 #include "policy_file.h"
@@ -40,6 +43,14 @@ std::string draft_in(const Request& request, const PolicyFile& file) {
   return request.has("text") ? request.text("text") : file.text();
 }
 
+insight::Selection past_calls(const Request& request) {
+  return {.folder = request.view.config->audit.folder,
+          .since = format_instant(request.moment("since", wall_clock() - std::chrono::days(1))),
+          .until = "9999",
+          .server = request.server().gate.name,
+          .stop = request.stop};
+}
+
 config::PolicyPtr load_draft(const Request& request) {
   const PolicyFile file(*request.server().policy);
   return policy_or_problem(file.load(draft_in(request, file)));
@@ -48,13 +59,7 @@ config::PolicyPtr load_draft(const Request& request) {
 }  // namespace
 
 json::Tree diagnostics_json(const std::vector<document::Diagnostic>& diagnostics) {
-  return json::array_of(diagnostics, [](const document::Diagnostic& each) {
-    return json::Tree{{"severity", each.severity == document::Severity::mistake ? "mistake" : "warning"},
-                      {"file", each.file},
-                      {"line", each.place.line},
-                      {"column", each.place.column},
-                      {"message", each.message}};
-  });
+  return json::array_of(diagnostics, &document::Diagnostic::to_json);
 }
 
 config::PolicyPtr policy_or_problem(const policy::Loaded& loaded) {
@@ -95,12 +100,17 @@ json::Tree save_policy(Request& request) {
 }
 
 json::Tree validate_policy(Request& request) {
-  return diagnostics_json(PolicyFile(*request.server().policy).load(request.required("text")).diagnostics);
+  auto [policy, diagnostics] = PolicyFile(*request.server().policy).load(request.required("text"));
+  if (policy)
+    std::ranges::copy(insight::lint(*policy, surroundings_of(*request.view.config, &request.context.store)),
+                      std::back_inserter(diagnostics));
+  return diagnostics_json(diagnostics);
 }
 
 json::Tree check_call(Request& request) {
-  const auto policy = load_draft(request);
   const json::Value fields = request.document.value();
+  const bool is_live = fields["live"].is_true();
+  const auto policy = is_live && !request.has("text") ? request.server().policy : load_draft(request);
   std::string arguments(fields["arguments"].is(json::Type::string)
                             ? fields["arguments"].string()
                             : json::find_span(request.body, {"arguments"}));
@@ -120,16 +130,28 @@ json::Tree check_call(Request& request) {
       request.text("at").empty() ? wall_clock() : policy->files.front().zone.parse(request.text("at"));
   if (!time) request.refuse("at", "a time such as 2026-01-05T09:30:00Z");
   call.time = *time;
-  return insight::Verdict::on(*policy, call).to_json();
+  return (is_live ? judge_for_caller(*request.view.config, request.server(), *policy, &request.context.store,
+                                     call)
+                  : insight::Verdict::on(*policy, call))
+      .to_json();
+}
+
+json::Tree diff_policy(Request& request) {
+  const PolicyFile file(*request.server().policy);
+  return diff::Diff::of(*policy_or_problem(file.load(file.text())),
+                        *policy_or_problem(file.load(request.required("text"))))
+      .to_json();
+}
+
+json::Tree learn_policy(Request& request) {
+  const PolicyFile file(*request.server().policy);
+  const std::string text = draft_in(request, file);
+  return {{"text", insight::learn(past_calls(request), {text, policy_or_problem(file.load(text))},
+                                  file.for_drafts())}};
 }
 
 json::Tree replay_policy(Request& request) {
-  const insight::Selection selection{
-      .folder = request.view.config->audit.folder,
-      .since = format_instant(request.moment("since", wall_clock() - std::chrono::days(1))),
-      .until = "9999",
-      .server = request.server().gate.name,
-      .stop = request.stop};
+  const insight::Selection selection = past_calls(request);
   try {
     const auto grant_policies = [&request] { return identity::Registry(request.context.store).policies(); };
     return insight::replay(*load_draft(request), selection, grant_policies).to_json();

@@ -177,7 +177,7 @@ void Handler::on_fault(const net::HttpFault& fault) {
 void Handler::send(const Answer& answer) {
   if (!answer.failure.empty()) {
     ++context_.site.traffic.auth_failures;
-    context_.site.loop_context.recorder.add_auth_failure(address_, answer.failure);
+    context_.site.loop_context.recorder.add_auth_failure({address_, answer.failure, answer.status});
     responder_.close_after_answer();
   }
   request_.reset();

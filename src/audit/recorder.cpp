@@ -48,7 +48,19 @@ void Recorder::flush() {
   }));
 }
 
-void Recorder::add_auth_failure(std::string_view address, std::string_view reason) {
+void Recorder::add_auth_failure(const AuthFailure& failure) {
+  const auto begin_record = [&failure] {
+    json::Members members =
+        record("auth").text_if_any("server", failure.server).text_if_any("caller", failure.caller);
+    return members.text("address", failure.address)
+        .number("status", failure.status)
+        .text("reason", failure.reason);
+  };
+  if (!failure.caller.empty()) {
+    if (!log_.refusals().count({failure.caller, failure.caller, failure.server, "", "auth"}, loop_.now()))
+      add(begin_record().number("unrecorded", 0));
+    return;
+  }
   if (loop_.now() - second_began_ >= std::chrono::seconds(1)) {
     second_began_ = loop_.now();
     auth_failures_ = 0;
@@ -58,10 +70,7 @@ void Recorder::add_auth_failure(std::string_view address, std::string_view reaso
     return;
   }
   ++auth_failures_;
-  add(record("auth")
-          .text("address", address)
-          .text("reason", reason)
-          .number("unrecorded", std::exchange(unrecorded_failures_, 0)));
+  add(begin_record().number("unrecorded", std::exchange(unrecorded_failures_, 0)));
 }
 
 std::string Recorder::new_id() {
@@ -95,11 +104,24 @@ void Recorder::describe_arguments(json::Members& record, json::Value args) {
   }
 }
 
+void Recorder::describe_response(json::Members& record, std::string_view response, bool is_error) const {
+  const Results kept = log_.settings().results;
+  if (kept == Results::none || (kept == Results::errors && !is_error)) return;
+  const json::Owned message = json::parse(response.size() <= kLargestArguments ? response : "");
+  const char* key = message.value()["error"].given() ? "error" : "result";
+  if (message.value()[key].exists()) {
+    record.raw(key, secrets::masked_json(message.value()[key]));
+  } else {
+    record.flag("result_omitted", true);
+  }
+}
+
 void Recorder::add_values(json::Members& record, json::Value args) const {
   std::vector<const json::Node*> chosen;
   for (const policy::Path& path : log_.settings().argument_paths) {
     walk(path, args, [&chosen](const policy::Found& found) {
-      if (found.value.exists()) chosen.push_back(&found.value.node());
+      if (found.value.exists() && found.reach != policy::Found::Reach::key)
+        chosen.push_back(&found.value.node());
       return true;
     });
   }

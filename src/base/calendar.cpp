@@ -35,6 +35,10 @@ std::optional<TimeZone> TimeZone::find(const std::string& name) {
   return found;
 }
 
+std::string TimeZone::name() const {
+  return rules_->zone.name();
+}
+
 int TimeZone::hour(Time time) const {
   return cctz::convert(time, rules_->zone).hour();
 }
@@ -73,7 +77,15 @@ Period TimeZone::find_period(Time time, Duration unit) const {
   cctz::civil_day day(local.cs);
   // Where clocks go back over midnight, the day that has begun once goes on.
   if (cctz::convert(day + 1, rules_->zone) <= time) ++day;
-  return {cctz::convert(day, rules_->zone), cctz::convert(day + 1, rules_->zone)};
+  cctz::civil_day next = day + 1;
+  if (unit == kWeek) {
+    next = cctz::next_weekday(day, cctz::weekday::monday);
+    day = next - 7;
+  } else if (unit == kMonth) {
+    next = cctz::civil_day(cctz::civil_month(day) + 1);
+    day = cctz::civil_day(cctz::civil_month(day));
+  }
+  return {cctz::convert(day, rules_->zone), cctz::convert(next, rules_->zone)};
 }
 
 std::optional<Time> TimeZone::parse(std::string_view text) const {

@@ -5,12 +5,12 @@
 #include <thread>
 
 #include "callgate/audit/browser.h"
+#include "callgate/audit/filter.h"
 #include "callgate/audit/verify.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/reader.h"
-#include "callgate/policy/pattern.h"
 #include "commands.h"
 #include "options.h"
 #include "state.h"
@@ -44,51 +44,36 @@ int verify(const Arguments& arguments, const std::string& folder) {
   return kSuccess;
 }
 
-class Filter {
- public:
-  explicit Filter(const Arguments& arguments)
-      : since(read_since(arguments)),
-        until_(read_until(arguments)),
-        type_(arguments.choice("type", {"decision", "result", "refusals", "approval", "auth", "admin",
-                                        "reload", "start", "stop"})),
-        id_(arguments.text("id")) {
-    for (const char* field : {"server", "caller", "tool"}) {
-      if (arguments.has(field)) patterns_.emplace_back(field, arguments.text(field));
-    }
-    if (arguments.has("outcome"))
-      patterns_.emplace_back(
-          "outcome", arguments.choice("outcome", {"allowed", "denied", "pending", "approved", "expired"}));
-  }
-
-  [[nodiscard]] bool admits(const audit::Frame& frame) const {
-    return frame.time >= since && frame.time < until_ && (type_.empty() || frame.type == type_);
-  }
-
-  [[nodiscard]] bool admits(json::Value record) const {
-    for (const auto& [field, pattern] : patterns_) {
-      if (!record[field].exists() || !policy::matches(pattern, record[field].string())) return false;
-    }
-    return id_.empty() || record["id"].string() == id_ || record["approval_id"].string().starts_with(id_);
-  }
-
-  std::string since;
-
- private:
-  std::string until_;
-  std::string type_;
-  std::string id_;
-  std::vector<std::pair<std::string_view, std::string>> patterns_;
-};
+audit::Filter::Terms read_filter(const Arguments& arguments) {
+  return {read_since(arguments),
+          read_until(arguments),
+          arguments.choice("type", {"decision", "result", "refusals", "approval", "auth", "admin", "reload",
+                                    "start", "stop"}),
+          arguments.text("id"),
+          arguments.choice(
+              "outcome", {"allowed", "denied", "pending", "would_deny", "would_ask", "approved", "expired"}),
+          arguments.text("server"),
+          arguments.text("caller"),
+          arguments.text("tool")};
+}
 
 std::string field_text(json::Value value) {
   if (!value.given()) return {};
   return value.is(json::Type::string) ? text::printable(value.string()) : json::canonical(value);
 }
 
-constexpr std::array<std::string_view, 23> kCsvColumns{
-    "time",        "type",  "chain",       "seq",    "id",   "server", "caller",   "address",
-    "method",      "tool",  "outcome",     "code",   "rule", "shadow", "target",   "approval_id",
-    "approved_by", "ended", "duration_ms", "action", "by",   "note",   "arguments"};
+/// A record's field as a table or CSV shows it.
+std::string cell_of(json::Value record, const audit::Filter::Call& call, std::string_view column) {
+  if (column == "outcome") return text::printable(audit::outcome_in(record));
+  if (column == "server") return text::printable(call.server);
+  if (column == "caller") return text::printable(call.caller);
+  return column == "tool" ? text::printable(call.tool) : field_text(record[column]);
+}
+
+constexpr std::array<std::string_view, 27> kCsvColumns{
+    "time",        "type",    "chain", "seq",  "id",        "server", "caller",      "address",     "method",
+    "tool",        "outcome", "code",  "rule", "shadow",    "target", "approval_id", "approved_by", "ended",
+    "duration_ms", "action",  "by",    "note", "arguments", "status", "reason",      "result",      "error"};
 
 /// A spreadsheet would run a cell that starts like a formula.
 void append_cell(std::string& row, std::string_view cell) {
@@ -104,10 +89,10 @@ void append_cell(std::string& row, std::string_view cell) {
 }
 
 template <typename Cell>
-std::string csv_row(const Cell& cell_of) {
+std::string csv_row(const Cell& cell) {
   std::string row;
   for (const auto column : kCsvColumns) {
-    append_cell(row, cell_of(column));
+    append_cell(row, cell(column));
     row += column == kCsvColumns.back() ? '\r' : ',';
   }
   return row;
@@ -116,15 +101,17 @@ std::string csv_row(const Cell& cell_of) {
 /// Widths are fixed, since rows are printed as they come.
 constexpr std::string_view kTableRow = "{:<24}  {:<8}  {:<22}  {:<10}  {:<22}  {:<10}  {}";
 
-std::string table_row(json::Value record) {
+std::string table_row(json::Value record, const audit::Filter::Call& call) {
   std::string details = record["shadow"].is_true() ? "SHADOW" : "";
-  for (const char* field :
-       {"id", "code", "rule", "approval_id", "approved_by", "duration_ms", "error_code", "target", "counter",
-        "by", "note", "reason", "records_lost", "command", "arguments", "count", "kinds", "unconfirmed"}) {
+  for (const char* field : {"id",          "code",          "rule",         "approval_id", "approved_by",
+                            "duration_ms", "error_code",    "target",       "counter",     "by",
+                            "note",        "reason",        "records_lost", "command",     "arguments",
+                            "count",       "kinds",         "unconfirmed",  "status",      "result",
+                            "error",       "result_omitted"}) {
     if (const std::string value = field_text(record[field]); !value.empty())
       details.append(details.empty() ? "" : "  ").append(field).append("=").append(value);
   }
-  const auto cell = [record](std::string_view field) { return field_text(record[field]); };
+  const auto cell = [&](std::string_view column) { return cell_of(record, call, column); };
   return fmt::format(kTableRow, cell("time"), cell("type"), cell("server"), cell("caller"), cell("tool"),
                      cell("outcome") + cell("ended") + cell("action"), details);
 }
@@ -141,7 +128,7 @@ FlagGroup audit_show_flags() {
            {"server", "NAME", "Only this server's; * is a wildcard"},
            {"caller", "NAME", "Only this caller's; * is a wildcard"},
            {"tool", "NAME", "Only this tool's; * is a wildcard"},
-           {"outcome", "WORD", "allowed, denied, pending, approved or expired"},
+           {"outcome", "WORD", "allowed, denied, pending, would_deny, would_ask, approved or expired"},
            {"id", "ID", "A decision's or an approval's"},
            {"type", "WORD", "Only records of this type"},
            {"format", "table|json|csv", "json is one record a line [table]"},
@@ -154,25 +141,27 @@ int show_audit(const Arguments& arguments, const std::string& folder) {
   std::ignore = std::signal(SIGPIPE, SIG_DFL);
   const std::string format =
       arguments.toggle("json") ? "json" : arguments.choice("format", {"table", "json", "jsonl", "csv"});
-  const Filter filter(arguments);
+  const audit::Filter::Terms terms = read_filter(arguments);
+  audit::Filter filter(terms);
   if (format == "csv") print_line(csv_row([](std::string_view column) { return column; }));
   if (format.empty() || format == "table")
     print_line(fmt::format(kTableRow, "TIME", "TYPE", "SERVER", "CALLER", "TOOL", "OUTCOME", "DETAILS"));
   json::Reader reader;
-  audit::Browser browser(folder, filter.since);
+  audit::Browser browser(folder, terms.since);
   for (;; std::this_thread::sleep_for(Duration(200))) {
     std::uint64_t garbled = 0;
     const std::uint64_t strays = browser.read_on([&](const audit::Frame& frame, std::string_view line) {
-      if (!filter.admits(frame)) return;
+      if (!filter.may_want(frame)) return;
       const json::Value record = reader.read(line).root;
       garbled += record.exists() ? 0 : 1;
-      if (!record.exists() || !filter.admits(record)) return;
+      const auto call = record.exists() ? filter.take(frame, record) : std::nullopt;
+      if (!call) return;
       if (format.starts_with("json")) {
         print_line(line);
       } else {
         print_line(format == "csv"
-                       ? csv_row([record](std::string_view column) { return field_text(record[column]); })
-                       : table_row(record));
+                       ? csv_row([&](std::string_view column) { return cell_of(record, *call, column); })
+                       : table_row(record, *call));
       }
     });
     if (std::fflush(stdout) != 0) os::fail("cannot write the output");

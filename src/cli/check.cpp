@@ -1,10 +1,15 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
+#include "callgate/admin/access.h"
 #include "callgate/base/unicode.h"
 #include "callgate/insight/dry_run.h"
 #include "commands.h"
+#include "installed.h"
 #include "options.h"
+#include "state.h"
 #include "table.h"
 
 namespace callgate::cli {
@@ -48,8 +53,37 @@ void print_verdict(const insight::Verdict& verdict) {
   std::string words(verdict.outcome());
   if (const auto& refusal = verdict.refusal)
     words += fmt::format(" ({}) by {}: {}", to_string(refusal->code), refusal->rule, refusal->message);
-  fmt::print("\n{}\n", text::printable(words));
+  fmt::print("{}{}\n", verdict.steps.empty() ? "" : "\n", text::printable(words));
   for (const std::string& reason : verdict.reasons) fmt::print("{}\n", reason);
+}
+
+insight::Verdict judge_alone(const Arguments& arguments, insight::DryCall call) {
+  const auto policy = load_policy(arguments);
+  if (policy->has_shadow)
+    fmt::print(stderr, "callgate: the policy is in shadow mode; this is what it would do if enforced\n");
+  call.time = read_time(arguments, policy->files.front().zone);
+  return insight::Verdict::on(*policy, call);
+}
+
+insight::Verdict judge_as_daemon(Arguments arguments, insight::DryCall call) {
+  find_state(arguments);
+  const auto config = load_server_config(arguments);
+  const auto& servers = config->servers;
+  if (servers.size() != 1 && !arguments.has("server"))
+    throw UsageError("say which server the call is for; give --server NAME");
+  const std::string name = arguments.has("server") ? arguments.text("server") : servers.front().route;
+  check_server_name(arguments, name);
+  const config::Server& server = *std::ranges::find(servers, name, &config::Server::route);
+  const auto policy = arguments.typed("config") ? load_policy(arguments) : server.policy;
+  if (policy->has_shadow)
+    fmt::print(stderr, "callgate: rules in shadow mode refuse nothing here, as in the daemon\n");
+  call.time = read_time(arguments, policy->files.front().zone);
+  try {
+    return admin::judge_for_caller(*config, server, *policy, open_store(arguments, StoreUse::judge).get(),
+                                   std::move(call));
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  }
 }
 
 int check(const Arguments& arguments) {
@@ -57,18 +91,14 @@ int check(const Arguments& arguments) {
   insight::DryCall call{
       .tool = arguments.required("TOOL", "a tool is needed; give its name after the policy"),
       .args = read_args(arguments, reader)};
-  const auto policy = load_policy(arguments);
   call.caller.roles = arguments.all("role");
   call.marks = arguments.all("mark");
   call.read = arguments.all("read");
   call.familiar = arguments.all("familiar");
-  if (policy->has_shadow)
-    fmt::print(stderr, "callgate: the policy is in shadow mode; this is what it would do if enforced\n");
   call.call_as(arguments.text("caller", identity::kAnonymous.name));
   if (arguments.has("claims")) call.caller.claims = read_claims(arguments);
-  call.time = read_time(arguments, policy->files.front().zone);
-
-  const auto verdict = insight::Verdict::on(*policy, call);
+  const bool is_for_daemon = arguments.typed("server") || arguments.typed("server-config");
+  const auto verdict = is_for_daemon ? judge_as_daemon(arguments, call) : judge_alone(arguments, call);
   if (arguments.toggle("json")) {
     fmt::print("{}\n", json::dump(verdict.to_json()));
   } else {
@@ -86,6 +116,7 @@ Command check_command() {
       {{"TOOL", "", "The tool's name", Kind::positional},
        {"JSON", "", "Its arguments, or - to read them from standard input [{}]", Kind::positional},
        kPolicyFlag,
+       {"server", "NAME", "Judge as the daemon of --server-config would for this server"},
        {"caller", "NAME", "Who calls [anonymous]"},
        {"role", "ROLE", "A role of the caller's; repeatable", Kind::repeated},
        {"mark", "MARK", "A mark that the caller has; repeatable", Kind::repeated},
@@ -94,7 +125,12 @@ Command check_command() {
        {"claims", "JSON", "The claims of the caller's JWT"},
        {"at", "TIME", "When, as 2026-01-05T09:30:00Z [now]"},
        {"json", "", "Print the result as JSON", Kind::toggle}}};
-  return {"check", "Shows how one call would be decided, and why; calls nothing", {options}, check};
+  return {"check",
+          "Shows how one call would be decided, and why; calls nothing",
+          {options, borrowed_state_flags()},
+          check,
+          false,
+          true};
 }
 
 }  // namespace callgate::cli

@@ -20,6 +20,8 @@ Command logout_command();
 Command validate_command();
 Command check_command();
 Command test_command();
+Command diff_command();
+Command access_command();
 Command approvals_command();
 Command pause_command();
 Command resume_command();

@@ -127,6 +127,7 @@ FlagGroup approval_flags() {
 FlagGroup audit_flags() {
   return {"Audit",
           {{"audit-arguments", "keys|full|PATH,...", "Which values are recorded, with secrets masked [keys]"},
+           {"audit-results", "none|errors|full", "Which results are kept, with secrets masked [none]"},
            {"audit-also", "stdout|syslog", "Where a copy of each record goes"},
            kAuditKeyFlag,
            {"audit-sync", "", "Send a call only when its record is on the disk", Flag::Kind::toggle},

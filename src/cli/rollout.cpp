@@ -91,10 +91,24 @@ int run_replay(const Arguments& arguments) {
   return arguments.toggle("strict") && replay.unchanged != replay.calls ? kFailure : kSuccess;
 }
 
+std::string tightened(const Arguments& arguments) {
+  const std::string path = arguments.text("config");
+  config::Files files;
+  const policy::Loading loading{[&files](const std::string& included) { return files.read(included); }};
+  const std::string bytes = files.read(path);
+  const auto [policy, diagnostics] = policy::load(path, bytes, loading);
+  config::show_or_throw(diagnostics, "the policy");
+  document::Report report(path);
+  return insight::learn(read_selection(arguments), {document::decode(bytes, report).value_or(""), policy},
+                        loading);
+}
+
 int run_learn(const Arguments& arguments) {
-  const std::string policy = insight::learn(read_selection(arguments));
+  const std::string policy =
+      arguments.typed("config") ? tightened(arguments) : insight::learn(read_selection(arguments));
+  if (arguments.toggle("json")) fmt::print("{}\n", json::dump({{"text", policy}}));
   if (!arguments.typed("output")) {
-    fmt::print("{}", policy);
+    if (!arguments.toggle("json")) fmt::print("{}", policy);
     return kSuccess;
   }
   const std::string path = arguments.text("output");
@@ -107,10 +121,13 @@ int run_learn(const Arguments& arguments) {
 }  // namespace
 
 Command learn_command() {
-  return {"learn", "Drafts the narrowest sensible policy that admits the recorded calls",
-          history_flags(
-              {{"output", "FILE", "A new file to write it to [standard output]", Flag::Kind::single, "-o"}}),
-          run_learn};
+  return {
+      "learn", "Drafts the narrowest sensible policy that admits the recorded calls",
+      history_flags(
+          {{"config", "FILE", "A policy to tighten, whose rules all stay", Flag::Kind::single, "-c,--policy"},
+           {"output", "FILE", "A new file to write it to [standard output]", Flag::Kind::single, "-o"},
+           {"json", "", "Print its text within JSON", Flag::Kind::toggle}}),
+      run_learn};
 }
 
 Command replay_command() {

@@ -112,7 +112,7 @@ int dispatch(std::vector<std::string> words) {
   }
   Arguments arguments = collect(app, *command);
   if (dashes != words.end()) arguments.command.assign(dashes + 1, words.end());
-  if (command->name != "serve" && app.get_option_no_throw("--server-config") != nullptr)
+  if (!command->finds_state_itself && app.get_option_no_throw("--server-config") != nullptr)
     find_state(arguments);
   try {
     return command->run(arguments);
@@ -137,11 +137,12 @@ std::vector<Flag> Command::flags() const {
 }
 
 std::vector<Command> all_commands() {
-  return {guard_command(),    wrap_command(),   unwrap_command(),    console_command(),     serve_command(),
-          validate_command(), check_command(),  test_command(),      scan_command(),        pin_command(),
-          learn_command(),    replay_command(), approvals_command(), grants_command(),      login_command(),
-          logout_command(),   pause_command(),  resume_command(),    status_command(),      reset_command(),
-          audit_command(),    reload_command(), health_command(),    completions_command(), manual_command()};
+  return {guard_command(),       wrap_command(),  unwrap_command(), console_command(), serve_command(),
+          validate_command(),    check_command(), test_command(),   diff_command(),    access_command(),
+          scan_command(),        pin_command(),   learn_command(),  replay_command(),  approvals_command(),
+          grants_command(),      login_command(), logout_command(), pause_command(),   resume_command(),
+          status_command(),      reset_command(), audit_command(),  reload_command(),  health_command(),
+          completions_command(), manual_command()};
 }
 
 int run(std::vector<std::string> words) {

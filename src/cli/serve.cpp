@@ -28,7 +28,7 @@ Command serve_command() {
       {{"CONFIG", "", "The servers, their policies, and who may call", Flag::Kind::positional},
        {"reload-socket", "PATH", "Where `callgate reload` reaches it"},
        {"server-config", "CONFIG", "CONFIG as a flag, so that the environment can give it"}}};
-  return {"serve", "Guards many servers, and knows who is calling", {options}, serve};
+  return {"serve", "Guards many servers, and knows who is calling", {options}, serve, false, true};
 }
 
 }  // namespace callgate::cli

@@ -52,6 +52,16 @@ void warn_of_no_state() {
   fmt::print(stderr, "callgate: no proxy has kept state there yet; check --state-dir or --state-dsn\n");
 }
 
+std::shared_ptr<const config::Config> load_server_config(const Arguments& arguments) {
+  config::Files files;
+  files.spares_secrets = true;
+  auto [config, diagnostics] = config::load(
+      arguments.required("server-config", "the config of `serve` is needed; give --server-config FILE"),
+      files);
+  if (!config) config::show_or_throw(diagnostics, "the config");
+  return config;
+}
+
 void check_server_name(const Arguments& arguments, const std::string& name) {
   const auto& known = arguments.server_names;
   if (arguments.has("server-config") && !text::is_among(name, known))
@@ -97,7 +107,8 @@ std::vector<gate::StoredMark> list_marks(store::Store* store, const Arguments& a
 std::vector<LiveCounter> list_counters(store::Store* store, const Arguments& arguments) {
   auto counters = store != nullptr ? LiveCounter::list(*store) : std::vector<LiveCounter>();
   std::erase_if(counters, [&arguments](const LiveCounter& counter) {
-    return counter.key.server != arguments.text("server", counter.key.server) ||
+    const std::string& server = counter.key.server;
+    return (server != gate::CounterKey::kEveryServer && server != arguments.text("server", server)) ||
            counter.record.caller != arguments.text("caller", counter.record.caller);
   });
   return counters;

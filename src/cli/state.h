@@ -6,6 +6,7 @@
 
 #include "callgate/approval/standing.h"
 #include "callgate/cli/command.h"
+#include "callgate/config/config.h"
 #include "callgate/config/state.h"
 #include "callgate/gate/live_counter.h"
 #include "callgate/gate/marks.h"
@@ -23,6 +24,9 @@ std::unique_ptr<store::Store> open_store(const Arguments& arguments, StoreUse us
 /// For a change that would go unnoticed if it went to the wrong place.
 std::unique_ptr<store::Store> open_store_in_use(const Arguments& arguments);
 void warn_of_no_state();
+
+/// That of --server-config, less any secrets that are missing. Throws if it has mistakes.
+std::shared_ptr<const config::Config> load_server_config(const Arguments& arguments);
 
 /// Refuses one that --server-config lacks, if that is given.
 void check_server_name(const Arguments& arguments, const std::string& name);

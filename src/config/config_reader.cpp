@@ -1,14 +1,18 @@
 #include "config_reader.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/document/fields.h"
 #include "callgate/os/files.h"
+#include "callgate/os/secrets.h"
 #include "callgate/os/supervisor.h"
 
 namespace callgate::config {
@@ -17,7 +21,13 @@ ConfigReader::ConfigReader(const std::string& path, Files& read_through)
     : files(read_through),
       report(path),
       root(document::parse(files.read(path), report)),
-      folder(std::filesystem::path(os::absolute_path(path)).parent_path()) {}
+      folder(std::filesystem::path(os::absolute_path(path)).parent_path()) {
+  files.config_folder = std::filesystem::absolute(path).lexically_normal().parent_path();
+}
+
+void ConfigReader::note_missing(document::Place place, std::string why) {
+  files.missing_secrets.push_back({document::Severity::warning, report.file(), place, std::move(why)});
+}
 
 std::string ConfigReader::resolve(const std::string& path) const {
   return std::filesystem::path(report.file()).parent_path() / path;
@@ -28,11 +38,22 @@ std::optional<identity::Template> ConfigReader::read_template(const document::No
   const auto written = document::read_text(node, what, report);
   if (!written) return std::nullopt;
   try {
-    identity::Template value(*written, folder,
-                             [this](const std::string& path) { return files.read_secret(path); });
+    identity::Template value(*written, folder, [this](const std::string& path) {
+      if (files.spares_secrets && access(path.c_str(), R_OK) != 0)
+        throw os::MissingSecret(path + " cannot be read");
+      return files.read_secret(path);
+    });
     for (const std::string& pattern : value.file_patterns()) files.hide(pattern);
     return value;
   } catch (const std::runtime_error& error) {
+    if (files.spares_secrets && dynamic_cast<const os::MissingSecret*>(&error) != nullptr &&
+        what != "policy") {
+      note_missing(node.place, error.what());
+      // It passes for a URL, a token or a header, and equals no other.
+      return identity::Template(
+          fmt::format("https://unset-{}.invalid", crypto::to_hex(crypto::sha256(*written).substr(0, 8))),
+          folder, {});
+    }
     report.mistake(node.place, error.what());
     return std::nullopt;
   }
@@ -100,7 +121,12 @@ void ConfigReader::flatten(const document::Node& map, std::string_view what, con
       values.add(path + ".", {.label = path, .place = entry->place});
       flatten(*entry->value, path, path + ".", keys, wanted, values);
     } else if (!wanted || wanted(key->flag)) {
-      values.add(std::string(key->flag), read_value(*entry, *key));
+      Given given = read_value(*entry, *key);
+      const bool is_secret_file = key->kind == Key::Kind::path && key->flag != "policy" &&
+                                  key->flag != "state-dir" && !given.values.empty();
+      if (files.spares_secrets && is_secret_file && access(given.values.front().c_str(), R_OK) != 0)
+        note_missing(given.place, given.values.front() + " cannot be read");
+      values.add(std::string(key->flag), std::move(given));
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -45,6 +46,10 @@ class ConfigReader {
               const Wanted& wanted = {});
   /// Nothing, after a mistake.
   std::optional<identity::Template> read_template(const document::Node& node, std::string_view what);
+  /// Whether a mistake at this place may come of a secret that is missing.
+  [[nodiscard]] bool lacks_secret_at(document::Place place) const {
+    return std::ranges::count(files.missing_secrets, place, &document::Diagnostic::place) > 0;
+  }
   [[nodiscard]] std::string resolve(const std::string& path) const;
 
   Files& files;
@@ -57,6 +62,7 @@ class ConfigReader {
  private:
   void flatten(const document::Node& map, std::string_view what, const std::string& prefix,
                std::span<const Key> keys, const Wanted& wanted, Values& values);
+  void note_missing(document::Place place, std::string why);
   Given read_value(const document::Entry& entry, const Key& key);
 };
 

@@ -31,7 +31,8 @@ policy::Loaded Files::load_policy(const std::string& path, bool all_in_shadow) {
              policy::load(path, read(path),
                           {.read_included = [this](const std::string& included) { return read(included); },
                            .all_in_shadow = all_in_shadow,
-                           .follow_links = [](std::string_view written) { return os::aliases_of(written); }});
+                           .follow_links = [](std::string_view written) { return os::aliases_of(written); },
+                           .config_folder = config_folder});
 }
 
 std::string Files::watch(const std::string& path) {

@@ -26,6 +26,7 @@ inline constexpr std::array kTopKeys{
     Key{"state.fail_mode", "state-fail-mode"},
     Key{"state.timeout", "state-timeout"},
     Key{"audit.arguments", "audit-arguments", Key::Kind::list},
+    Key{"audit.results", "audit-results"},
     Key{"audit.also", "audit-also"},
     Key{"audit.key_file", "audit-key-file", Key::Kind::path},
     Key{"audit.sync", "audit-sync"},

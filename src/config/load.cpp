@@ -41,7 +41,7 @@ Values read_top(ConfigReader& reader, const ConfigReader::Wanted& wanted = {}) {
 
 /// `prefix` begins the flags of its certificate and key, and `section` is the map that has them.
 Endpoint read_endpoint(const Values& values, std::string_view name, const std::string& prefix,
-                       const std::string& section, Files& files) {
+                       const std::string& section, ConfigReader& reader) {
   const std::uint16_t usual_port = name == "admin" ? 8081 : 8080;
   const auto passed = passed_listeners(name == "admin");
   std::optional<net::Address> wanted;
@@ -57,7 +57,10 @@ Endpoint read_endpoint(const Values& values, std::string_view name, const std::s
   if (!values.has(prefix + "certificate") || !values.has(prefix + "key")) {
     values.complain(section,
                     values.label(section) + " needs a `certificate` and a `key`; give both PEM files");
-  } else if (!certificate.empty() && !key.empty()) {
+  } else if (!certificate.empty() && !key.empty() &&
+             !reader.lacks_secret_at(values.find(prefix + "key")->place) &&
+             !reader.lacks_secret_at(values.find(prefix + "certificate")->place)) {
+    Files& files = reader.files;
     files.watch(certificate);
     files.watch(key);
     files.hide(key);
@@ -85,8 +88,7 @@ void read_public_url(const Values& values, const net::Address& address, Config& 
 void read_admin(const Values& values, ConfigReader& reader, Config& config) {
   if (!values.has("admin.")) return;
 
-  Admin& admin =
-      config.admin.emplace(Admin{read_endpoint(values, "admin", "admin-", "admin.tls.", reader.files)});
+  Admin& admin = config.admin.emplace(Admin{read_endpoint(values, "admin", "admin-", "admin.tls.", reader)});
   read_admin_access(values, reader, admin);
   read_console(values, admin);
   const auto is_shared = [&shared = config.auth.token](const identity::SharedToken& token) {
@@ -126,8 +128,9 @@ std::map<std::string, std::string> fixed_settings(const Values& values, const Co
       {"state", values.digest("state-d") + values.digest("state-prefix") + values.digest("state-timeout")},
       // The key counts, and not its file, which systemd hands over under another name at a reload.
       {"audit", values.digest("audit-also") + values.digest("audit-arguments") +
-                    values.digest("audit-keep-days") + values.digest("audit-rotate") +
-                    values.digest("audit-sync") + crypto::sha256(config.audit.key)},
+                    values.digest("audit-results") + values.digest("audit-keep-days") +
+                    values.digest("audit-rotate") + values.digest("audit-sync") +
+                    crypto::sha256(config.audit.key)},
       {"limits",
        fmt::format("{} {} {} {} {} {}", limits.max_head, limits.max_body, limits.max_connections,
                    limits.header_timeout.count(), limits.client_timeout.count(), config.max_buffered)}};
@@ -136,8 +139,7 @@ std::map<std::string, std::string> fixed_settings(const Values& values, const Co
 void read_config(ConfigReader& reader, Config& config, std::vector<document::Diagnostic>& of_policies) {
   const Values values = read_top(reader);
   reader.files.watch(values.text("ca-file"));
-  const Endpoint& listener =
-      config.listener.emplace(read_endpoint(values, "listen", "", "tls.", reader.files));
+  const Endpoint& listener = config.listener.emplace(read_endpoint(values, "listen", "", "tls.", reader));
   config.auth = read_auth_config(values, reader);
   read_common(values, config);
   read_public_url(values, listener.address(), config);
@@ -196,6 +198,8 @@ Loaded load(const std::string& path, Files& files) {
   std::vector<document::Diagnostic> of_policies;
   if (reader.root) read_config(reader, *config, of_policies);
   auto all = reader.report.diagnostics();
+  std::erase_if(all,
+                [&reader](const document::Diagnostic& each) { return reader.lacks_secret_at(each.place); });
   all.insert(all.end(), of_policies.begin(), of_policies.end());
   Loaded loaded{config};
   // Servers may share a policy, and each reads the settings that they have in common.

@@ -191,6 +191,7 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
   server.upstream.target.stops_challenges |= own.has("oauth.");
 
   server.access.roles = own.one_or_more("roles");
+  if (own.has("roles")) server.roles_place = own.find("roles")->place;
   if (own.has("roles") && !config.auth.tell_callers_apart())
     own.complain("roles", "no caller can have a role; add auth.grants or auth.jwt");
   server.access.max_requests = own.number(

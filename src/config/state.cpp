@@ -92,10 +92,12 @@ State read_state(const Values& values) {
 
 std::unique_ptr<store::Store> open_store(const State& state, StoreUse use) {
   if (state.redis) return store::open_redis(*state.redis, state.settings);
-  if (use == StoreUse::inspect && !std::filesystem::exists(store::database_path(state.folder)))
+  if (use >= StoreUse::inspect && !std::filesystem::exists(store::database_path(state.folder)))
     return nullptr;
   auto store = store::open_sqlite(state.folder, state.settings);
-  if (use == StoreUse::serve)
+  // Memories of results are coded with it too.
+  if (use == StoreUse::serve ||
+      (use == StoreUse::judge && std::filesystem::exists(state.folder + "/session.key")))
     store->adopt_session_key(identity::load_key(state.folder, "session", "which ends all open sessions"));
   return store;
 }
@@ -113,6 +115,9 @@ audit::Settings read_audit(const Values& values, bool on_stdio) {
   audit::Settings settings{.folder = audit_folder(values)};
   values.attempt("audit-key-file", [&] { settings.key = read_audit_key(values); });
   read_recorded_arguments(values, settings);
+  const std::string results = values.choice("audit-results", {"none", "errors", "full"});
+  if (results == "errors" || results == "full")
+    settings.results = results == "full" ? audit::Results::full : audit::Results::errors;
   settings.rotate_at = values.size("audit-rotate", settings.rotate_at);
   settings.keep_days = values.number("audit-keep-days", 0, 1, 3650);
   settings.sync = values.toggle("audit-sync");

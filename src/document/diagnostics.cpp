@@ -1,12 +1,21 @@
 #include "callgate/document/diagnostics.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "callgate/base/unicode.h"
 
 namespace callgate::document {
+
+json::Tree Diagnostic::to_json() const {
+  return {{"severity", severity == Severity::mistake ? "mistake" : "warning"},
+          {"file", file},
+          {"line", place.line},
+          {"column", place.column},
+          {"message", message}};
+}
 
 std::string Diagnostic::to_string() const {
   return text::printable(fmt::format("{}:{}:{}: {}{}", file, place.line, place.column,

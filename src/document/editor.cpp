@@ -98,8 +98,11 @@ std::string spell(const Node& node, bool as_json, std::string_view source = {}) 
 
 }  // namespace
 
-Editor::Editor(std::string file, std::string text)
-    : file_(std::move(file)), text_(std::move(text)), root_(parse_or_throw(file_, text_)) {}
+Editor::Editor(std::string file, std::string text, std::size_t most_changes)
+    : file_(std::move(file)),
+      text_(std::move(text)),
+      root_(parse_or_throw(file_, text_)),
+      changes_left_(most_changes) {}
 
 const Node& Editor::at(const Trail& trail) const {
   const Node* node = root_.get();
@@ -196,8 +199,19 @@ void Editor::apply(Trail trail, Change change) {
   adopt(std::move(text), *meant);
 }
 
+std::optional<Editor::Trail> Editor::find(const Trail& map, std::string_view key, bool is_keyword) const {
+  const auto& entries = at(map).entries;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (is_keyword ? !text::iequals(entries[i].key, key) : entries[i].key != key) continue;
+    Trail trail = map;
+    trail.push_back(i);
+    return trail;
+  }
+  return std::nullopt;
+}
+
 void Editor::adopt(std::string text, const Node& meant) {
-  if (++changes_ > kMostChanges) throw std::runtime_error("too many of its lines would change");
+  if (changes_left_-- == 0) throw std::runtime_error("too many of its lines would change");
   NodePtr root = parse_or_throw(file_, text);
   if (!say_the_same(*root, meant))
     throw std::runtime_error("it is shared through an alias, or written in an unusual way");

@@ -195,9 +195,13 @@ class Handler final : public net::HttpHandler {
     return false;
   }
 
-  void note_auth_failure(std::string_view reason) {
+  void note_auth_failure(int status, std::string_view reason, std::string_view holder = {}) {
     ++site_.traffic.auth_failures;
-    site_.loop_context.recorder.add_auth_failure(address_, reason);
+    const auto route = site_.routes.find(target_.server);
+    const gate::Gate* gate = route != site_.routes.end() ? route->second->gate : nullptr;
+    site_.loop_context.recorder.add_auth_failure(
+        {address_, reason, status, caller_ ? std::string_view(caller_->name) : holder,
+         gate != nullptr ? std::string_view(gate->settings().name) : ""});
   }
 
   void refuse_caller(const identity::Verdict& verdict, bool tried) {
@@ -206,7 +210,7 @@ class Handler final : public net::HttpHandler {
       reply_.refuse({503, mcp::kInternalError, verdict.reason}, "Retry-After: 2\r\n");
       return;
     }
-    note_auth_failure(verdict.reason);
+    note_auth_failure(verdict.status, verdict.reason, verdict.holder);
     const char* error = verdict.status == 403 ? "insufficient_scope" : "invalid_token";
     const char* remedy = realm().auth.issuers.empty()
                              ? "send `Authorization: Bearer` and a token from callgate's operator"
@@ -250,7 +254,7 @@ class Handler final : public net::HttpHandler {
       return;
     }
     const auto why = fmt::format("{} may not use {}", caller_->name, what);
-    note_auth_failure(why);
+    note_auth_failure(403, why);
     reply_.refuse({403, mcp::kInvalidRequest, why + "; ask the operator for a grant or role that covers it"});
   }
 

@@ -20,7 +20,7 @@ std::string owner_of(policy::Scope scope, const Party& party) {
 std::string CounterKey::of(const policy::Counter& counter, const Party& party) {
   Buffer key;
   append(key, "[");
-  json::append_quoted(key, party.server);
+  json::append_quoted(key, counter.spans_servers ? kEveryServer : party.server);
   append(key, ",", counter.identity, ",");
   json::append_quoted(key, owner_of(counter.scope, party));
   append(key, "]");

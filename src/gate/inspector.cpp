@@ -176,7 +176,7 @@ void Inspector::finish_passing(std::string_view rest, const mcp::EventFields& fi
     const bool is_answer =
         owes_answer() && (head_.body == Body::json || outline->has_id(expected_.id) || !outline->id());
     answered_ = answered_ || is_answer;
-    owner_.before_response(*outline, is_answer);
+    owner_.before_response({}, *outline, is_answer);
   } else {
     owner_.on_server_message(*outline);
   }
@@ -266,7 +266,7 @@ void Inspector::accept(std::string_view message, const mcp::Outline& outline, bo
   if (outline.is_response() && outline.complete()) {
     if (head_.body == Body::other && (is_answer || outline.error_code())) head_.body = Body::json;
     if (is_answer) owner_.before_answer(message, outline);
-    owner_.before_response(outline, is_answer);
+    owner_.before_response(message, outline, is_answer);
   } else {
     owner_.on_server_message(outline);
   }
@@ -301,7 +301,7 @@ void Inspector::inspect_non_answer(std::string_view body, const mcp::Outline& ou
     // Clients choose their revision from such errors, and the status already tells them whose it is.
     head_.body = Body::json;
     answered_ = true;
-    owner_.before_response(outline, true);
+    owner_.before_response(body, outline, true);
     if (head_.status >= 400) {
       deliver(body, {});
     } else {

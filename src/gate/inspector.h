@@ -51,8 +51,8 @@ class Inspector {
     /// Called before the client has any of its answer, if that is read whole.
     virtual void before_answer(std::string_view message, const mcp::Outline& outline) = 0;
     /// Called before the client has all of a response. `is_answer` says that it answers this exchange's
-    /// request.
-    virtual void before_response(const mcp::Outline& outline, bool is_answer) = 0;
+    /// request. `message` is empty if it has passed in pieces.
+    virtual void before_response(std::string_view message, const mcp::Outline& outline, bool is_answer) = 0;
     virtual void on_server_message(const mcp::Outline& outline) = 0;
     virtual std::optional<std::string> filter_list(std::string_view response, const mcp::ListKind& kind) = 0;
     /// The reply cannot go on. The owner answers for it.

@@ -177,17 +177,19 @@ void Observer::on_contact(bool answered) {
   if (metrics_ != nullptr) metrics_->note_exchange(answered);
 }
 
-void Observer::on_response(const std::optional<OwedResult>& owed, const mcp::Outline& response,
-                           bool stays_charged) {
+void Observer::on_response(const std::optional<OwedResult>& owed, std::string_view message,
+                           const mcp::Outline& response, bool stays_charged) {
+  if (!owed) return;
+  json::Members more;
+  context_.recorder.describe_response(more, message, response.has_error || response.is_tool_error());
   if (response.has_error) {
-    json::Members more;
     more.number("error_code", response.error_code().value_or(0));
     if (stays_charged) more.flag("stays_charged", true);
     on_ending(owed, "error", more);
   } else if (response.asks_for_input()) {
-    on_ending(owed, "input_required");
+    on_ending(owed, "input_required", more);
   } else {
-    on_ending(owed, response.is_tool_error() ? "tool_error" : "result");
+    on_ending(owed, response.is_tool_error() ? "tool_error" : "result", more);
   }
 }
 

@@ -37,8 +37,8 @@ class Observer {
   /// The result record that is owed, if any. It is then no longer this observer's to write.
   std::optional<OwedResult> take_owed() { return std::exchange(owed_, std::nullopt); }
   /// Each of these does nothing unless a record is `owed`.
-  void on_response(const std::optional<OwedResult>& owed, const mcp::Outline& response,
-                   bool stays_charged = false);
+  void on_response(const std::optional<OwedResult>& owed, std::string_view message,
+                   const mcp::Outline& response, bool stays_charged = false);
   void on_ending(const std::optional<OwedResult>& owed, std::string_view ending,
                  const json::Members& more = {});
 

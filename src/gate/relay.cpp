@@ -205,7 +205,7 @@ void Relay::before_answer(std::string_view message, const mcp::Outline& outline)
                                                     : filter_.followed()->as_read(message));
 }
 
-void Relay::before_response(const mcp::Outline& outline, bool is_answer) {
+void Relay::before_response(std::string_view message, const mcp::Outline& outline, bool is_answer) {
   SessionTracker& session = exchange_.session;
   if (exchange_.gate.settings().tells_callers_apart && (info_.is_call() || info_.verb == Verb::listen))
     exchange_.settle(claim_task(outline, exchange_.party, info_.tool));
@@ -213,14 +213,14 @@ void Relay::before_response(const mcp::Outline& outline, bool is_answer) {
     Reservation reservation = std::move(reservation_);
     // A 5xx under no id, or another, may be from something in front of a server that did act.
     const bool stays_charged = session.is_cancelled() || (status_ >= 500 && !outline.has_id(info_.id));
-    exchange_.observer.on_response(exchange_.observer.take_owed(), outline, stays_charged);
+    exchange_.observer.on_response(exchange_.observer.take_owed(), message, outline, stays_charged);
     if (!stays_charged) exchange_.settle(std::move(reservation).commit(outline));
     session.untrack_request();
   } else if (info_.verb == Verb::listen && session.has_session()) {
     // On a POST's stream, the client could have provoked an error under any id that it likes.
     const auto detached = exchange_.gate.shared().requests.claim(session.session().upstream, outline.id());
     if (!detached) return;
-    exchange_.observer.on_response(detached->result, outline);
+    exchange_.observer.on_response(detached->result, message, outline);
     exchange_.settle(std::move(detached->reservation).commit(outline));
   }
 }

@@ -44,7 +44,7 @@ class Relay final : UpstreamSink, Inspector::Owner {
   Screened screen(std::string_view message, const mcp::Outline& outline, bool is_answer) override;
   std::optional<std::string> filter_list(std::string_view response, const mcp::ListKind& kind) override;
   void before_answer(std::string_view message, const mcp::Outline& outline) override;
-  void before_response(const mcp::Outline& outline, bool is_answer) override;
+  void before_response(std::string_view message, const mcp::Outline& outline, bool is_answer) override;
   void on_server_message(const mcp::Outline& outline) override;
   void on_bad_reply(const Failure& failure) override { on_failure(failure); }
 

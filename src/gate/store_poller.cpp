@@ -14,8 +14,9 @@ StorePoller::StorePoller(net::Loop& loop, store::Client& store, const std::vecto
   timer_.set(kIdleInterval);
 }
 
-std::optional<policy::Refusal> StorePoller::check_pause(const Party& party) const {
-  for (const approval::Pause& pause : pauses_) {
+std::optional<policy::Refusal> refusal_by_pause(const std::vector<approval::Pause>& pauses,
+                                                const Party& party) {
+  for (const approval::Pause& pause : pauses) {
     if (!pause.covers(party.server, party.caller->name)) continue;
     return policy::Refusal{policy::Code::paused, "pause " + pause.key,
                            "The operator has paused calls" + (pause.note.empty() ? "." : ": " + pause.note)};

@@ -79,14 +79,16 @@ std::optional<Verdict> Authenticator::check_jwt(std::string_view token, bool key
   KeySource* source = source_of(*jwt);
   if (source == nullptr) return Verdict::invalid("the token's issuer is not accepted");
   Verdict verdict = jwt->read_caller(source->issuer(), realm_->public_url, now);
-  if (verdict.status == 401) return verdict;
-
   const auto keys = source->keys();
+  if (verdict.status == 401 && keys && keys->verifies(*jwt))
+    verdict.holder = jwt->caller_name(source->issuer());
+  if (verdict.status == 401) return verdict;
   if (!keys || !keys->verifies(*jwt)) {
     if (!keys_are_fresh) return std::nullopt;
     return keys ? Verdict::invalid("the token is not signed by its issuer")
                 : Verdict{nullptr, 503, "the keys of the token's issuer cannot be fetched just now"};
   }
+  if (!verdict.caller) verdict.holder = jwt->caller_name(source->issuer());
   if (remembered_.size() == kMostRemembered) remembered_.clear();
   if (verdict.caller)
     remembered_[std::move(digest)] = {verdict.caller,

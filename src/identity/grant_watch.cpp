@@ -16,6 +16,14 @@ bool failed(const store::Outcome& outcome) {
   return outcome.status != store::Outcome::Status::done;
 }
 
+/// Whether what its holder has open may go on after this change.
+bool takes_nothing_away(const Grant& before, bool was_overlapping, const Grant& after) {
+  const bool keeps_tokens =
+      after.hash == before.hash || (!was_overlapping && after.old_hash == before.hash && after.has_overlap());
+  return keeps_tokens && after.id == before.id && after.servers == before.servers &&
+         after.roles == before.roles;
+}
+
 /// Gives `use` the one value asked for, which is empty if there is none. A failure goes to `done` instead.
 void read_value(store::Client& store, store::Get get, OnVerdict done, auto use) {
   store.ask(std::move(get), [done = std::move(done), use = std::move(use)](const store::Outcome& outcome) {
@@ -45,7 +53,9 @@ CallerPtr GrantWatch::recognise(std::string_view token) {
 
 bool GrantWatch::knows(const Caller& caller) const {
   const auto found = known_.find(Grant::slot_for(caller.name));
-  return found != known_.end() && found->second.caller->id == caller.id;
+  if (found == known_.end()) return false;
+  const Caller& known = *found->second.caller;
+  return known.id == caller.id && known.servers == caller.servers && known.roles == caller.roles;
 }
 
 CallerPtr GrantWatch::use(Known& known) {
@@ -73,13 +83,18 @@ void GrantWatch::on_found(const std::string& token, const store::Item& item, net
                           const OnVerdict& done) {
   const auto grant = Grant::parse(item.value);
   if (!grant || !grant->is_opened_by(token)) {
-    done(kNoSuchGrant);
+    store_.ask(store::Get{Grant::kHolderCollection, {Grant::hash_of(token)}},
+               [done](const store::Outcome& holders) {
+                 Verdict verdict = kNoSuchGrant;
+                 if (!holders.items.empty()) verdict.holder = holders.items.front().value;
+                 done(verdict);
+               });
     return;
   }
   const auto admit = [this, grant = *grant, item, asked, done](std::string_view files) {
     auto known = known_.find(item.key);
     if (known == known_.end()) {
-      Caller caller{grant.caller_id(), grant.name, grant.roles, Caller::Kind::grant, grant.servers};
+      Caller caller = grant.caller();
       if (!grant.policy.empty()) caller.narrowing = load_grant_policy(grant, files);
       if (!grant.policy.empty() && !caller.narrowing) {
         done({nullptr, 503,
@@ -90,6 +105,7 @@ void GrantWatch::on_found(const std::string& token, const store::Item& item, net
           known_
               .emplace(item.key, Known{grant, item.value, std::make_shared<Caller>(std::move(caller)), asked})
               .first;
+      known->second.is_overlapping = grant.has_overlap();
     }
     done(known->second.stored == item.value ? Verdict{use(known->second)} : kNoSuchGrant);
   };
@@ -105,7 +121,10 @@ void GrantWatch::poll() {
   // An expiry needs no word from the store.
   for (auto each = known_.begin(); each != known_.end();) {
     const auto& [slot, known] = *each++;
-    if (known.grant.expires && wall_clock() >= *known.grant.expires) learn(std::string(slot), "", now);
+    // Which streams the old token opened is not known, so all end with it.
+    const bool overlap_has_ended = known.is_overlapping && !known.grant.has_overlap();
+    if (overlap_has_ended || (known.grant.expires && wall_clock() >= *known.grant.expires))
+      learn(std::string(slot), "", now);
   }
   store::Get get{Grant::kCollection};
   for (auto& [slot, known] : known_) {
@@ -130,8 +149,15 @@ void GrantWatch::poll() {
 void GrantWatch::learn(const std::string& slot, std::string_view stored, net::Clock::time_point asked) {
   const auto found = known_.find(slot);
   if (found == known_.end()) return;
-  if (found->second.stored == stored) {
-    found->second.confirmed = std::max(found->second.confirmed, asked);
+  Known& known = found->second;
+  if (auto changed = known.stored != stored ? Grant::parse(stored) : std::nullopt;
+      changed && takes_nothing_away(known.grant, known.is_overlapping, *changed)) {
+    known.grant = std::move(*changed);
+    known.stored = stored;
+    known.is_overlapping = known.is_overlapping || known.grant.has_overlap();
+  }
+  if (known.stored == stored) {
+    known.confirmed = std::max(known.confirmed, asked);
     return;
   }
   const CallerPtr caller = known_.extract(found).mapped().caller;

@@ -13,6 +13,8 @@
 namespace callgate::identity {
 namespace {
 
+constexpr std::size_t kLongestName = 256;
+
 std::string_view without_final_slash(std::string_view url) {
   return url.substr(0, url.size() - (url.ends_with('/') ? 1 : 0));
 }
@@ -62,8 +64,14 @@ std::optional<Jwt> Jwt::parse(std::string_view token) {
              std::move(claims)};
 }
 
+std::string Jwt::caller_name(const Issuer& issuer) const {
+  const auto name = find_claim(claims->value(), issuer.name_claim).string();
+  return name.empty() || name.size() > kLongestName || text::printable(name) != name
+             ? ""
+             : fmt::format("{}:{}", issuer.prefix, name);
+}
+
 Verdict Jwt::read_caller(const Issuer& issuer, std::string_view public_url, Time now) const {
-  constexpr std::size_t kLongestName = 256;
   const auto time_in = [this](std::string_view claim) {
     const auto seconds = (*this)[claim].whole_number();
     return seconds
@@ -72,7 +80,7 @@ Verdict Jwt::read_caller(const Issuer& issuer, std::string_view public_url, Time
   };
   const auto expires = time_in("exp");
   const auto subject = (*this)["sub"].string();
-  const auto name = find_claim(claims->value(), issuer.name_claim).string();
+  std::string name = caller_name(issuer);
   auto servers = servers_in_audience((*this)["aud"], issuer, public_url);
 
   if (!text::is_among(algorithm, issuer.algorithms))
@@ -86,7 +94,7 @@ Verdict Jwt::read_caller(const Issuer& issuer, std::string_view public_url, Time
     return Verdict::invalid("the token is bound to a key, and only bearer tokens are accepted");
   if (subject.empty() || subject.size() > kLongestName)
     return Verdict::invalid("the token has no usable subject");
-  if (name.empty() || name.size() > kLongestName || text::printable(name) != name)
+  if (name.empty())
     return Verdict::invalid(fmt::format("the token has no usable name in its claim {}", issuer.name_claim));
 
   const auto scopes = words_of(claims->value(), (*this)["scope"].exists() ? "scope" : "scp");
@@ -94,7 +102,7 @@ Verdict Jwt::read_caller(const Issuer& issuer, std::string_view public_url, Time
     if (!text::is_among(wanted, scopes)) return {nullptr, 403, "the token lacks the scope " + wanted};
   }
   return {std::make_shared<Caller>(Caller{.id = fmt::format("jwt:{} {}", issuer.issuer, subject),
-                                          .name = fmt::format("{}:{}", issuer.prefix, name),
+                                          .name = std::move(name),
                                           .roles = words_of(claims->value(), issuer.roles_claim),
                                           .kind = Caller::Kind::jwt,
                                           .servers = std::move(servers),

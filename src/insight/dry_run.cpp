@@ -7,6 +7,7 @@
 #include "callgate/approval/reasons.h"
 #include "callgate/approval/request.h"
 #include "callgate/gate/marks.h"
+#include "callgate/gate/store_poller.h"
 #include "callgate/mcp/message.h"
 
 namespace callgate::insight {
@@ -16,7 +17,37 @@ namespace {
 namespace action = gate::action;
 namespace event = gate::event;
 
-constexpr const char* kMemoryKey = "dry run";
+store::Store* store_of(const std::optional<Live>& live) {
+  return live ? live->store : nullptr;
+}
+
+std::string memory_key_of(const std::optional<Live>& live) {
+  return store_of(live) != nullptr ? live->store->session_keys().keys.front() : "dry run";
+}
+
+/// Copies what an operation will find in the live store, and changes nothing there.
+void copy_what_is_read(const store::Operation& operation, store::Store& live, store::MemoryStore& copy,
+                       Time now) {
+  if (const auto* get = std::get_if<store::Get>(&operation)) {
+    for (const store::Item& item : live.run_or_throw(*get).items)
+      copy.run(store::Put{get->collection, item.key, item.value, item.expires - now}, now);
+  }
+  const auto* admit = std::get_if<store::Admit>(&operation);
+  if (admit == nullptr) return;
+  store::Admit reading{admit->tests};
+  for (const store::Charge& charge : admit->charges)
+    reading.tests.push_back({.key = charge.key, .length = charge.window.length});
+  for (store::Test& test : reading.tests)
+    std::tie(test.least, test.most) = std::pair(Amount(), Amount::ceiling());
+  const auto counts = live.run_or_throw(reading).counts;
+  for (std::size_t i = 0; i < reading.tests.size(); ++i) {
+    const std::string& key = reading.tests[i].key;
+    if (counts.at(i).ends <= now) continue;
+    copy.run(store::Reset{{key}}, now);
+    copy.run(store::Admit{.charges = {{key, counts[i].value, Amount::ceiling(), {counts[i].ends - now}}}},
+             now);
+  }
+}
 
 std::string response_with(const std::string& words) {
   return json::dump({{"result", {{"content", json::Tree::array({{{"type", "text"}, {"text", words}}})}}}});
@@ -25,12 +56,14 @@ std::string response_with(const std::string& words) {
 /// Performs one admission's actions at once, each of which leads to the next until there is a result.
 class Driver final : gate::Admission::Context {
  public:
-  Driver(const policy::Policy& policy, store::MemoryStore& store, const gate::Subject& subject,
-         const gate::Party& party, const DryRun::Circumstances& circumstances,
+  Driver(const policy::Policy& policy, const std::optional<Live>& live, store::MemoryStore& store,
+         const gate::Subject& subject, const gate::Party& party, const DryRun::Circumstances& circumstances,
          std::vector<policy::Step>* steps)
       : policy_(policy),
+        live_(live),
         store_(store),
         subject_(subject),
+        party_(party),
         circumstances_(circumstances),
         admission_(*this, party, terms_, steps) {}
 
@@ -50,7 +83,12 @@ class Driver final : gate::Admission::Context {
     return {std::shared_ptr<void>(), &policy_};
   }
   Time now() override { return circumstances_.time; }
-  std::string memory_key() override { return kMemoryKey; }
+  std::string memory_key() override { return memory_key_of(live_); }
+  std::optional<policy::Refusal> check_pause() override {
+    if (store_of(live_) == nullptr) return std::nullopt;
+    const auto stored = live_->store->run_or_throw(store::PollRequest()).pauses;
+    return gate::refusal_by_pause(std::vector<approval::Pause>(stored.begin(), stored.end()), party_);
+  }
 
   void resume(gate::Event next) {
     gate::Action wanted = admission_.resume(std::move(next));
@@ -58,6 +96,7 @@ class Driver final : gate::Admission::Context {
   }
 
   void perform(action::AskStore& wanted) {
+    if (store_of(live_) != nullptr) copy_what_is_read(wanted.operation, *live_->store, store_, now());
     resume(event::StoreAnswered{store_.run(wanted.operation, now())});
   }
 
@@ -89,10 +128,14 @@ class Driver final : gate::Admission::Context {
   }
 
   const policy::Policy& policy_;
+  const std::optional<Live>& live_;
   store::MemoryStore& store_;
   const gate::Subject& subject_;
+  const gate::Party& party_;
   const DryRun::Circumstances& circumstances_;
-  const gate::Terms terms_{.enforces_shadow = true, .has_recorded_arguments = circumstances_.is_recorded};
+  const gate::Terms terms_ =
+      live_ ? live_->terms
+            : gate::Terms{.enforces_shadow = true, .has_recorded_arguments = circumstances_.is_recorded};
   gate::Admission admission_;
   DryRun::Result result_;
 };
@@ -111,8 +154,8 @@ json::Value read_arguments(std::string_view text, json::Reader& reader) {
   return message.params["arguments"];
 }
 
-Verdict Verdict::on(const policy::Policy& policy, const DryCall& call) {
-  Verdict verdict = DryRun(policy).run(call);
+Verdict Verdict::on(const policy::Policy& policy, const DryCall& call, std::optional<Live> live) {
+  Verdict verdict = DryRun(policy, std::move(live)).run(call);
   if (verdict.outcome() == "pending")
     verdict.refusal->message = "The call would wait for a person's approval.";
   return verdict;
@@ -137,7 +180,9 @@ json::Tree step_json(const policy::Step& step) {
 
 Verdict DryRun::run(const DryCall& call) {
   const std::string session = call.caller.id + " " + call.session;
-  const gate::Party party{.server = "this server", .caller = &call.caller, .session = session};
+  const gate::Party party{.server = live_ ? std::string_view(live_->server) : "this server",
+                          .caller = &call.caller,
+                          .session = session};
   const Duration life = policy_.files.front().marks_ttl;
   std::vector<policy::Mark> marks;
   policy::add_marks(policy_.files.front(), call.marks, marks);
@@ -145,11 +190,11 @@ Verdict DryRun::run(const DryCall& call) {
     policy::add_marks(policy_.files.front(), {std::string(policy::kUntrustedMark)}, marks);
   std::vector<store::Put> before = gate::StoredMark::to_leave(marks, call.caller, "", "");
   for (const std::string& words : call.read) {
-    const gate::FollowedResult read(provenance::Trust::untrusted, kMemoryKey, party, "an earlier call", {},
-                                    call.time, life);
+    const gate::FollowedResult read(provenance::Trust::untrusted, memory_key_of(live_), party,
+                                    "an earlier call", {}, call.time, life);
     before.push_back(read.as_read(response_with(words)));
   }
-  provenance::Coder coder(kMemoryKey, call.caller.id);
+  provenance::Coder coder(memory_key_of(live_), call.caller.id);
   for (const std::string& field : call.familiar) {
     for (const provenance::Mention& each : provenance::destinations_in(field))
       before.push_back(
@@ -170,7 +215,7 @@ Verdict DryRun::run(const DryCall& call) {
 
 DryRun::Result DryRun::admit(const gate::Subject& subject, const gate::Party& party,
                              const Circumstances& circumstances, std::vector<policy::Step>* steps) {
-  return Driver(policy_, store_, subject, party, circumstances, steps).run();
+  return Driver(policy_, live_, store_, subject, party, circumstances, steps).run();
 }
 
 }  // namespace callgate::insight

@@ -79,15 +79,14 @@ std::vector<ArgumentHabit::Draft> ArgumentHabit::draft(std::string_view key, std
   constexpr std::uint64_t kRepeats = 5;
   if (given_ < kFewestCalls) return {};
   if (numbers_ == calls && names_a_quantity(key))
-    return {{"op: gte, value: 0", "never negative"},
-            {fmt::format("op: lte, value: {:.0f}", std::ceil(2 * largest_)),
-             fmt::format("at most {}", largest_)}};
+    return {{"gte", "0", "never negative"},
+            {"lte", fmt::format("{:.0f}", std::ceil(2 * largest_)), fmt::format("at most {}", largest_)}};
   if (urls_ == given_ && hosts_.size() <= kMostChoices && given_ >= kRepeats * hosts_.size())
-    return {{"op: host_in, value: " + as_yaml_list(hosts_), fmt::format("all {} URLs", given_)}};
+    return {{"host_in", as_yaml_list(hosts_), fmt::format("all {} URLs", given_)}};
   if (paths_ == given_ && folder_.size() > 1)
-    return {{"op: path_in, value: " + as_yaml_list({folder_ + "**"}), fmt::format("all {} paths", given_)}};
+    return {{"path_in", as_yaml_list({folder_ + "**"}), fmt::format("all {} paths", given_)}};
   if (words_ == given_ && choices_.size() <= kMostChoices && given_ >= kRepeats * choices_.size())
-    return {{"op: in, value: " + as_yaml_list(choices_), fmt::format("all {} values", given_)}};
+    return {{"in", as_yaml_list(choices_), fmt::format("all {} values", given_)}};
   return {};
 }
 

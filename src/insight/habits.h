@@ -44,8 +44,9 @@ class ArgumentHabit {
   static constexpr std::size_t kMostChoices = 5;
 
   struct Draft {
-    /// `op` and `value`, in YAML.
-    std::string test;
+    std::string op;
+    /// JSON text.
+    std::string value;
     std::string evidence;
   };
 

@@ -35,6 +35,7 @@ bool is_open_ended(std::string_view schema) {
 /// The remedy, if the schema rules the path out. What it leaves unsaid gets the benefit of the doubt.
 std::optional<std::string> rule_out(const Path& path, std::string_view schema) {
   for (const Path::Step& step : path.steps) {
+    if (step.kind == Path::Step::Kind::any_depth) break;
     const bool by_key = step.kind == Path::Step::Kind::key;
     const std::string type = json::unquote(json::find_span(schema, {"type"}));
     if (!type.empty() && type != (by_key ? "object" : "array")) {
@@ -53,6 +54,29 @@ std::optional<std::string> rule_out(const Path& path, std::string_view schema) {
     }
   }
   return std::nullopt;
+}
+
+/// Whether the schema says that the path leads to a list.
+bool leads_to_list(const Path& path, std::string_view schema) {
+  for (const Path::Step& step : path.steps)
+    schema = step.kind == Path::Step::Kind::key
+                 ? json::find_span(schema, {"properties", step.key})
+                 : json::find_span(schema, {step.kind == Path::Step::Kind::any_depth ? "" : "items"});
+  const auto is_list = [](std::string_view each) {
+    return text::contains(json::find_span(each, {"type"}), R"("array")");
+  };
+  return is_list(schema) ||
+         std::ranges::any_of(json::element_spans(json::find_span(schema, {"anyOf"})), is_list);
+}
+
+/// Whether a list can never meet it.
+bool wants_single_value(const policy::Condition& condition) {
+  using policy::Test;
+  const Test test = condition.op->test;
+  const json::Value value = condition.value.value();
+  if (test == Test::equal) return !value.is(json::Type::array);
+  if (test == Test::among) return value.size() > 0 && !(*value.elements().begin()).is(json::Type::array);
+  return condition.op->orders() || test == Test::regex || (test >= Test::path && test <= Test::sql);
 }
 
 class Comparison {
@@ -83,7 +107,10 @@ class Comparison {
     for (const policy::Rule& rule : entry.rules) {
       for (const auto* conditions : {&rule.guard, &rule.requirements}) {
         for (const policy::Condition& condition : *conditions) {
-          for (const Path& path : condition.paths) compare(path, condition.place, entry, schemas);
+          for (const Path& path : condition.paths) {
+            compare(path, condition.place, entry, schemas);
+            compare_type(path, condition, schemas);
+          }
         }
       }
       for (const policy::Limit& limit : rule.limits) {
@@ -99,6 +126,16 @@ class Comparison {
     if (path.root != Path::Root::args || schemas.empty() || !std::ranges::all_of(schemas, lacks)) return;
     report_.warning(place, fmt::format("the server's {} has no {}; {}", text::quote(entry.name), path.text,
                                        rule_out(path, schemas.front()).value_or("")));
+  }
+
+  void compare_type(const Path& path, const policy::Condition& condition,
+                    const std::vector<std::string_view>& schemas) {
+    const auto is_list = [&path](std::string_view schema) { return leads_to_list(path, schema); };
+    if (path.root == Path::Root::args && wants_single_value(condition) &&
+        std::ranges::any_of(schemas, is_list))
+      report_.warning(condition.place,
+                      R"({0} is a list, which `{1}` cannot judge; write "{0}[*]" to test each element)",
+                      path.text, condition.op->name);
   }
 
   const Schemas& schemas_;

@@ -24,7 +24,8 @@ bool is_recorded(const policy::Path& path, json::Value record) {
   if (!record["argument_keys"].exists()) return false;
   const auto keys = json::strings_of(record["argument_keys"]);
   const auto is_first = [&path](const std::string& key) {
-    return text::equal_ignoring_case(key, path.steps.front().key);
+    return path.steps.front().kind == Path::Step::Kind::any_depth ||
+           text::equal_ignoring_case(key, path.steps.front().key);
   };
   // The keys are enough to tell that an argument was left out.
   if (keys.empty() || (keys.size() < audit::Recorder::kMostKeys && !path.steps.empty() &&

@@ -184,7 +184,9 @@ class Replayer {
     }
     for (const gate::LiveCounter& counter : gate::LiveCounter::list(store)) {
       if (counter.is_called(record["counter"].string()) &&
-          is_meant(counter.key.server, counter.record.caller))
+          is_meant(counter.key.server == gate::CounterKey::kEveryServer ? record["server"].string()
+                                                                        : counter.key.server,
+                   counter.record.caller))
         store.run(store::Reset{{counter.record.key}});
     }
   }

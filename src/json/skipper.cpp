@@ -24,6 +24,7 @@ std::uint64_t escaped_by(std::uint64_t backslashes, bool first_is_escaped) {
 
 /// Each bit says whether an odd number of those up to it are set.
 std::uint64_t running_parity(std::uint64_t bits) {
+#pragma GCC unroll 6
   for (unsigned shift = 1; shift < kBlockSize; shift *= 2) bits ^= bits << shift;
   return bits;
 }

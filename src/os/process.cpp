@@ -55,8 +55,8 @@ void fill_standard_streams() {
 
 void keep_some_freed_memory() {
   constexpr int kMebibyte = 1 << 20;
-  mallopt(M_MMAP_THRESHOLD, kMebibyte);
-  mallopt(M_TRIM_THRESHOLD, 4 * kMebibyte);
+  mallopt(M_MMAP_THRESHOLD, 16 * kMebibyte);
+  mallopt(M_TRIM_THRESHOLD, 32 * kMebibyte);
 }
 
 void open_in_browser(const std::string& url) {

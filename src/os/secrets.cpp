@@ -10,7 +10,7 @@
 namespace callgate::os {
 std::string read_variable(std::string_view name) {
   auto value = environment(std::string(name)).value_or("");
-  if (value.empty()) throw std::runtime_error(fmt::format("${{{0}}} is unset or empty; set {0}", name));
+  if (value.empty()) throw MissingSecret(fmt::format("${{{0}}} is unset or empty; set {0}", name));
   return value;
 }
 

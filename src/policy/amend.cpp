@@ -92,19 +92,13 @@ class Amender {
  private:
   using Keywords = std::initializer_list<std::string_view>;
 
-  /// Keywords may be in any letter case.
-  [[nodiscard]] std::optional<Trail> find(const Trail& map, std::string_view key,
-                                          bool is_keyword = true) const {
-    const auto& entries = editor_.at(map).entries;
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (is_keyword ? text::iequals(entries[i].key, key) : entries[i].key == key) return map / i;
-    }
-    return std::nullopt;
+  [[nodiscard]] std::optional<Trail> find(const Trail& map, std::string_view key) const {
+    return editor_.find(map, key);
   }
 
   [[nodiscard]] std::optional<Trail> entry() const {
     const auto tools = find({}, "tools");
-    return tools ? find(*tools, tool_, false) : std::nullopt;
+    return tools ? editor_.find(*tools, tool_, false) : std::nullopt;
   }
 
   [[nodiscard]] bool has_any(const Trail& map, Keywords keys) const {
@@ -140,7 +134,7 @@ class Amender {
   }
 
   [[nodiscard]] bool does_more(const Trail& rule) const {
-    return has_any(rule, {"rate_limit", "state", "validate"});
+    return has_any(rule, {"rate_limit", "state", "validate", "charge"});
   }
 
   /// True if the rule has nothing but its action, and so can go whole.

@@ -9,6 +9,7 @@ json::Value CallFacts::root(Path::Root root) {
   if (root == Path::Root::caller_claims) return call_.caller.claims;
   made_ = {};
   if (root == Path::Root::caller_name) made_.add_string(call_.caller.name);
+  if (root == Path::Root::tool_name) made_.add_string(call_.tool);
   if (root == Path::Root::hour) made_.add_integer(file_->zone.hour(call_.time));
   if (root == Path::Root::weekday)
     made_.add_string(kWeekdays.at(static_cast<std::size_t>(file_->zone.weekday(call_.time))));

@@ -45,6 +45,4 @@ class CallFacts {
   json::Owned made_;
 };
 
-inline constexpr std::array<std::string_view, 7> kWeekdays{"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
-
 }  // namespace callgate::policy

@@ -57,7 +57,12 @@ std::string key_of(Value value, bool ignore_case) {
   return {static_cast<char>(value.type()), value.is_true() ? 't' : 'f'};
 }
 
-/// What a lenient server might turn a string into.
+unsigned bit_of(Type type) {
+  return 1U << static_cast<unsigned>(type);
+}
+
+}  // namespace
+
 Type resembles(std::string_view string) {
   string = text::trim(string);
   if (text::iequals(string, "true") || text::iequals(string, "false")) return Type::boolean;
@@ -65,12 +70,6 @@ Type resembles(std::string_view string) {
                           std::ranges::any_of(string, text::is_digit);
   return is_numeral ? Type::number : Type::string;
 }
-
-unsigned bit_of(Type type) {
-  return 1U << static_cast<unsigned>(type);
-}
-
-}  // namespace
 
 Truth is_less(Value a, Value b) {
   if (!a.is(Type::number) || !b.is(Type::number)) return Truth::doubt(kOtherType);
@@ -118,6 +117,11 @@ Truth ValueSet::has(Value given) const {
   const bool may_be_other = apparent_type != Type::string &&
                             ((given.is(Type::string) ? types_ : quoted_types_) & bit_of(apparent_type)) != 0;
   return (types_ & bit_of(given.type())) == 0 || may_be_other ? any | Truth::doubt(kOtherType) : any;
+}
+
+bool ValueSet::has_any_like(Value given) const {
+  const Type apparent_type = given.is(Type::string) ? resembles(given.string()) : given.type();
+  return (types_ & (bit_of(given.type()) | bit_of(apparent_type))) != 0;
 }
 
 Truth contains(Value given, Value part, bool ignore_case) {

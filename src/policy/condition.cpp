@@ -9,6 +9,8 @@
 
 #include "call_facts.h"
 #include "callgate/base/unicode.h"
+#include "callgate/json/spans.h"
+#include "callgate/policy/sql.h"
 #include "callgate/secrets/detector.h"
 #include "compare.h"
 
@@ -37,6 +39,8 @@ constexpr std::array kOperators{
     Operator{"path_not_in", Test::path, true, "be a path outside", "is a path outside"},
     Operator{"host_in", Test::host, false, "be a URL on one of", "is a URL on one of"},
     Operator{"host_not_in", Test::host, true, "be a URL on none of", "is a URL on none of"},
+    Operator{"sql_read_only", Test::sql, false, "be", "is"},
+    Operator{"not_sql_read_only", Test::sql, true, "not be", "is not"},
     Operator{"contains_secret", Test::secret, false, "contain", "contains"},
     Operator{"not_contains_secret", Test::secret, true, "not contain", "does not contain"},
     Operator{"from_untrusted", Test::from_untrusted, false, "be", "is"},
@@ -75,6 +79,7 @@ Truth test_value(const Condition& condition, Value given, CallFacts& facts) {
   if (condition.op->test == Test::path)
     return condition.globs.match(string, condition.ignore_case, facts.links());
   if (condition.op->test == Test::host) return condition.hosts.match(string);
+  if (condition.op->test == Test::sql) return only_reads(string, condition.functions);
   return RE2::PartialMatch({string.data(), string.size()}, *condition.regex);
 }
 
@@ -93,6 +98,42 @@ Finding judge(const Condition& condition, Use use, const Found& found, CallFacts
   if (!found.value.given()) return {is_guard && (op.orders() || op.negated), kAbsent};
   const Truth truth = test_value(condition, found.value, facts);
   return {truth.doubtful() ? is_guard : truth.yes() != op.negated, truth.why()};
+}
+
+/// Whether a value that `**` has led to is of a kind that the operator is about.
+bool is_meant(const Condition& condition, Value given) {
+  const Value wanted = condition.value.value();
+  const auto is_alike = [given](Value other) {
+    return other.type() == given.type() ||
+           (given.is(Type::string) && other.type() == resembles(given.string()));
+  };
+  if (condition.op->test == Test::among) return condition.members.has_any_like(given);
+  if (condition.op->test == Test::exists || condition.op->asks_provenance()) return true;
+  const bool has_own_type =
+      condition.op->orders() || condition.op->test == Test::equal || condition.op->test == Test::contains;
+  return has_own_type ? is_alike(wanted) : given.is(Type::string);
+}
+
+/// A ban also covers what `**` would pass over, but which can carry the same text: keys, and the digits of
+/// numbers.
+bool meets_ban(const Condition& condition, Use use, Value given, CallFacts& facts) {
+  if ((use == Use::guard) == condition.op->negated || condition.op->test == Test::exists ||
+      condition.op->test >= Test::secret || condition.op->orders())
+    return false;
+  json::Owned spelt;
+  spelt.add_string(given.is(Type::string) ? std::string(given.string()) : json::canonical(given));
+  return test_value(condition, spelt.value(), facts).yes();
+}
+
+/// Nothing, unless this place settles the condition.
+std::optional<Finding> weigh(const Condition& condition, Use use, const Found& found, CallFacts& facts) {
+  if (condition.is_list && found.is_absent()) return std::nullopt;
+  if (found.reach == Found::Reach::key ||
+      (found.reach == Found::Reach::leaf && !is_meant(condition, found.value)))
+    return meets_ban(condition, use, found.value, facts) ? std::optional(Finding{use == Use::guard})
+                                                         : std::nullopt;
+  const Finding finding = judge(condition, use, found, facts);
+  return finding.holds == (use == Use::guard) ? std::optional(finding) : std::nullopt;
 }
 
 bool test_count(const Condition& condition, Amount count) {
@@ -114,6 +155,7 @@ std::string sentence(const Condition& condition, std::string_view verb) {
   if (condition.op->test == Test::exists) object = value.is_true() ? "given" : "left out";
   if (condition.op->test == Test::path && object == R"(["secrets"])")
     object = "the usual secret files, such as .env and private keys";
+  if (condition.op->test == Test::sql) object = "one SQL statement that only reads";
   if (condition.op->test == Test::secret) object = "a credential";
   if (condition.op->test == Test::from_untrusted) object = "copied from untrusted content";
   if (condition.op->test == Test::unfamiliar) object = "an unfamiliar destination";
@@ -126,6 +168,12 @@ std::string sentence(const Condition& condition, std::string_view verb) {
 
 std::span<const Operator> operators() {
   return kOperators;
+}
+
+std::string Condition::signature() const {
+  std::string text = is_list ? "list" : "";
+  for (const Path& path : paths) text += json::quote(path.text);
+  return text + fmt::format("{} {} {}\n", op->name, ignore_case, json::canonical(value.value()));
 }
 
 std::string Condition::as_requirement() const {
@@ -154,23 +202,30 @@ Finding evaluate(const Condition& condition, Use use, CallFacts& facts) {
   } search{condition, use, facts};
   for (const Path& path : condition.paths) {
     walk(path, facts.root(path.root), [&search](const Found& found) {
-      if (search.condition.is_list && !found.value.given() && !found.ranged && found.doubt.empty()) {
-        ++search.absent;
-      } else if (const Finding finding = judge(search.condition, search.use, found, search.facts);
-                 finding.holds == (search.use == Use::guard)) {
+      search.absent += found.is_absent() ? 1 : 0;
+      if (const auto finding = weigh(search.condition, search.use, found, search.facts))
         search.settled = finding;
-      }
       // An approver is told of every value that is suspect, and not only of the first.
       return !search.settled || search.condition.op->asks_provenance();
     });
     if (search.settled && !condition.op->asks_provenance()) break;
   }
   if (search.settled) return *search.settled;
-  if (search.absent == condition.paths.size() &&
-      (condition.op->orders() || condition.op->test == Test::exists)) {
+  if (search.absent == condition.paths.size() && is_settled_by_absence(condition, use))
     return judge(condition, use, {}, facts);
-  }
   return {use == Use::requirement};
+}
+
+bool settles(const Condition& condition, Use use, const Found& found) {
+  const Call none;
+  CallFacts facts(none);
+  return weigh(condition, use, found, facts).has_value();
+}
+
+bool is_settled_by_absence(const Condition& condition, Use use) {
+  if (!condition.is_list) return false;
+  return condition.op->orders() || (condition.op->test == Test::exists &&
+                                    condition.value.value().is_true() == (use == Use::requirement));
 }
 
 }  // namespace callgate::policy

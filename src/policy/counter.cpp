@@ -2,13 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace callgate::policy {
 
 std::string Window::name() const {
-  using namespace std::chrono_literals;
   if (!calendar) return fmt::format("{}s", static_cast<double>(length.count()) / 1000);
-  if (length <= 1min) return length == 1s ? "second" : "minute";
-  return length == 1h ? "hour" : "day";
+  return std::string(
+      kUnits.at(static_cast<std::size_t>(std::ranges::find(kUnitLengths, length) - kUnitLengths.begin())));
+}
+
+std::string Limit::describe_with_scope() const {
+  constexpr std::array kHolders{"all callers together", "each caller", "each session"};
+  return fmt::format("limits it to {}, for {}", describe(),
+                     kHolders.at(static_cast<std::size_t>(counter->scope)));
 }
 
 std::string Limit::describe() const {
@@ -16,12 +23,13 @@ std::string Limit::describe() const {
   if (increment_from) {
     what = "of " + increment_from->text;
   } else if (increment != Amount::whole(1)) {
-    what = "of " + counter->name;
+    what = counter->is_budget ? "units" : "of " + counter->name;
   }
   const Window& window = counter->window;
   const std::string when = window.calendar ? (window.name() == "hour" ? "an " : "a ") + window.name()
                                            : "in " + format_duration(window.length);
-  return fmt::format("{}{} {} {}", strict ? "under " : "", bound.to_string(), what, when);
+  return fmt::format("{}{} {} {}{}", strict ? "under " : "", bound.to_string(), what, when,
+                     counter->is_budget ? ", in the shared budget " + counter->name : "");
 }
 
 }  // namespace callgate::policy

@@ -6,8 +6,8 @@
 
 #include "call_facts.h"
 #include "callgate/base/unicode.h"
+#include "callgate/policy/listing.h"
 #include "callgate/policy/sections.h"
-#include "listing.h"
 
 namespace callgate::policy {
 namespace {
@@ -184,6 +184,8 @@ class Evaluation {
       if (earlier.limit->counter != limit.counter) continue;
       const bool count_errors = earlier.count_errors || limit.count_errors;
       if (limit.most() < earlier.limit->most()) earlier = made;
+      if (limit.counter->is_budget)
+        earlier.amount = std::min(earlier.amount + *amount, Amount::ceiling() + Amount::step());
       earlier.count_errors = count_errors;
       return;
     }

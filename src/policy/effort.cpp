@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "listing.h"
+#include "callgate/policy/listing.h"
 
 namespace callgate::policy {
 namespace {

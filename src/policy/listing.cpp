@@ -1,4 +1,4 @@
-#include "listing.h"
+#include "callgate/policy/listing.h"
 
 #include <algorithm>
 

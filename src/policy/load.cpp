@@ -13,7 +13,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void read_settings(const Fields& fields, const Node& root, File& file, Report& report) {
+bool has_only_budgets(const Node& root) {
+  const auto is_among = [](std::initializer_list<std::string_view> keys) {
+    return [keys](const document::Entry& entry) { return text::is_among(text::lower(entry.key), keys); };
+  };
+  return std::ranges::any_of(root.entries, is_among({"budgets"})) &&
+         std::ranges::all_of(root.entries,
+                             is_among({"budgets", "timezone", "description", "version", "$schema"}));
+}
+
+void read_settings(const Fields& fields, const Node& root, bool is_included, File& file, Report& report) {
   if (const Node* version = fields.find("version"); version != nullptr && version->text != "1.0") {
     read_keyword(*version, "`version`", Keys{"1"}, report);
   }
@@ -25,6 +34,8 @@ void read_settings(const Fields& fields, const Node& root, File& file, Report& r
   if (const auto* given = fields.entry("default")) {
     file.default_place = given->place;
     file.default_allow = read_keyword(*given->value, "`default`", Keys{"allow", "deny"}, report) == 0;
+  } else if (is_included && has_only_budgets(root)) {
+    file.default_allow = true;
   } else if (report.mistakes() == 0) {
     report.warning(root.place,
                    "`default` is omitted, so what is not listed is refused; write `default: deny` or "
@@ -105,9 +116,9 @@ class Includer {
 
   /// `relative` leads from the first file's folder to this file, so it is the same on every machine.
   void read(const std::string& path, const fs::path& relative, std::string_view bytes) {
-    static const Keys kKeys{"version",   "description", "default",   "timezone", "include",
-                            "hide",      "tools",       "all_tools", "$schema",  "mode",
-                            "resources", "prompts",     "methods",   "pins",     "marks_ttl"};
+    static const Keys kKeys{"version", "description", "default",   "timezone", "include",   "hide",
+                            "tools",   "all_tools",   "$schema",   "mode",     "resources", "prompts",
+                            "methods", "pins",        "marks_ttl", "budgets"};
     Report report(path);
     policy_.hash = crypto::to_hex(crypto::sha256(policy_.hash + std::string(bytes)).substr(0, 16));
     const auto earlier = static_cast<std::ptrdiff_t>(diagnostics.size());
@@ -117,7 +128,7 @@ class Includer {
       File& file = policy_.files.emplace_back();
       file.path = path;
       const std::string& owner = loading_.owner;
-      Loader loader{file, report,
+      Loader loader{file, report, budgets_,
                     open_.size() == 1 ? owner : (owner.empty() ? "" : owner + " ") + relative.string()};
       loader.room_for_regexes = loading_.largest_regexes;
       loader.follow_links = loading_.follow_links;
@@ -125,11 +136,12 @@ class Includer {
       file.shadow = loading_.all_in_shadow;
       read_guards(fields, loader);
       if (const Node* pins = fields.find("pins")) read_pins(*pins, file, report);
-      read_settings(fields, *root, file, report);
-      read_tools(fields, loader);
+      read_settings(fields, *root, open_.size() > 1, file, report);
+      if (const Node* budgets = fields.find("budgets")) read_budgets(*budgets, shared_name(path), loader);
       if (const Node* list = fields.find("include")) {
         for (const Node* item : read_one_or_more(*list, "`include`", report)) include(*item, report);
       }
+      read_tools(fields, loader);
     }
     open_.pop_back();
     is_valid = is_valid && report.mistakes() == 0;
@@ -138,6 +150,15 @@ class Includer {
   }
 
  private:
+  /// Links are not followed, since a release's folder or a mounted config has a new target each time.
+  [[nodiscard]] std::string shared_name(const fs::path& path) const {
+    const std::string& owner = loading_.owner;
+    if (!loading_.config_folder.empty())
+      return fs::absolute(path).lexically_normal().lexically_relative(loading_.config_folder);
+    if (!owner.empty()) return owner + " " + path.filename().string();
+    return open_.size() == 1 ? fs::path() : path.filename();
+  }
+
   std::string read_other(const std::string& path) {
     return loading_.read_included(policy_.other_paths.emplace_back(path));
   }
@@ -187,6 +208,7 @@ class Includer {
 
   Policy& policy_;
   const Loading& loading_;
+  Budgets budgets_;
   std::vector<fs::path> seen_;
   std::vector<fs::path> open_;
 };

@@ -56,6 +56,22 @@ void read_places(const Node& node, Condition& condition, Loader& loader) {
   condition.value.close(list);
 }
 
+void read_functions(const Node* node, Condition& condition, Report& report) {
+  const bool is_given = node != nullptr && !text::iequals(node->text, "true");
+  for (const Node* item :
+       is_given ? read_one_or_more(*node, "`value`", report) : std::vector<const Node*>()) {
+    const std::string& name = condition.functions.emplace_back(
+        text::lower(read_text(*item, "a function's name", report).value_or("")));
+    if (name == "false" || !RE2::FullMatch(name, R"((?:\w+\.)?\w+)"))
+      report.mistake(
+          item->place, "`{}` takes the names of further functions, not {}; for the opposite test use `{}`",
+          condition.op->name, describe(*item), condition.op->negated ? "sql_read_only" : "not_sql_read_only");
+  }
+  const auto list = condition.value.open(Type::array, condition.functions.size());
+  for (const std::string& name : condition.functions) condition.value.add_string(name);
+  condition.value.close(list);
+}
+
 bool has_oversized(Value value) {
   const json::Node* first = &value.node();
   return std::any_of(first, first->next(), [](const json::Node& node) { return node.is_oversized(); });
@@ -178,8 +194,18 @@ std::optional<Condition> read_condition(const Node& node, Loader& loader) {
   if (condition.op == nullptr) return std::nullopt;
   const Node* given = fields.find("value");
   const bool needs_none = condition.op->test == Test::secret || condition.op->asks_provenance();
-  if (condition.op->asks_provenance() &&
-      std::ranges::any_of(condition.paths, [](const Path& path) { return path.root != Path::Root::args; })) {
+  for (Path& path : condition.paths) {
+    // These look at any depth already, and at the keys that values stand under.
+    if (!needs_none || !path.ends_in_leaves()) continue;
+    path.steps.pop_back();
+    path.text.resize(path.text.rfind('.'));
+  }
+  if (condition.op->test == Test::sql) {
+    read_functions(given, condition, report);
+    check_against_root(node, condition, report);
+  } else if (condition.op->asks_provenance() && std::ranges::any_of(condition.paths, [](const Path& path) {
+               return path.root != Path::Root::args;
+             })) {
     report.mistake(condition.place, "`{}` is about arguments; give a path such as args.to",
                    condition.op->name);
   } else if (condition.op->test == Test::from_untrusted && given != nullptr &&

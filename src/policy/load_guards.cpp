@@ -72,8 +72,10 @@ Section read_section(const Fields& outer, std::string_view key, Loader& loader) 
   if (const Node* conditions = fields.find("conditions"))
     section.conditions = read_conditions(*conditions, loader);
   for (const Condition& condition : section.conditions) {
-    if (condition.paths.front().root == Path::Root::counter)
-      loader.report.mistake(condition.place, "`{}` cannot read a counter; test args, caller or time", key);
+    const Path& path = condition.paths.front();
+    if (path.root == Path::Root::counter || path.root == Path::Root::tool_name)
+      loader.report.mistake(condition.place, "`{}` cannot read {}; test args, caller or time", key,
+                            path.text);
   }
   if (const Node* redact = fields.find("redact")) section.redact = read_redaction(*redact, loader);
   if (const Node* marks = fields.find("marks")) section.marks = read_marks(*marks, loader);

@@ -6,6 +6,7 @@
 #include "callgate/base/unicode.h"
 #include "callgate/document/literal.h"
 #include "callgate/json/spans.h"
+#include "callgate/json/tree.h"
 #include "loader.h"
 
 namespace callgate::policy {
@@ -22,12 +23,11 @@ struct Draft {
   std::optional<Scope> scope;
 };
 
-const Keys kUnits{"second", "minute", "hour", "day"};
-constexpr std::array<Duration, 4> kUnitLengths{1s, 1min, 1h, 24h};
-
 /// `minute`, `min`, `Minutes`.
 std::optional<Duration> unit_length(std::string_view word) {
   word = text::trim(word);
+  if (text::is_among(text::lower(word), {"week", "weeks"})) return kWeek;
+  if (text::is_among(text::lower(word), {"month", "months"})) return kMonth;
   const auto length = word.find_first_of("0123456789.") == std::string_view::npos
                           ? parse_duration("1 " + std::string(word))
                           : std::nullopt;
@@ -94,6 +94,20 @@ Draft read_long_rate(const Node& node, Report& report) {
   return draft;
 }
 
+void read_increment(const Fields& fields, Limit& limit, Report& report) {
+  const Node* increment = fields.find("increment");
+  if (increment != nullptr) limit.increment = read_amount(*increment, "`increment`", report);
+  const Node* from = fields.find("increment_from");
+  if (from == nullptr) return;
+  limit.increment_from = read_path(*from, report);
+  if (limit.increment_from &&
+      (limit.increment_from->root != Path::Root::args || limit.increment_from->ends_in_leaves()))
+    report.mistake(from->place, "`increment_from` cannot be {}; name an argument, as in args.amount",
+                   describe(*from));
+  if (increment != nullptr)
+    report.warning(increment->place, "`increment_from` takes the place of `increment`; remove one");
+}
+
 /// What `state` and an item of `limits` have in common.
 Draft read_named(const Fields& fields, document::Place place, Report& report) {
   Draft draft{.place = place};
@@ -103,17 +117,7 @@ Draft read_named(const Fields& fields, document::Place place, Report& report) {
   }
   if (const Node* window = fields.require("window"))
     draft.window = read_calendar_window(*window, "`window`", report);
-  const Node* increment = fields.find("increment");
-  if (increment != nullptr) draft.limit.increment = read_amount(*increment, "`increment`", report);
-  if (const Node* from = fields.find("increment_from")) {
-    draft.limit.increment_from = read_path(*from, report);
-    if (draft.limit.increment_from && draft.limit.increment_from->root != Path::Root::args) {
-      report.mistake(from->place, "`increment_from` cannot be {}; name an argument, as in args.amount",
-                     describe(*from));
-    }
-    if (increment != nullptr)
-      report.warning(increment->place, "`increment_from` takes the place of `increment`; remove one");
-  }
+  read_increment(fields, draft.limit, report);
   read_options(fields, draft, report);
   return draft;
 }
@@ -121,15 +125,15 @@ Draft read_named(const Fields& fields, document::Place place, Report& report) {
 /// The same however the conditions are ordered or spelt.
 std::string hash_of(const std::vector<Condition>& guard) {
   if (guard.empty()) return {};
-  std::vector<std::string> parts;
-  for (const Condition& condition : guard) {
-    std::string& part = parts.emplace_back(condition.is_list ? "list" : "");
-    for (const Path& path : condition.paths) part += json::quote(path.text);
-    part += fmt::format("{} {} {}\n", condition.op->name, condition.ignore_case,
-                        json::canonical(condition.value.value()));
-  }
+  auto parts = json::array_of(guard, &Condition::signature);
   std::ranges::sort(parts);
   return crypto::to_hex(crypto::sha256(text::join(parts, "")).substr(0, 8));
+}
+
+std::string identity_of(const Counter& counter) {
+  return fmt::format(R"({},{},{},"{}","{}","{}")", json::quote(counter.file), json::quote(counter.tool),
+                     json::quote(counter.name), counter.guard, counter.window.name(),
+                     kScopes.at(static_cast<std::size_t>(counter.scope)));
 }
 
 void add_limit(Draft draft, const std::string& tool, Rule& rule, Loader& loader) {
@@ -140,9 +144,7 @@ void add_limit(Draft draft, const std::string& tool, Rule& rule, Loader& loader)
                   .window = draft.window,
                   .scope = draft.scope.value_or(draft.window.calendar ? Scope::global : Scope::grant),
                   .zone = loader.file.zone};
-  counter.identity = fmt::format(R"({},{},{},"{}","{}","{}")", json::quote(counter.file), json::quote(tool),
-                                 json::quote(counter.name), counter.guard, counter.window.name(),
-                                 kScopes.at(static_cast<std::size_t>(counter.scope)));
+  counter.identity = identity_of(counter);
   const Limit& limit = draft.limit;
   const std::string increment =
       limit.increment_from ? limit.increment_from->text : limit.increment.to_string();
@@ -211,6 +213,53 @@ void read_rule_limits(const Fields& fields, const std::string& tool, Rule& rule,
                      key);
     }
   }
+}
+
+void read_budgets(const Node& node, const std::string& shared_as, Loader& loader) {
+  static const Keys kKeys{"window", "max", "scope", "count_errors"};
+  Report& report = loader.report;
+  if (!node.is(Node::Kind::map) && !node.is(Node::Kind::null))
+    report.mistake(node.place,
+                   "`budgets` must be a map of names, as in `budgets: {spend: {window: month, max: 500}}`");
+  for (const auto& [name, place, value] : node.entries) {
+    const Fields fields(*value, "the budget " + text::quote(name), kKeys, report);
+    Draft draft;
+    if (const Node* window = fields.require("window"))
+      draft.window = read_calendar_window(*window, "`window`", report);
+    if (const Node* most = fields.require("max")) draft.limit.bound = read_amount(*most, "`max`", report);
+    read_options(fields, draft, report);
+    Counter& counter = loader.file.counters.emplace_back(Counter{.file = shared_as,
+                                                                 .tool = "*",
+                                                                 .name = name,
+                                                                 .guard = "budget",
+                                                                 .window = draft.window,
+                                                                 .scope = draft.scope.value_or(Scope::global),
+                                                                 .zone = loader.file.zone,
+                                                                 .is_budget = true,
+                                                                 .spans_servers = !shared_as.empty()});
+    counter.identity = identity_of(counter);
+    draft.limit.counter = &counter;
+    if (!loader.budgets.try_emplace(name, std::move(draft.limit)).second)
+      report.mistake(place, "another file of this policy has a budget {} too; rename or remove one",
+                     text::quote(name));
+  }
+}
+
+void read_charge(const Fields& fields, Rule& rule, Loader& loader) {
+  const Node* name = fields.require("budget");
+  if (name == nullptr) return;
+  const auto budget = loader.budgets.find(name->text);
+  if (budget == loader.budgets.end()) {
+    Keys known;
+    for (const auto& [each, limit] : loader.budgets) known.push_back(each);
+    loader.report.mistake(name->place, "there is no budget {}; {}", describe(*name),
+                          known.empty() ? "add it under `budgets`, here or in an included file"
+                                        : document::suggest(name->text, known));
+    return;
+  }
+  Limit& limit = rule.limits.emplace_back(budget->second);
+  read_increment(fields, limit, loader.report);
+  limit.count_errors |= fields.flag("count_errors");
 }
 
 void read_limit_block(const Fields& fields, const std::string& tool, Rule& rule, Loader& loader) {

@@ -9,14 +9,6 @@
 namespace callgate::policy {
 namespace {
 
-void for_each_rule(File& file, const std::function<void(const ToolEntry&, Rule&)>& visit) {
-  for (auto* entries : {&file.entries, &file.for_all_tools}) {
-    for (ToolEntry& entry : *entries) {
-      for (Rule& rule : entry.rules) visit(entry, rule);
-    }
-  }
-}
-
 void link(Condition& condition, Loader& loader) {
   const Path& path = condition.paths.front();
   if (path.root != Path::Root::counter) return;

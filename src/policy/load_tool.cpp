@@ -15,9 +15,10 @@ Keys operator+(Keys first, const Keys& second) {
 }
 
 const Keys kApprovalKeys{"approval_timeout", "approvers", "ask"};
-const Keys kRuleKeys = Keys{"name",       "action", "when",  "conditions",   "on_deny",  "reason",
-                            "rate_limit", "state",  "scope", "count_errors", "validate", "spend_limit"} +
-                       kApprovalKeys;
+const Keys kRuleKeys =
+    Keys{"name",  "action", "when",         "conditions", "on_deny",     "reason", "rate_limit",
+         "state", "scope",  "count_errors", "validate",   "spend_limit", "charge"} +
+    kApprovalKeys;
 
 const Keys kToolKeys =
     kRuleKeys + Keys{"rules", "hide", "roles", "require", "deny_if", "limits", "marks", "redact", "results"};
@@ -85,7 +86,18 @@ bool does_anything(const Rule& rule) {
          rule.checks_schema;
 }
 
-Rule read_rule(const Fields& fields, Rule rule, const std::string& tool, Loader& loader) {
+/// A list's items, or a lone map.
+std::vector<const Node*> items_of(const Node* node, std::string_view what, Report& report) {
+  if (node == nullptr) return {};
+  if (node->is(Node::Kind::map)) return {node};
+  std::vector<const Node*> items;
+  for (const auto& item : read_list(*node, what, report)) items.push_back(item.get());
+  return items;
+}
+
+/// A tool's own `charge` is not among its rule's `charges`, so that no guard beside it exempts a call.
+Rule read_rule(const Fields& fields, const Node* charges, Rule rule, const std::string& tool,
+               Loader& loader) {
   Report& report = loader.report;
   const std::size_t before = report.mistakes();
   rule.action = read_action(fields, report);
@@ -96,6 +108,10 @@ Rule read_rule(const Fields& fields, Rule rule, const std::string& tool, Loader&
     for (Condition& condition : read_conditions(*node, loader)) into.push_back(std::move(condition));
   }
   read_rule_limits(fields, tool, rule, loader);
+  for (const Node* item : items_of(charges, "`charge`", report)) {
+    static const Keys kKeys{"budget", "increment", "increment_from", "count_errors"};
+    read_charge(Fields(*item, "an item of a rule's `charge`", kKeys, report), rule, loader);
+  }
   if (rule.action == Action::deny && !rule.limits.empty()) {
     report.mistake(rule.place,
                    "`action: deny` refuses a call before it is counted; remove `action`, and the limit "
@@ -122,15 +138,18 @@ Rule read_rule(const Fields& fields, Rule rule, const std::string& tool, Loader&
   return rule;
 }
 
-/// An item of `require`, `deny_if` or `limits`.
+/// An item of `require`, `deny_if`, `limits` or `charge`.
 Rule read_block(std::string_view key, const Node& node, std::string place_name, const std::string& tool,
                 Loader& loader) {
   static const Keys kKeys{"conditions", "name", "on_deny", "reason"};
-  const Fields fields(node, fmt::format("an item of `{}`", key), key == "limits" ? kLimitKeys : kKeys,
+  const Keys& other_keys = key == "charge" ? kChargeKeys : kKeys;
+  const Fields fields(node, fmt::format("an item of `{}`", key), key == "limits" ? kLimitKeys : other_keys,
                       loader.report);
   Rule rule = begin_rule(fields, std::move(place_name), node.place, loader.report);
   if (key == "limits") {
     read_limit_block(fields, tool, rule, loader);
+  } else if (key == "charge") {
+    read_charge(fields, rule, loader);
   } else if (const Node* conditions = fields.require("conditions")) {
     rule.action = key == "deny_if" ? Action::deny : Action::pass;
     (key == "deny_if" ? rule.guard : rule.requirements) = read_conditions(*conditions, loader);
@@ -144,7 +163,7 @@ void read_rules(const Node& list, const std::string& place_name, ToolEntry& entr
     const Fields fields(*item, "a rule", kRuleKeys, loader.report);
     Rule rule =
         begin_rule(fields, fmt::format("{}.rules[{}]", place_name, index++), item->place, loader.report);
-    entry.rules.push_back(read_rule(fields, std::move(rule), entry.name, loader));
+    entry.rules.push_back(read_rule(fields, fields.find("charge"), std::move(rule), entry.name, loader));
     if (entry.rules.back().action == Action::allowlist) entry.allowlist_ends = entry.rules.size() - 1;
   }
   if (index > 0 && entry.allowlist_ends && entry.rules.back().denies_all()) {
@@ -181,17 +200,16 @@ ToolEntry read_tool(const document::Entry& written, const std::string& name, Loa
     loader.file.hidden.add(name);
     loader.file.hidden_places.push_back(fields.find("hide")->place);
   }
-  if (Rule own = read_rule(fields, begin_rule(fields, place_name, written.place, report), name, loader);
+  if (Rule own =
+          read_rule(fields, nullptr, begin_rule(fields, place_name, written.place, report), name, loader);
       does_anything(own)) {
     if (own.action == Action::allowlist) entry.allowlist_ends = 0;
     entry.rules.push_back(std::move(own));
   }
   if (const Node* rules = fields.find("rules")) read_rules(*rules, place_name, entry, loader);
-  for (const std::string_view key : {"require", "deny_if", "limits"}) {
-    const Node* list = fields.find(key);
-    if (list == nullptr) continue;
+  for (const std::string_view key : {"require", "deny_if", "limits", "charge"}) {
     std::size_t index = 0;
-    for (const auto& item : read_list(*list, fmt::format("`{}`", key), report)) {
+    for (const Node* item : items_of(fields.find(key), fmt::format("`{}`", key), report)) {
       entry.rules.push_back(
           read_block(key, *item, fmt::format("{}.{}[{}]", place_name, key, index++), name, loader));
     }

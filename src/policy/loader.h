@@ -20,10 +20,14 @@ using document::Node;
 using document::Report;
 using Keys = std::vector<std::string_view>;
 
+/// Those of all a policy's files, each as a limit that counts calls.
+using Budgets = std::map<std::string, Limit, std::less<>>;
+
 /// One file while it is read.
 struct Loader {
   File& file;
   Report& report;
+  Budgets& budgets;
   /// What tells its counters from those of other files.
   std::string counter_space;
 
@@ -62,8 +66,13 @@ void read_rule_limits(const Fields& fields, const std::string& tool, Rule& rule,
 void read_limit_block(const Fields& fields, const std::string& tool, Rule& rule, Loader& loader);
 inline const Keys kLimitKeys{"counter",        "window",       "max",  "scope",   "increment",
                              "increment_from", "count_errors", "name", "on_deny", "reason"};
-/// What conditions call a named counter.
-std::string state_path(const std::string& tool, const std::string& counter);
+/// `shared_as` is the name by which servers share the file's budgets, or empty if they are one server's.
+void read_budgets(const Node& node, const std::string& shared_as, Loader& loader);
+/// One item of `charge`, whose keys are kChargeKeys.
+void read_charge(const Fields& fields, Rule& rule, Loader& loader);
+inline const Keys kChargeKeys{"budget", "increment", "increment_from", "count_errors",
+                              "name",   "on_deny",   "reason"};
+
 /// Points each `state.` condition at its counter, once all are known.
 void link_counters(Loader& loader);
 

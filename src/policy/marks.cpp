@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "listing.h"
+#include "callgate/policy/listing.h"
 
 namespace callgate::policy {
 

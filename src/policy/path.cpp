@@ -17,9 +17,9 @@ namespace {
 using json::Type;
 
 /// In the order of Path::Root.
-constexpr std::array<std::string_view, 8> kRoots{"args",          "caller.name",  "caller.roles",
-                                                 "caller.claims", "caller.marks", "time.hour",
-                                                 "time.weekday",  "state"};
+constexpr std::array<std::string_view, 9> kRoots{"args",          "caller.name",  "caller.roles",
+                                                 "caller.claims", "caller.marks", "tool.name",
+                                                 "time.hour",     "time.weekday", "state"};
 
 bool is_plain_key(std::string_view key) {
   return !key.empty() && key == text::trim(key) && key.find_first_of(".[]*\"") == std::string_view::npos;
@@ -52,13 +52,21 @@ std::optional<Path::Step> take_step(std::string_view& rest) {
   if (!rest.starts_with('.')) return std::nullopt;
   const auto key = rest.substr(1, rest.find_first_of(".[", 1) - 1);
   rest.remove_prefix(key.size() + 1);
+  if (key == "**") return Path::Step{.kind = Path::Step::Kind::any_depth};
   return is_plain_key(key) ? std::optional(Path::Step{.key = std::string(key)}) : std::nullopt;
 }
 
 std::string spell(const Path::Step& step) {
   if (step.kind == Path::Step::Kind::each) return "[*]";
+  if (step.kind == Path::Step::Kind::any_depth) return ".**";
   if (step.kind == Path::Step::Kind::index) return fmt::format("[{}]", step.index);
   return is_plain_key(step.key) ? "." + step.key : fmt::format("[{}]", json::quote(step.key));
+}
+
+bool may_follow(const Path::Step& step, const std::vector<Path::Step>& before) {
+  using Kind = Path::Step::Kind;
+  if (!before.empty() && before.back().kind == Kind::any_depth) return step.kind == Kind::key;
+  return step.kind != Kind::any_depth || std::ranges::count(before, Kind::any_depth, &Path::Step::kind) == 0;
 }
 
 bool starts_with_root(std::string_view path, std::string_view root) {
@@ -93,9 +101,40 @@ Found element(json::Value list, std::size_t index) {
   return {};
 }
 
-bool walk_from(Found at, std::span<const Path::Step> steps, const std::function<bool(const Found&)>& visit) {
+using Visit = std::function<bool(const Found&)>;
+bool walk_from(Found at, std::span<const Path::Step> steps, const Visit& visit);
+
+bool walk_leaves(json::Value value, bool is_start, const Visit& visit) {
+  for (const json::Value each : value.elements()) {
+    if (!walk_leaves(each, false, visit)) return false;
+  }
+  for (const json::Member each : value.members()) {
+    // A key lies just before its value on the tape.
+    const Found key{.value = json::Value(&each.value.node() - 1), .ranged = true, .reach = Found::Reach::key};
+    if ((!is_start && !visit(key)) || !walk_leaves(each.value, false, visit)) return false;
+  }
+  return !value.given() || value.type() >= Type::array ||
+         visit({.value = value, .ranged = true, .reach = Found::Reach::leaf});
+}
+
+/// `steps` begin with a key, which is looked for in every object. If none has it, it is missing.
+bool walk_objects(const Found& start, std::span<const Path::Step> steps, const Visit& visit) {
+  bool is_anywhere = false;
+  for (const json::Node* node = &start.value.node(); node != start.value.node().next(); ++node) {
+    Found named = member(json::Value(node), steps.front().key);
+    if (named.is_absent()) continue;
+    is_anywhere = named.ranged = true;
+    if (!walk_from(named, steps.subspan(1), visit)) return false;
+  }
+  return is_anywhere || visit({.ranged = start.ranged});
+}
+
+bool walk_from(Found at, std::span<const Path::Step> steps, const Visit& visit) {
   for (; !steps.empty() && at.value.given(); steps = steps.subspan(1)) {
     const Path::Step& step = steps.front();
+    if (step.kind == Path::Step::Kind::any_depth)
+      return steps.size() == 1 ? walk_leaves(at.value, true, visit)
+                               : walk_objects(at, steps.subspan(1), visit);
     const bool by_key = step.kind == Path::Step::Kind::key;
     if (!at.value.is(by_key ? Type::object : Type::array)) {
       return visit({.doubt = by_key ? "lies in something that is not an object"
@@ -110,7 +149,9 @@ bool walk_from(Found at, std::span<const Path::Step> steps, const std::function<
     const Found next = by_key ? member(at.value, step.key) : element(at.value, step.index);
     at = {next.value, next.doubt, at.ranged};
   }
-  return visit(at);
+  const bool wants_leaves = steps.size() == 1 && steps.front().kind == Path::Step::Kind::any_depth;
+  // What is left out has no leaves, as an empty object has none.
+  return (wants_leaves && at.doubt.empty()) || visit(at);
 }
 
 }  // namespace
@@ -137,9 +178,9 @@ std::optional<Path> Path::parse(std::string_view written, std::string& mistake) 
   }
   while (!rest.empty()) {
     auto step = take_step(rest);
-    if (!step) {
+    if (!step || !may_follow(*step, path.steps)) {
       mistake = fmt::format(
-          R"(the path {} cannot be read after {}; its steps look like .key, [0], [*] and ["odd.key"])",
+          R"(the path {} cannot be read after {}; its steps look like .key, [0], [*] and ["odd.key"], with at most one .** before a key or the end)",
           text::quote(written), path.text);
       return std::nullopt;
     }

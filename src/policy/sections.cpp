@@ -6,9 +6,9 @@
 
 #include "call_facts.h"
 #include "callgate/base/unicode.h"
+#include "callgate/policy/listing.h"
 #include "callgate/policy/pattern.h"
 #include "callgate/secrets/detector.h"
-#include "listing.h"
 
 namespace callgate::policy {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "listing.h"
+#include "callgate/policy/listing.h"
 
 namespace callgate::policy {
 namespace {

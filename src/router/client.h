@@ -92,8 +92,9 @@ Client::Target Client::find(const Undo& own_of) {
     auto own = own_of(server->names);
     if (!own) continue;
     if (may_use(*server)) return {&link_to(server), std::move(*own)};
-    context_.recorder.add_auth_failure(state_.sender->address,
-                                       caller_->name + " may not use the server " + server->name);
+    context_.recorder.add_auth_failure({state_.sender->address,
+                                        caller_->name + " may not use the server " + server->name, 403,
+                                        caller_->name, server->name});
   }
   return {};
 }

@@ -124,11 +124,17 @@ local function use_approval()
 end
 
 -- A collection is a hash of "EXPIRES VALUE", and a set of its keys by their expiry.
-local function say_item(name, stored)
+local function read_item(stored)
   local expires, value = (stored or "0 "):match("^(%d+) (.*)$")
   if tonumber(expires) > now then
+    return value, expires
+  end
+end
+
+local function say_item(name, stored)
+  local value, expires = read_item(stored)
+  if value then
     say(name, value, expires)
-    return true
   end
 end
 
@@ -314,7 +320,9 @@ end
 function operations.put()
   local collection, order = key(), key()
   local name, value, expires, replaces, keep = argument(), argument(), now + number(), argument() == "1", number()
-  if not replaces and say_item(name, redis.call("HGET", collection, name)) then
+  local expected = argument()
+  local tests = not replaces or expected ~= ""
+  if tests and (read_item(redis.call("HGET", collection, name)) or "") ~= expected then
     reply = { "test_failed", reply[2] }
   else
     put_item(collection, order, name, value, expires, keep)

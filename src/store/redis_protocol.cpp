@@ -61,7 +61,7 @@ class Run {
   }
 
   void operator()(const Put& put) {
-    add("put", put.key, put.value, put.life, put.replaces ? 1 : 0, put.keep);
+    add("put", put.key, put.value, put.life, put.replaces ? 1 : 0, put.keep, put.expected);
     add_collection(put.collection);
   }
 

@@ -3,10 +3,10 @@
 namespace callgate::store::sqlite {
 
 void Transaction::run(const Put& put, Outcome& outcome) {
-  if (!put.replaces) {
+  if (!put.replaces || !put.expected.empty()) {
     Outcome present{.now = outcome.now};
     run(Get{put.collection, {put.key}}, present);
-    if (!present.items.empty()) {
+    if ((present.items.empty() ? "" : present.items.front().value) != put.expected) {
       outcome.status = Outcome::Status::test_failed;
       return;
     }

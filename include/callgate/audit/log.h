@@ -19,6 +19,8 @@ namespace callgate::audit {
 
 enum class Also : std::uint8_t { nowhere, standard_output, syslog };
 
+enum class Results : std::uint8_t { none, errors, full };
+
 struct Settings {
   std::string folder;
   /// Makes the chain's hashes HMACs.
@@ -27,6 +29,7 @@ struct Settings {
   std::string arguments_key;
   bool all_arguments = false;
   std::vector<policy::Path> argument_paths;
+  Results results = Results::none;
   std::size_t rotate_at = 64 * kMiB;
   /// 0 keeps every file.
   std::size_t keep_days = 0;

@@ -13,9 +13,18 @@ class Recorder {
  public:
   static constexpr std::size_t kMostKeys = 64;
   static constexpr std::size_t kLongestKey = 128;
-  /// Of arguments whose values are recorded. Larger ones are not.
+  /// Of arguments or a result whose values are recorded. Larger ones are not.
   static constexpr std::size_t kLargestArguments = 64 * kKiB;
   static constexpr int kAuthFailuresASecond = 5;
+
+  struct AuthFailure {
+    std::string_view address;
+    std::string_view reason;
+    int status = 401;
+    /// Each is empty unless it is known.
+    std::string_view caller;
+    std::string_view server;
+  };
 
   class Waiter : public Linked<Waiter> {
    public:
@@ -31,12 +40,16 @@ class Recorder {
 
   /// A waiter is told later in this turn or after, unless it is destroyed first.
   void add(const json::Members& record, Waiter* waiter = nullptr);
-  /// Those beyond the rate are counted in the next that is recorded.
-  void add_auth_failure(std::string_view address, std::string_view reason);
+  /// Strangers' beyond the rate are counted in the next that is recorded, and a caller's are among its
+  /// refusals.
+  void add_auth_failure(const AuthFailure& failure);
 
   [[nodiscard]] std::string new_id();
   /// Adds their keys, their hash, and the values that the settings ask for.
   void describe_arguments(json::Members& record, json::Value args);
+  /// Adds a response's `result` or `error`, if the settings ask for it. `response` is empty if it was not
+  /// held whole.
+  void describe_response(json::Members& record, std::string_view response, bool is_error) const;
 
  private:
   void flush();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -34,6 +35,14 @@ class Amount {
   auto operator<=>(const Amount&) const = default;
   constexpr Amount operator+(Amount other) const { return Amount(micros_ + other.micros_); }
   constexpr Amount operator-(Amount other) const { return Amount(micros_ - other.micros_); }
+
+  /// How many whole times `part` fits, up to 10^15.
+  [[nodiscard]] constexpr std::uint64_t times(Amount part) const {
+    constexpr Micros kMost = 1'000'000'000'000'000;
+    return static_cast<std::uint64_t>(
+        part.micros_ == 0 ? kMost : std::clamp<Micros>(micros_ / part.micros_, 0, kMost));
+  }
+  constexpr Amount operator*(std::uint64_t count) const { return Amount(micros_ * count); }
 
  private:
   explicit constexpr Amount(Micros micros) : micros_(micros) {}

@@ -22,7 +22,11 @@ std::string format_instant(Time time);
 /// A time as TimeZone::parse() takes it in UTC, or how long ago.
 std::optional<Time> parse_moment(std::string_view text);
 
-/// A second, minute, hour or day on the clocks of one time zone.
+inline constexpr Duration kWeek = std::chrono::days(7);
+/// The longest stands for any.
+inline constexpr Duration kMonth = std::chrono::days(31);
+
+/// A second, minute, hour, day, week or month on the clocks of one time zone. A week begins on Monday.
 struct Period {
   Time starts;
   Time ends;
@@ -35,6 +39,7 @@ class TimeZone {
   /// By its name in the system's database, as `Europe/Berlin`.
   static std::optional<TimeZone> find(const std::string& name);
 
+  [[nodiscard]] std::string name() const;
   [[nodiscard]] int hour(Time time) const;
   /// 0 for Monday.
   [[nodiscard]] int weekday(Time time) const;

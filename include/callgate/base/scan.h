@@ -50,6 +50,7 @@ template <typename Test>
   std::uint64_t mask = 0;
 #if defined(__SSE2__)
   using Wide = signed char __attribute__((vector_size(16)));
+#pragma GCC unroll 4
   for (std::size_t at = 0; at < 64; at += sizeof(Wide)) {
     Wide block{};
     std::memcpy(&block, bytes + at, sizeof(block));

@@ -52,6 +52,8 @@ struct Command {
   std::function<int(const Arguments&)> run;
   /// The words after `--` are a server's command. Elsewhere they are positional.
   bool runs_servers = false;
+  /// Its --server-config is not always the way to a store.
+  bool finds_state_itself = false;
 
   /// Those of all its groups.
   [[nodiscard]] std::vector<Flag> flags() const;

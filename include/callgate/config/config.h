@@ -60,6 +60,8 @@ struct Server {
   PolicyPtr policy;
   gate::Settings gate;
   frontend::Access access;
+  /// Where the config names its roles.
+  document::Place roles_place;
   /// A client without sessions is translated for, and not left to fall back by itself.
   bool translates = false;
   upstream::Settings upstream;

@@ -17,6 +17,13 @@ using PolicyPtr = std::shared_ptr<const policy::Policy>;
 /// Reads the files of one load and remembers them, so that a change to any can be noticed.
 class Files {
  public:
+  /// Policies that are loaded from now on share budgets by their paths from this folder.
+  std::string config_folder;
+  /// A secret that is missing is no mistake, but is noted in `missing_secrets`. Such a config must never be
+  /// served.
+  bool spares_secrets = false;
+  std::vector<document::Diagnostic> missing_secrets;
+
   /// These throw std::runtime_error.
   std::string read(const std::string& path);
   std::string read_secret(const std::string& path);

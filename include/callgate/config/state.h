@@ -28,8 +28,8 @@ struct State {
 };
 State read_state(const Values& values);
 
-enum class StoreUse : std::uint8_t { serve, change, inspect };
-/// To inspect, no database is created, and the result is null if there is none.
+enum class StoreUse : std::uint8_t { serve, change, inspect, judge };
+/// To inspect or judge, no database is created, and the result is null if there is none.
 std::unique_ptr<store::Store> open_store(const State& state, StoreUse use);
 
 std::string audit_folder(const Values& values);

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "callgate/json/tree.h"
+
 namespace callgate::document {
 
 /// Lines and columns count from 1; a column counts characters.
@@ -29,6 +31,7 @@ struct Diagnostic {
   [[nodiscard]] std::string for_log() const {
     return Diagnostic{Severity::mistake, file, place, message}.to_string();
   }
+  [[nodiscard]] json::Tree to_json() const;
   bool operator==(const Diagnostic&) const = default;
 };
 

@@ -23,11 +23,15 @@ class Editor {
   static constexpr std::size_t kMostChanges = 24;
 
   /// `text` is as decode() gives it.
-  Editor(std::string file, std::string text);
+  Editor(std::string file, std::string text, std::size_t most_changes = kMostChanges);
 
   [[nodiscard]] const std::string& text() const { return text_; }
   /// Valid until the next change.
   [[nodiscard]] const Node& at(const Trail& trail) const;
+
+  /// The way to a map's entry. A keyword may be in any letter case.
+  [[nodiscard]] std::optional<Trail> find(const Trail& map, std::string_view key,
+                                          bool is_keyword = true) const;
 
   /// Values are JSON text. An omitted value counts as an empty map or list.
   void set(const Trail& map, const std::string& key, std::string_view value);
@@ -50,7 +54,7 @@ class Editor {
   std::string file_;
   std::string text_;
   NodePtr root_;
-  std::size_t changes_ = 0;
+  std::size_t changes_left_;
 };
 
 }  // namespace callgate::document

@@ -10,6 +10,9 @@ namespace callgate::gate {
 
 /// A counter's key in the store is a JSON array of these fields, in this order.
 struct CounterKey {
+  /// Stands for the server of a budget that servers share.
+  static constexpr std::string_view kEveryServer = "*";
+
   std::string server;
   std::string file;
   std::string tool;

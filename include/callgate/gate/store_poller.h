@@ -13,6 +13,10 @@
 
 namespace callgate::gate {
 
+/// That of a pause which covers this party's calls, if there is one.
+std::optional<policy::Refusal> refusal_by_pause(const std::vector<approval::Pause>& pauses,
+                                                const Party& party);
+
 /// Watches the store from one loop, for pauses and for decisions on the calls that await approval.
 ///
 /// Where many wait, it asks only about those that are new or have just been decided, and a few others in
@@ -34,8 +38,9 @@ class StorePoller {
   StorePoller(net::Loop& loop, store::Client& store, const std::vector<store::Pause>& pauses,
               OnPauses on_change, const std::atomic<std::size_t>& cancellations);
 
-  /// The refusal of a pause that covers this party's calls, if there is one.
-  [[nodiscard]] std::optional<policy::Refusal> check_pause(const Party& party) const;
+  [[nodiscard]] std::optional<policy::Refusal> check_pause(const Party& party) const {
+    return refusal_by_pause(pauses_, party);
+  }
   /// Tells the watcher until it unlinks itself.
   void watch(Watcher& watcher);
 

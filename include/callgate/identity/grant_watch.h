@@ -21,7 +21,8 @@ class GrantWatch {
   static constexpr std::chrono::minutes kUseInterval{1};
   static constexpr std::chrono::minutes kForgottenAfter{10};
 
-  /// `on_ended` gets the id of each caller whose grant was revoked or has expired.
+  /// `on_ended` gets the id of each caller whose grant has ended or has other rights, or whose old token has
+  /// ended.
   GrantWatch(net::Loop& loop, store::Client& store, std::function<void(const std::string& caller)> on_ended);
 
   /// Null if the store must be asked.
@@ -37,6 +38,8 @@ class GrantWatch {
     net::Clock::time_point confirmed;
     net::Clock::time_point used;
     net::Clock::time_point next_note_of_use;
+    /// Its old token may have opened something.
+    bool is_overlapping = false;
   };
 
   void on_found(const std::string& token, const store::Item& item, net::Clock::time_point asked,

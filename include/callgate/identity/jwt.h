@@ -55,6 +55,8 @@ struct Jwt {
   static std::optional<Jwt> parse(std::string_view token);
 
   [[nodiscard]] json::Value operator[](std::string_view claim) const { return claims->value()[claim]; }
+  /// Empty if it has no usable one.
+  [[nodiscard]] std::string caller_name(const Issuer& issuer) const;
   /// Judges all but the signature.
   [[nodiscard]] Verdict read_caller(const Issuer& issuer, std::string_view public_url, Time now) const;
 };

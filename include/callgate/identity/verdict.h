@@ -15,6 +15,8 @@ struct Verdict {
   int status = 200;
   /// For the client and the audit log, so it has nothing of the credential.
   std::string reason;
+  /// Whose credential was turned away, if it is or was a real one.
+  std::string holder;
 
   static Verdict invalid(std::string why) { return {nullptr, 401, std::move(why)}; }
 };

@@ -40,6 +40,14 @@ struct DryCall {
 /// refuse them unjudged.
 json::Value read_arguments(std::string_view text, json::Reader& reader);
 
+/// One server of a daemon, whose pauses, counts, marks and memories a dry run starts from.
+struct Live {
+  std::string server;
+  gate::Terms terms;
+  /// It is only read. Null if there is none yet.
+  store::Store* store = nullptr;
+};
+
 /// What would become of one call, and why.
 struct Verdict {
   std::optional<policy::Refusal> refusal;
@@ -47,7 +55,7 @@ struct Verdict {
   /// Why a person would be asked, a sentence for each value that is suspect.
   std::vector<std::string> reasons;
 
-  static Verdict on(const policy::Policy& policy, const DryCall& call);
+  static Verdict on(const policy::Policy& policy, const DryCall& call, std::optional<Live> live = {});
 
   /// As the audit log has it.
   [[nodiscard]] std::string_view outcome() const;
@@ -57,7 +65,7 @@ struct Verdict {
 json::Tree step_json(const policy::Step& step);
 
 /// Drives the proxy's own Admission, with a store in memory that starts empty. Files in shadow mode count as
-/// enforced.
+/// enforced, unless it is live.
 class DryRun {
  public:
   /// How the world answers an admission.
@@ -82,7 +90,8 @@ class DryRun {
     std::vector<std::string> reasons;
   };
 
-  explicit DryRun(const policy::Policy& policy) : policy_(policy) {}
+  explicit DryRun(const policy::Policy& policy, std::optional<Live> live = {})
+      : policy_(policy), live_(std::move(live)) {}
 
   /// A call that passes stays charged.
   Verdict run(const DryCall& call);
@@ -93,6 +102,7 @@ class DryRun {
 
  private:
   const policy::Policy& policy_;
+  std::optional<Live> live_;
   store::MemoryStore store_;
 };
 

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace callgate::os {
+
+struct MissingSecret : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// A secret kept in a file, less its final line end. Throws std::runtime_error.
 std::string read_secret(const std::string& path);

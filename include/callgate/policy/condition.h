@@ -33,6 +33,7 @@ enum class Test : std::uint8_t {
   max_length,
   path,
   host,
+  sql,
   secret,
   /// These four are in the order of provenance::Question.
   from_untrusted,
@@ -68,10 +69,14 @@ struct Condition {
   ValueSet members;
   FileGlobs globs;
   Hosts hosts;
+  /// Those that `sql_read_only` also allows.
+  std::vector<std::string> functions;
   /// For a `state.` path, with the numbers in `value`.
   const Counter* counter = nullptr;
   std::vector<Amount> thresholds;
 
+  /// Equal for two that are the same, however they are spelt.
+  [[nodiscard]] std::string signature() const;
   /// "args.amount must be at most 500".
   [[nodiscard]] std::string as_requirement() const;
   /// "args.amount is above 500".
@@ -93,5 +98,11 @@ struct Finding {
 
 class CallFacts;
 Finding evaluate(const Condition& condition, Use use, CallFacts& facts);
+
+/// Whether one place fails a requirement, or satisfies a guard, and so settles it. No link is followed, and
+/// the caller has read nothing.
+bool settles(const Condition& condition, Use use, const Found& found);
+/// Whether it is settled because none of its list of paths is present.
+bool is_settled_by_absence(const Condition& condition, Use use);
 
 }  // namespace callgate::policy

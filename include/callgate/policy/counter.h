@@ -13,6 +13,14 @@ namespace callgate::policy {
 enum class Scope : std::uint8_t { global, grant, session };
 inline constexpr std::array<std::string_view, 3> kScopes{"global", "grant", "session"};
 
+inline constexpr std::array<std::string_view, 6> kUnits{"second", "minute", "hour", "day", "week", "month"};
+inline constexpr std::array<Duration, 6> kUnitLengths{std::chrono::seconds(1),
+                                                      std::chrono::minutes(1),
+                                                      std::chrono::hours(1),
+                                                      std::chrono::days(1),
+                                                      kWeek,
+                                                      kMonth};
+
 struct Window {
   Duration length{};
   /// Else it opens with the first call counted in it.
@@ -33,7 +41,14 @@ struct Counter {
   TimeZone zone;
   /// Those fields as the elements of a JSON array.
   std::string identity;
+  /// Any tool may charge it, and its `tool` is `*`.
+  bool is_budget = false;
+  /// It is one count for all the servers that have its file.
+  bool spans_servers = false;
 };
+
+/// What conditions call a named counter.
+std::string state_path(const std::string& tool, const std::string& counter);
 
 struct Limit {
   const Counter* counter = nullptr;
@@ -47,6 +62,8 @@ struct Limit {
   [[nodiscard]] Amount most() const { return strict ? bound - Amount::step() : bound; }
   /// "10 calls in 60 s", "500 of args.amount a day".
   [[nodiscard]] std::string describe() const;
+  /// "limits it to 10 calls a day, for each caller".
+  [[nodiscard]] std::string describe_with_scope() const;
 };
 
 }  // namespace callgate::policy

@@ -36,6 +36,8 @@ struct Loading {
   std::size_t largest_regexes = SIZE_MAX;
   /// For the folders that path rules name.
   FollowLinks follow_links;
+  /// Under `serve`, servers share the budgets of a file that has the same path from this absolute one.
+  std::string config_folder;
 };
 
 /// Compiles a policy file and those that it includes. `file` names it in diagnostics.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,10 @@ bool matches(std::string_view pattern, std::string_view text);
 inline bool is_pattern(std::string_view name) {
   return name.find('*') != std::string_view::npos;
 }
+
+/// A pattern whose names match both, or nothing if no name does. It is one of the two if that is within the
+/// other.
+std::optional<std::string> overlap_of(std::string_view one, std::string_view other);
 
 /// What is left of a name when letter case and surrounding white space are ignored.
 std::string loose_name(std::string_view name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -92,6 +93,27 @@ struct File {
   bool leaves_marks = false;
   bool follows_results = false;
 };
+
+/// Those of the file's `tools` and `all_tools`. `file` may be const or not.
+template <typename AnyFile, typename Visit>
+void for_each_rule(AnyFile& file, const Visit& visit) {
+  for (auto* entries : {&file.entries, &file.for_all_tools}) {
+    for (auto& entry : *entries) {
+      for (auto& rule : entry.rules) visit(entry, rule);
+    }
+  }
+}
+
+/// Those of its sections too.
+template <typename Visit>
+void for_each_condition(const File& file, const Visit& visit) {
+  for_each_rule(file, [&visit](const ToolEntry& /*entry*/, const Rule& rule) {
+    std::ranges::for_each(rule.guard, visit);
+    std::ranges::for_each(rule.requirements, visit);
+  });
+  for (const Section* section : {&file.resources, &file.prompts})
+    std::ranges::for_each(section->conditions, visit);
+}
 
 /// A call must pass every file: the one that was named, and then those that it includes.
 struct Policy {

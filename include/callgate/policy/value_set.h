@@ -17,6 +17,8 @@ class ValueSet {
 
   /// A list of several types leaves doubt about a value that is another's look-alike, as "1" is of 1.
   [[nodiscard]] Truth has(json::Value given) const;
+  /// Whether it has any value of that type, or of the type that a string looks like.
+  [[nodiscard]] bool has_any_like(json::Value given) const;
 
  private:
   std::unordered_multimap<std::string, json::Value> values_;

@@ -141,7 +141,8 @@ struct Item {
   Time expires;
 };
 
-/// An empty value removes the item. Its test fails if there is one already, and `replaces` is false.
+/// An empty value removes the item. Its test fails if there is one already and `replaces` is false, or if the
+/// item is not as `expected`.
 struct Put {
   static constexpr Duration kForEver = std::chrono::days(365'000);
 
@@ -152,6 +153,8 @@ struct Put {
   bool replaces = true;
   /// Unless 0: beyond this many on the collection, those that would expire first are removed.
   std::int64_t keep = 0;
+  /// Unless it is empty, the value that the item must have.
+  std::string expected;
 };
 
 /// Those of these items that are live, or without keys the whole collection. It waits for no other process.

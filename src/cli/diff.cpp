@@ -1,0 +1,83 @@
+#include "callgate/diff/diff.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "callgate/base/unicode.h"
+#include "callgate/config/files.h"
+#include "commands.h"
+#include "table.h"
+
+namespace callgate::cli {
+namespace {
+
+std::string describe_example(const diff::Example& example) {
+  constexpr std::size_t kLongestArguments = 300;
+  const diff::Call& call = example.call;
+  std::string words = call.name == text::trim(call.name) ? call.name : text::quote(call.name);
+  if (call.args != "{}" || call.kind == "tool") words += " " + text::excerpt(call.args, kLongestArguments);
+  json::Tree circumstances = call.to_json();
+  circumstances.erase(std::string(call.kind));
+  circumstances.erase("args");
+  for (const auto& [key, value] : circumstances.items())
+    words += fmt::format(", {} {}", key, value.is_string() ? value.get<std::string>() : json::dump(value));
+  std::uint64_t earlier = 0;
+  for (const diff::Call& each : example.earlier) earlier += each.times;
+  return earlier == 0 ? words : fmt::format("{}, after {}", words, count_of(earlier, "earlier call"));
+}
+
+void print_changes(std::string_view title, std::string_view verb, const std::vector<diff::Change>& changes,
+                   bool is_old_stricter) {
+  constexpr std::size_t kLongestNames = 200;
+  const auto print = [](const std::string& line) { fmt::print("{}\n", text::printable(line)); };
+  for (const diff::Change& change : changes) {
+    print(fmt::format("{}: {}", title, text::excerpt(text::join(change.tools, ", "), kLongestNames)));
+    print(fmt::format("  {}: {} ({}, {})", verb, change.demand, change.rule, change.place));
+    if (const auto& example = change.example)
+      print(fmt::format("  example: {}: was {}, now {}", describe_example(*example),
+                        is_old_stricter ? example->strictly : example->loosely,
+                        is_old_stricter ? example->loosely : example->strictly));
+    print("");
+  }
+}
+
+int run_diff(const Arguments& arguments) {
+  const auto load = [&arguments](const char* which) {
+    config::Files files;
+    const auto [policy, diagnostics] = files.load_policy(
+        arguments.required(which, "two policies are needed, as in `callgate diff old.yaml new.yaml`"));
+    if (!policy) config::show_or_throw(diagnostics, "the policy");
+    return policy;
+  };
+  const auto before = load("OLD");
+  const auto after = load("NEW");
+  const auto changes = diff::Diff::of(*before, *after);
+  if (arguments.toggle("json")) {
+    fmt::print("{}\n", json::dump(changes.to_json()));
+  } else {
+    print_changes("WIDER", "no longer", changes.wider, true);
+    print_changes("UNKNOWN", "check by hand", changes.unknown, true);
+    print_changes("narrower", "now", changes.narrower, false);
+    fmt::print("{} wider, {} unknown, {} narrower.\n", changes.wider.size(), changes.unknown.size(),
+               changes.narrower.size());
+  }
+  return changes.is_safe() ? kSuccess : kFailure;
+}
+
+}  // namespace
+
+Command diff_command() {
+  using Kind = Flag::Kind;
+  const FlagGroup options{"Options",
+                          {{"OLD", "", "The policy as it was", Kind::positional},
+                           {"NEW", "", "The policy as it would be", Kind::positional},
+                           {"json", "", "Print the changes as JSON", Kind::toggle}}};
+  return {"diff",
+          "Shows what two policies mean differently; fails if the new one may admit more",
+          {options},
+          run_diff};
+}
+
+}  // namespace callgate::cli

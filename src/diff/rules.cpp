@@ -1,0 +1,219 @@
+#include "rules.h"
+
+#include <algorithm>
+
+#include "callgate/policy/listing.h"
+#include "limits.h"
+
+namespace callgate::diff {
+namespace {
+
+Change change_for(const Demand& demand) {
+  return Comparison::change_at(*demand.file, demand.rule->place, demand.rule->name, demand.words);
+}
+
+bool is_subset(const std::vector<std::string>& few, const std::vector<std::string>& many) {
+  return std::ranges::all_of(few, [&many](const std::string& each) { return text::is_among(each, many); });
+}
+
+/// A role for each entry that wants one, and none of `avoided` if that can be helped.
+std::vector<std::string> roles_for(const Entries& entries, const std::vector<std::string>& avoided) {
+  std::vector<std::string> roles;
+  for (const auto& [file, entry] : entries) {
+    if (file->shadow || entry->roles.empty() || text::overlap(entry->roles, roles)) continue;
+    const auto other = std::ranges::find_if(
+        entry->roles, [&avoided](const std::string& role) { return !text::is_among(role, avoided); });
+    roles.push_back(other != entry->roles.end() ? *other : entry->roles.front());
+  }
+  return roles;
+}
+
+bool asks_as_strictly(const policy::Rule& rule, const policy::Rule& kept) {
+  const bool has_same_people =
+      kept.approvers.empty() || (!rule.approvers.empty() && is_subset(rule.approvers, kept.approvers));
+  return has_same_people && (kept.asks_client || !rule.asks_client) &&
+         rule.approval_timeout <= kept.approval_timeout;
+}
+
+bool has_bound(const policy::Counter& counter, const policy::File& file) {
+  bool is_bounded = false;
+  for_each_rule(file, [&](const policy::ToolEntry& /*entry*/, const policy::Rule& rule) {
+    for (const policy::Limit& limit : rule.limits)
+      is_bounded |= limit.counter == &counter && limit.bound != Amount::ceiling();
+  });
+  return is_bounded;
+}
+
+}  // namespace
+
+Entries entries_of(const policy::Policy& policy, std::string_view tool) {
+  Entries entries;
+  for (const policy::File& file : policy.files) {
+    for (const policy::ToolEntry* entry : entries_for(file, tool)) entries.emplace_back(&file, entry);
+  }
+  return entries;
+}
+
+Aftermath aftermath_of(const Entries& entries) {
+  Aftermath all;
+  for (const auto& [file, entry] : entries) all.add(*file, *entry);
+  return all;
+}
+
+Comparison::Subject subject_of(std::string label, const std::vector<std::string>& names, const Entries& given,
+                               Side& loose) {
+  Comparison::Subject subject{std::move(label)};
+  for (const std::string& name : names)
+    subject.starts.push_back({.name = name, .roles = roles_for(given, {})});
+  for (const Demand* demand : demands_of(loose, given)) {
+    if (demand->kind == Demand::Kind::refuses) subject.admitted.push_back(&demand->spares);
+  }
+  return subject;
+}
+
+void RuleComparison::compare(const Entries& kept, const Entries& given, const Subject& subject) {
+  compare_roles(kept, given, subject);
+  Demands offered = demands_of(comparison_.loose, given);
+  for (const Demand* demand : demands_of(comparison_.strict, kept)) {
+    const auto is_same = [demand](const Demand* other) {
+      return other->kind == demand->kind && other->signature == demand->signature;
+    };
+    if (demand->kind == Demand::Kind::limits) {
+      compare_limit(*demand, offered, subject);
+    } else if (demand->kind == Demand::Kind::asks) {
+      compare_approval(*demand, offered, subject);
+    } else if (std::ranges::any_of(offered, is_same)) {
+      continue;
+    } else if (demand->kind == Demand::Kind::refuses) {
+      comparison_.seek(change_for(*demand), subject, {&demand->applies});
+    } else {
+      compare_schema(*demand, offered, subject);
+    }
+  }
+  const auto find = [this](const Call& call) {
+    return aftermath_of(entries_of(comparison_.loose.policy, call.name));
+  };
+  for (const auto& [file, entry] : kept)
+    comparison_.compare(aftermath_of({{file, entry}}), aftermath_of(given),
+                        Comparison::change_at(*file, entry->place, "tools." + entry->name, ""), subject,
+                        find);
+}
+
+void RuleComparison::compare_roles(const Entries& kept, const Entries& given, const Subject& subject) {
+  for (const auto& [file, entry] : kept) {
+    const auto& roles = entry->roles;
+    const auto wants_one_of_them = [&roles](const auto& other) {
+      return !other.first->shadow && !other.second->roles.empty() && is_subset(other.second->roles, roles);
+    };
+    if (file->shadow || roles.empty() || std::ranges::any_of(given, wants_one_of_them)) continue;
+    Subject without = subject;
+    for (Call& start : without.starts) start.roles = roles_for(given, roles);
+    comparison_.seek(Comparison::change_at(*file, entry->place, "tools." + entry->name + ".roles",
+                                           "is only for the roles " + text::join(roles, ", ")),
+                     without, {});
+  }
+}
+
+void RuleComparison::compare_approval(const Demand& kept, const Demands& given, const Subject& subject) {
+  std::vector<const Formula*> claims{&kept.applies};
+  for (const Demand* other : given) {
+    if (other->kind != Demand::Kind::asks || !asks_as_strictly(*other->rule, *kept.rule)) continue;
+    if (other->signature == kept.signature) return;
+    claims.push_back(&other->spares);
+  }
+  comparison_.seek(change_for(kept), subject, claims, [&](const Call& call) -> std::optional<Example> {
+    if (auto example = if_only_admitted_by(comparison_.loose.policy, comparison_.strict.policy, call))
+      return example;
+    const Trial loosely(comparison_.loose.policy, call);
+    const auto& asked = loosely.decision.approvals;
+    const bool is_laxer =
+        loosely.admits() &&
+        std::ranges::count(Trial(comparison_.strict.policy, call).decision.approvals, kept.rule) > 0 &&
+        std::ranges::none_of(
+            asked, [&kept](const policy::Rule* rule) { return asks_as_strictly(*rule, *kept.rule); });
+    return is_laxer ? std::optional(
+                          Example{call, {}, "pending", asked.empty() ? "allowed" : "pending on easier terms"})
+                    : std::nullopt;
+  });
+}
+
+void RuleComparison::compare_schema(const Demand& kept, const Demands& given, const Subject& subject) {
+  std::vector<const Formula*> claims{&kept.applies};
+  for (const Demand* other : given) {
+    if (other->kind == Demand::Kind::checks_schema) claims.push_back(&other->spares);
+  }
+  Subject lacking = subject;
+  for (Call& start : lacking.starts) start.definition = {.hash = "any", .required = {"left_out"}};
+  comparison_.seek(change_for(kept), lacking, claims);
+}
+
+Formula RuleComparison::charges(const Demand& limit) {
+  return limit.applies & comparison_.strict.amount_is(*limit.limit, "gt", Amount(), *limit.file);
+}
+
+void RuleComparison::compare_limit(const Demand& kept, Demands& given, const Subject& subject) {
+  const policy::Counter& counter = *kept.limit->counter;
+  if (kept.limit->bound == Amount::ceiling() && !has_bound(counter, *kept.file)) return;
+  std::vector<const Formula*> claims = subject.admitted;
+  claims.push_back(&kept.applies);
+  const auto holds_it = [&](const Demand* other) {
+    if (other->kind != Demand::Kind::limits || !is_as_strict(*other->limit, *kept.limit)) return false;
+    auto escapes = claims;
+    escapes.push_back(&other->spares);
+    return other->signature == kept.signature || !may_hold(escapes);
+  };
+  std::set<const policy::Counter*> holders;
+  Demands holding;
+  std::ranges::copy_if(given, std::back_inserter(holding), holds_it);
+  // A tool's charges to a budget add up, so each needs one of its own. The likest is taken.
+  for (const Demand* other : holding) {
+    const auto is_likest = [&](const Demand* each) {
+      return each->limit->counter == other->limit->counter && each->words == kept.words;
+    };
+    if (counter.is_budget && !is_likest(other) && std::ranges::any_of(holding, is_likest)) continue;
+    if (!holders.insert(other->limit->counter).second || !counter.is_budget) continue;
+    // Any other counter is charged once, however many rules name it.
+    std::erase_if(given, [other](const Demand* each) {
+      return each == other ||
+             (each->kind == Demand::Kind::limits && each->limit->counter == other->limit->counter &&
+              !other->limit->counter->is_budget);
+    });
+  }
+  if (holders.empty()) {
+    const Formula counted = charges(kept);
+    const auto confirm = [this](const Call& call) {
+      return overrun(comparison_.loose.policy, comparison_.strict.policy, {&call, 1});
+    };
+    comparison_.seek(change_for(kept), subject, {&counted}, confirm);
+    return;
+  }
+  const auto [sharing, is_first] = sharing_.try_emplace(counter.identity, Sharing{{}, holders});
+  std::erase_if(sharing->second.holders,
+                [&holders](const policy::Counter* each) { return !holders.contains(each); });
+  sharing->second.uses.emplace_back(&kept, subject);
+}
+
+void RuleComparison::compare_sharing() {
+  for (const auto& [identity, sharing] : sharing_) {
+    if (!sharing.holders.empty()) continue;
+    Change change = change_for(*sharing.uses.front().first);
+    change.demand += ", which its tools share";
+    std::vector<Call> calls;
+    std::vector<std::string> labels;
+    for (const auto& [demand, subject] : sharing.uses) {
+      const Formula counted = charges(*demand);
+      std::vector<const Formula*> claims = subject.admitted;
+      claims.push_back(&counted);
+      const auto take = [&calls, &start = subject.starts.front()](const Model& model) {
+        const auto made = calls_for(model, start);
+        if (!made.empty()) calls.push_back(made.front());
+        return !made.empty();
+      };
+      if (may_hold(claims, take)) labels.push_back(subject.label);
+    }
+    if (!calls.empty()) change.example = overrun(comparison_.loose.policy, comparison_.strict.policy, calls);
+    for (const std::string& label : labels) comparison_.record(change, label);
+  }
+}
+
+}  // namespace callgate::diff

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "comparison.h"
+
+namespace callgate::diff {
+
+/// Compares the rules that two policies have for tools, and remembers which counters those share.
+class RuleComparison {
+ public:
+  explicit RuleComparison(Comparison& comparison) : comparison_(comparison) {}
+
+  /// `given` are the looser policy's entries for the subject.
+  void compare(const Entries& kept, const Entries& given, const Comparison::Subject& subject);
+  /// A limit that several tools share must still be one limit. This comes last.
+  void compare_sharing();
+
+ private:
+  using Demands = std::vector<const Demand*>;
+  using Subject = Comparison::Subject;
+
+  /// The tools that charge one of the stricter policy's counters.
+  struct Sharing {
+    std::vector<std::pair<const Demand*, Subject>> uses;
+    /// The other policy's counters that hold all of those uses as tightly.
+    std::set<const policy::Counter*> holders;
+  };
+
+  void compare_roles(const Entries& kept, const Entries& given, const Subject& subject);
+  void compare_approval(const Demand& kept, const Demands& given, const Subject& subject);
+  void compare_schema(const Demand& kept, const Demands& given, const Subject& subject);
+  void compare_limit(const Demand& kept, Demands& given, const Subject& subject);
+  /// That the call counts toward the limit, and adds something.
+  Formula charges(const Demand& limit);
+
+  Comparison& comparison_;
+  std::map<std::string, Sharing> sharing_;
+};
+
+/// A subject whose calls have these names, and what it takes to get past these entries of the looser policy.
+Comparison::Subject subject_of(std::string label, const std::vector<std::string>& names, const Entries& given,
+                               Side& loose);
+Aftermath aftermath_of(const Entries& entries);
+/// All of a policy's that apply to a tool, or to every tool that a pattern matches.
+Entries entries_of(const policy::Policy& policy, std::string_view tool);
+
+}  // namespace callgate::diff
