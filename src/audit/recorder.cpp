@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "callgate/json/fingerprint.h"
+#include "callgate/json/owned.h"
 #include "callgate/json/spans.h"
 #include "callgate/json/tree.h"
 #include "callgate/secrets/detector.h"

@@ -15,6 +15,7 @@
 namespace callgate::cli {
 namespace {
 
+using GrantEntry = identity::Registry::Entry;
 using identity::Grant;
 
 std::vector<std::string> read_names(const Arguments& arguments, std::string_view flag) {
@@ -50,10 +51,9 @@ identity::PolicyFiles read_policy_files(const std::string& path) {
 }
 
 void print_token(const Arguments& arguments, const Grant& grant, const std::string& token) {
-  fmt::print("{}\n",
-             arguments.toggle("json")
-                 ? json::dump({{"grant", identity::Registry::Entry{grant}.to_json()}, {"token", token}})
-                 : token);
+  fmt::print("{}\n", arguments.toggle("json")
+                         ? json::dump({{"grant", GrantEntry{grant}.to_json()}, {"token", token}})
+                         : token);
   if (std::fflush(stdout) != 0)
     throw std::runtime_error("the token could not be written; get another with `callgate grants rotate`");
   fmt::print(stderr, "That is the token of {}. It is not stored, and cannot be shown again.\n", grant.name);
@@ -94,9 +94,7 @@ void create_grant(const Arguments& arguments) {
   print_token(arguments, grant, token);
 }
 
-using Entry = identity::Registry::Entry;
-
-void print_grants(const std::vector<Entry>& entries) {
+void print_grants(const std::vector<GrantEntry>& entries) {
   const auto shown = [](const std::optional<Time>& time) {
     return time ? format_instant(*time).substr(0, sizeof("2026-01-05T09:30") - 1) + "Z" : "never";
   };
@@ -112,9 +110,9 @@ void print_grants(const std::vector<Entry>& entries) {
 
 void list_grants(const Arguments& arguments) {
   const auto store = open_store(arguments, StoreUse::inspect);
-  const auto entries = store ? identity::Registry(*store).list() : std::vector<Entry>();
+  const auto entries = store ? identity::Registry(*store).list() : std::vector<GrantEntry>();
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(json::array_of(entries, &Entry::to_json)));
+    fmt::print("{}\n", json::dump(json::array_of(entries, &GrantEntry::to_json)));
   } else if (entries.empty()) {
     fmt::print("There are no grants.\n");
   } else {
@@ -136,7 +134,7 @@ void edit_grant(const Arguments& arguments) {
   const Grant grant = identity::Registry(*open_grants(arguments)).edit(name, edit);
   record_act(arguments, grant.audit_record("edit_grant", os::who_runs_this()));
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(Entry{grant}.to_json()));
+    fmt::print("{}\n", json::dump(GrantEntry{grant}.to_json()));
   } else {
     fmt::print("{}\n", text::printable(fmt::format(
                            "{} now has the servers {} and {}, and expires {}.", grant.name,

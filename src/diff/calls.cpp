@@ -185,7 +185,7 @@ Trial::Trial(const policy::Policy& policy, const Call& call) {
     }
   }
   provenance::Coder coder("diff", "");
-  provenance::Memory memory(coder, "");
+  provenance::Memory memory({"diff", ""}, "");
   std::vector<std::string> marks = call.marks;
   if (!call.read.empty()) {
     const json::Tree response{

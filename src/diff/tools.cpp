@@ -85,7 +85,7 @@ class ToolComparison {
     subject.admitted.push_back(&loose_.name_is(name));
     for (const File* file : strict_.enforced) {
       policy::Listing listing = listing_of(*file, name);
-      if (judge_method({&file, 1}, "tools/call"))
+      if (judge_method(std::array{file}, "tools/call"))
         listing = {policy::Code::denied, "methods.deny", file->methods.place};
       if (!listing.refused) continue;
       const char* verb = listing.refused == policy::Code::hidden ? "hides" : "refuses";

@@ -151,8 +151,8 @@ local function put_item(collection, order, name, value, expires, keep)
     redis.call("ZREM", order, old)
   end
   local last = redis.call("ZRANGE", order, -1, -1, "WITHSCORES")[2]
-  if last and tonumber(last) - now > FOR_EVER then
-    redis.call("PERSIST", collection)
+  -- PERSIST is optional in an ACL. Without it, what lasts for ever expires in a thousand years.
+  if last and tonumber(last) - now > FOR_EVER and type(redis.pcall("PERSIST", collection)) == "number" then
     redis.call("PERSIST", order)
   elseif last then
     redis.call("PEXPIREAT", collection, last)

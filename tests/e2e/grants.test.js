@@ -229,3 +229,24 @@ test("one caller cannot take all connections, sessions or children", async (t) =
   }
   assert.deepEqual([...statuses, (await gate.post(call("read"), eve)).status], [200, 200, 200, 429, 200]);
 });
+
+test("an edit keeps a grant's token and counts, and a rotation ends the old token after its overlap", async (t) => {
+  const policy = "tools: {wipe: {roles: [admin]}, read: {rate_limit: {max: 3, window: 1h}}}\n";
+  const { workspace, team, gate, bob } = await withGrants(t, { policy });
+  const wipes = async (who) => (await gate.post(call("wipe"), who)).text.includes('"done"');
+  assert.deepEqual([await passed(gate, 1, bob), await wipes(bob)], [1, false]);
+  await administer(workspace, "grants", "edit", "bob", "--role", "admin");
+  await until(() => wipes(bob));
+  assert.equal((await team.at("local").post(request("initialize", HELLO), bob)).status, 403);
+
+  const rotate = async (overlap) =>
+    bearer((await administer(workspace, "grants", "rotate", "bob", "--overlap", overlap)).trim());
+  const second = await rotate("1h");
+  assert.deepEqual([await passed(gate, 1, second), await passed(gate, 3, bob)], [1, 1]);
+  const third = await rotate("0s");
+  for (const old of [bob, second])
+    await until(async () => (await gate.post(call("wipe"), old)).status === 401);
+  assert.ok(await wipes(third));
+  await administer(workspace, "grants", "edit", "bob", "--no-roles");
+  await until(async () => !(await wipes(third)));
+});

@@ -232,8 +232,11 @@ test("Redis is reached over verified TLS, as an ACL user, in the database that i
     ["pause", "--caller", "x"],
     ["resume", "--caller", "x"],
     ["status"],
+    ["grants", "create", "ann", "--server", "*"],
   ])
     assert.equal(workspace.run(...words, ...flags).status, 0, words[0]);
+  store.cli("acl", "setuser", "gate", "-persist");
+  assert.equal(workspace.run("grants", "create", "bob", "--server", "*", ...flags).status, 0);
   assert.equal(await code(asking, "t"), "allowed");
 });
 

@@ -80,6 +80,15 @@ TEST_P(Stores, KeepCollectionsApartAndWithinTheirBounds) {
   EXPECT_TRUE(collection("a").empty());
 }
 
+TEST_P(Stores, ReplaceAnItemOnlyIfItIsAsExpected) {
+  const Put change{.collection = "a", .key = "k", .value = "2", .expected = "1"};
+  EXPECT_EQ(store->run(change).status, Status::test_failed);
+  store->run(Put{"a", "k", "1"});
+  EXPECT_EQ(store->run(change).status, Status::done);
+  EXPECT_EQ(store->run(change).status, Status::test_failed);
+  EXPECT_EQ(store->run(Get{"a"}).items.at(0).value, "2");
+}
+
 TEST_P(Stores, AreExactBeyondADouble) {
   const auto* most = "18446744073709551615";
   const Outcome first = admit({charge("k", "18446744073709551614.999999", most)});
