@@ -57,15 +57,24 @@ void print_verdict(const insight::Verdict& verdict) {
   for (const std::string& reason : verdict.reasons) fmt::print("{}\n", reason);
 }
 
-insight::Verdict judge_alone(const Arguments& arguments, insight::DryCall call) {
+int report_verdict(const Arguments& arguments, const insight::Verdict& verdict) {
+  if (arguments.toggle("json")) {
+    fmt::print("{}\n", json::dump(verdict.to_json()));
+  } else {
+    print_verdict(verdict);
+  }
+  return verdict.refusal ? kFailure : kSuccess;
+}
+
+int check_alone(const Arguments& arguments, insight::DryCall call) {
   const auto policy = load_policy(arguments);
   if (policy->has_shadow)
     fmt::print(stderr, "callgate: the policy is in shadow mode; this is what it would do if enforced\n");
   call.time = read_time(arguments, policy->files.front().zone);
-  return insight::Verdict::on(*policy, call);
+  return report_verdict(arguments, insight::Verdict::on(*policy, call));
 }
 
-insight::Verdict judge_as_daemon(Arguments arguments, insight::DryCall call) {
+int check_as_daemon(Arguments arguments, insight::DryCall call) {
   find_state(arguments);
   const auto config = load_server_config(arguments);
   const auto& servers = config->servers;
@@ -79,8 +88,9 @@ insight::Verdict judge_as_daemon(Arguments arguments, insight::DryCall call) {
     fmt::print(stderr, "callgate: rules in shadow mode refuse nothing here, as in the daemon\n");
   call.time = read_time(arguments, policy->files.front().zone);
   try {
-    return admin::judge_for_caller(*config, server, *policy, open_store(arguments, StoreUse::judge).get(),
-                                   std::move(call));
+    const auto store = open_store(arguments, StoreUse::judge);
+    return report_verdict(arguments,
+                          admin::judge_for_caller(*config, server, *policy, store.get(), std::move(call)));
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
   }
@@ -98,13 +108,7 @@ int check(const Arguments& arguments) {
   call.call_as(arguments.text("caller", identity::kAnonymous.name));
   if (arguments.has("claims")) call.caller.claims = read_claims(arguments);
   const bool is_for_daemon = arguments.typed("server") || arguments.typed("server-config");
-  const auto verdict = is_for_daemon ? judge_as_daemon(arguments, call) : judge_alone(arguments, call);
-  if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(verdict.to_json()));
-  } else {
-    print_verdict(verdict);
-  }
-  return verdict.refusal ? kFailure : kSuccess;
+  return is_for_daemon ? check_as_daemon(arguments, call) : check_alone(arguments, call);
 }
 
 }  // namespace

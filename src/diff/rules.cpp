@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "callgate/policy/listing.h"
+#include "callgate/policy/pattern.h"
 #include "limits.h"
 
 namespace callgate::diff {
@@ -73,13 +74,15 @@ Comparison::Subject subject_of(std::string label, const std::vector<std::string>
 
 void RuleComparison::compare(const Entries& kept, const Entries& given, const Subject& subject) {
   compare_roles(kept, given, subject);
-  Demands offered = demands_of(comparison_.loose, given);
+  const bool is_pattern = policy::is_pattern(subject.label);
+  const Demands offered = demands_of(comparison_.loose, given);
+
   for (const Demand* demand : demands_of(comparison_.strict, kept)) {
     const auto is_same = [demand](const Demand* other) {
       return other->kind == demand->kind && other->signature == demand->signature;
     };
     if (demand->kind == Demand::Kind::limits) {
-      compare_limit(*demand, offered, subject);
+      compare_limit(*demand, is_pattern ? kept.front().second->name : subject.label, offered, subject);
     } else if (demand->kind == Demand::Kind::asks) {
       compare_approval(*demand, offered, subject);
     } else if (std::ranges::any_of(offered, is_same)) {
@@ -90,6 +93,8 @@ void RuleComparison::compare(const Entries& kept, const Entries& given, const Su
       compare_schema(*demand, offered, subject);
     }
   }
+  // A name is compared whole, but patterns one at a time.
+  if (!is_pattern) matches_.clear();
   const auto find = [this](const Call& call) {
     return aftermath_of(entries_of(comparison_.loose.policy, call.name));
   };
@@ -151,7 +156,20 @@ Formula RuleComparison::charges(const Demand& limit) {
   return limit.applies & comparison_.strict.amount_is(*limit.limit, "gt", Amount(), *limit.file);
 }
 
-void RuleComparison::compare_limit(const Demand& kept, Demands& given, const Subject& subject) {
+bool RuleComparison::match(const Demand& kept, const std::string& tools, const Demand& other) {
+  // Any other counter is charged once, however many rules name it.
+  const policy::Counter* counter = other.limit->counter;
+  auto& matched = matches_[{kept.limit->counter, counter, counter->is_budget ? &other : nullptr}];
+  const auto is_rival = [&](const auto& each) {
+    return each.first != &kept && policy::overlap_of(each.second, tools).has_value();
+  };
+  if (std::ranges::any_of(matched, is_rival)) return false;
+  matched.emplace(&kept, tools);
+  return true;
+}
+
+void RuleComparison::compare_limit(const Demand& kept, const std::string& tools, const Demands& given,
+                                   const Subject& subject) {
   const policy::Counter& counter = *kept.limit->counter;
   if (kept.limit->bound == Amount::ceiling() && !has_bound(counter, *kept.file)) return;
   std::vector<const Formula*> claims = subject.admitted;
@@ -165,19 +183,14 @@ void RuleComparison::compare_limit(const Demand& kept, Demands& given, const Sub
   std::set<const policy::Counter*> holders;
   Demands holding;
   std::ranges::copy_if(given, std::back_inserter(holding), holds_it);
-  // A tool's charges to a budget add up, so each needs one of its own. The likest is taken.
+  // The likest come first, so that the rest are left for the charges that they are like.
+  std::ranges::sort(holding, {}, [&kept](const Demand* each) {
+    return std::tuple(each->words != kept.words, each->limit->increment, each->rule->name != kept.rule->name,
+                      each->rule->name);
+  });
   for (const Demand* other : holding) {
-    const auto is_likest = [&](const Demand* each) {
-      return each->limit->counter == other->limit->counter && each->words == kept.words;
-    };
-    if (counter.is_budget && !is_likest(other) && std::ranges::any_of(holding, is_likest)) continue;
-    if (!holders.insert(other->limit->counter).second || !counter.is_budget) continue;
-    // Any other counter is charged once, however many rules name it.
-    std::erase_if(given, [other](const Demand* each) {
-      return each == other ||
-             (each->kind == Demand::Kind::limits && each->limit->counter == other->limit->counter &&
-              !other->limit->counter->is_budget);
-    });
+    if (!holders.contains(other->limit->counter) && (!counter.is_budget || match(kept, tools, *other)))
+      holders.insert(other->limit->counter);
   }
   if (holders.empty()) {
     const Formula counted = charges(kept);

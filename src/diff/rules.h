@@ -31,12 +31,20 @@ class RuleComparison {
   void compare_roles(const Entries& kept, const Entries& given, const Subject& subject);
   void compare_approval(const Demand& kept, const Demands& given, const Subject& subject);
   void compare_schema(const Demand& kept, const Demands& given, const Subject& subject);
-  void compare_limit(const Demand& kept, Demands& given, const Subject& subject);
+  /// `tools` is the name or pattern of those that make the charge.
+  void compare_limit(const Demand& kept, const std::string& tools, const Demands& given,
+                     const Subject& subject);
+  /// A call's charges to a budget add up, so each needs a limit of its own. False if `other` is taken.
+  bool match(const Demand& kept, const std::string& tools, const Demand& other);
   /// That the call counts toward the limit, and adds something.
   Formula charges(const Demand& limit);
 
   Comparison& comparison_;
   std::map<std::string, Sharing> sharing_;
+  /// By budget and by the other policy's limit, the charges that it stands for, with their tools.
+  std::map<std::tuple<const policy::Counter*, const policy::Counter*, const Demand*>,
+           std::map<const Demand*, std::string>>
+      matches_;
 };
 
 /// A subject whose calls have these names, and what it takes to get past these entries of the looser policy.

@@ -203,7 +203,7 @@ Verdict DryRun::run(const DryCall& call) {
   }
   for (const store::Put& put : before) store_.run(put, call.time);
 
-  Verdict verdict;
+  Verdict verdict{.narrowing = call.caller.narrowing};
   Result result =
       admit({.kind = gate::Subject::Kind::call, .method = "tools/call", .tool = call.tool, .args = call.args},
             party, {call.time, call.approved}, &verdict.steps);

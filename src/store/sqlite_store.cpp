@@ -109,6 +109,7 @@ class SqliteStore final : public Store {
       throw Unusable(damaged(rows.text(0)));
     }
     database->use_write_ahead_log();
+    sqlite::add_indexes(*database);
     database_ = std::move(database);
   }
 

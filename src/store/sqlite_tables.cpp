@@ -43,6 +43,12 @@ void create_tables(Database& database) {
       CREATE INDEX items_by_age ON items (prefix, shelf, expires);
       CREATE TABLE pauses (prefix TEXT, key TEXT, about TEXT, PRIMARY KEY (prefix, key)) STRICT, WITHOUT ROWID;)",
                                   kApplicationId, kFormat));
+  add_indexes(database);
+}
+
+void add_indexes(Database& database) {
+  database.run_script(
+      "CREATE INDEX IF NOT EXISTS approvals_by_holder ON approvals (holder, prefix, state, expires)");
 }
 
 void check_format(Database& database, const std::string& path) {

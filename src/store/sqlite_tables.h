@@ -19,6 +19,8 @@ inline Time time_in(const Rows& rows, int column) {
 }
 
 void create_tables(Database& database);
+/// Adds those that only make it faster, and so are no part of the format.
+void add_indexes(Database& database);
 /// Throws Unusable unless the database is callgate's, in a format that this version knows.
 void check_format(Database& database, const std::string& path);
 

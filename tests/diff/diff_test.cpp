@@ -47,6 +47,8 @@ TEST(Diff, FindsEachKindOfWideningAndCallsItsReverseSafe) {
       {tool("rate_limit: 5/day"), tool("rate_limit: 5/day, scope: grant")},
       {kSpend + "tools: {a: {charge: [{budget: spend}]}, b: {charge: [{budget: spend}]}}",
        kSpend + "tools: {a: {rate_limit: 5/day}, b: {rate_limit: 5/day}}"},
+      {kSpend + "tools: {'a*': {charge: [{budget: spend}]}, '*': {charge: [{budget: spend}]}}",
+       kSpend + "tools: {'a*': {}, '*': {charge: [{budget: spend}]}}"},
       {tool("action: require_approval"), tool("")},
       {tool("action: require_approval, approvers: [finance]"), tool("action: require_approval")},
       {tool("action: deny"), tool("action: require_approval")},

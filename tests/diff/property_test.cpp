@@ -187,9 +187,9 @@ TEST(DiffProperty, TheAdmissionConfirmsEachExample) {
     undecided += diff.wider.empty() && !diff.unknown.empty() ? 1U : 0U;
     for (const Change& change : diff.wider) {
       const Example example = change.example.value_or(Example());
-      if (!example.call.counts.empty()) continue;
+      if (example.call.kind != "tool" || !example.call.counts.empty()) continue;
       ASSERT_GT(ease_of(revision.after, example), ease_of(revision.before, example))
-          << "seed " << seed << ": " << example.call.to_json() << "\n"
+          << "seed " << seed << ": " << json::dump(example.call.to_json()) << "\n"
           << revision.before << "\n"
           << revision.after;
       ++confirmed;

@@ -175,7 +175,7 @@ test("validate needs no secrets, and points out what cannot be meant", async (t)
   const workspace = new Workspace(t);
   workspace.write(
     "p.yaml",
-    "tools: {wipe: {roles: [laed]}, tag: {conditions: [{path: args.tags, op: in, value: [a]}]}}",
+    "default: deny\ntools: {wipe: {roles: [laed]}, tag: {conditions: [{path: args.tags, op: in, value: [a]}]}}",
   );
   const headers = { Authorization: "Bearer ${TOKEN}", "X-Key": "${file:missing}" };
   writeConfig(workspace, {

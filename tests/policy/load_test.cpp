@@ -70,7 +70,7 @@ TEST(Load, RefusesRulesThatCannotMeanWhatTheySay) {
        {"rate_limit: 5/day, action: deny", "remove `action`"},
        {"rate_limit: {max: 1, window: 5, scope: grant}, scope: global", "different scopes"},
        {"scope: grant, limits: []", "no `rate_limit`"},
-       {"limits: [{counter: c, window: week, max: 1}]", "second, minute, hour or day"},
+       {"limits: [{counter: c, window: year, max: 1}]", "day, week or month"},
        {"limits: [{counter: c, window: day, max: '1,000'}]", "no commas"},
        {"limits: [{counter: c, window: day, max: 1}, {counter: c, window: day, max: 1, increment: 2}]",
         "make them agree"},

@@ -54,6 +54,8 @@ struct Verdict {
   std::vector<policy::Step> steps;
   /// Why a person would be asked, a sentence for each value that is suspect.
   std::vector<std::string> reasons;
+  /// Steps point into the policy, which must outlive them, and into this one of the caller's.
+  std::shared_ptr<const policy::Policy> narrowing;
 
   static Verdict on(const policy::Policy& policy, const DryCall& call, std::optional<Live> live = {});
 

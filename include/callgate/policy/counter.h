@@ -22,7 +22,7 @@ inline constexpr std::array<Duration, 6> kUnitLengths{std::chrono::seconds(1),
                                                       kMonth};
 
 struct Window {
-  Duration length{};
+  Duration length = kUnitLengths.front();
   /// Else it opens with the first call counted in it.
   bool calendar = true;
 
