@@ -83,8 +83,8 @@ test("a config's mistakes are all reported, each at its place and with no secret
     ["  g: {url: 'http://127.0.0.1/', headers: {Content-Length: 1}, policy: bad.yaml}", /callgate manages/],
   ];
   workspace.write("callgate.yaml", lines.map(([line]) => line).join("\n"));
-  for (const command of ["validate", "serve"]) {
-    const { status, stderr } = workspace.run(command, "callgate.yaml");
+  for (const command of ["validate --need-secrets", "serve"]) {
+    const { status, stderr } = workspace.run(...command.split(" "), "callgate.yaml");
     assert.equal(status, 1);
     lines.forEach(([, expected], index) => {
       if (expected)
