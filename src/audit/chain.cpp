@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "callgate/base/text.h"
-#include <sys/file.h>
 
 namespace callgate::audit {
 namespace {
@@ -90,8 +90,8 @@ void Chain::begin_part(std::string_view records) {
                              O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!made) os::fail("cannot create a file in " + folder_);
   // The lock keeps a process whose clock is ahead from compressing the file while it still grows.
-flock(made.get(), LOCK_SH);
-file_ = std::make_shared<os::Descriptor>(std::move(made));
+  flock(made.get(), LOCK_SH);
+  file_ = std::make_shared<os::Descriptor>(std::move(made));
   size_ = 0;
   json::Members also;
   if (keyed_) also.raw("keyed", "true");

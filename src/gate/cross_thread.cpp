@@ -17,7 +17,8 @@ class CrossThreadExchange final : public net::Flow,
       : near_(near), far_(far), near_mailbox_(near.mailbox()), far_mailbox_(far.mailbox()), sink_(&sink) {}
 
   void start(StartExchange start) {
-    near_.send(far_mailbox_, [self = shared_from_this(), start = std::move(start)] { self->flow_ = start(*self); });
+    near_.send(far_mailbox_,
+               [self = shared_from_this(), start = std::move(start)] { self->flow_ = start(*self); });
   }
 
   void pause() override {
@@ -74,10 +75,10 @@ class CrossThreadExchange final : public net::Flow,
   }
 
   /// Each is used on its own thread alone, and reached from the other by its mailbox.
- net::Loop& near_;
- net::Loop& far_;
- net::Mailbox near_mailbox_;
- net::Mailbox far_mailbox_;
+  net::Loop& near_;
+  net::Loop& far_;
+  net::Mailbox near_mailbox_;
+  net::Mailbox far_mailbox_;
   ReplySink* sink_;    ///< the near thread's
   net::FlowPtr flow_;  ///< the far thread's
   std::atomic<bool> paused_{false};

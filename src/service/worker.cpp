@@ -45,8 +45,9 @@ Worker::Worker(net::Loop& loop, net::Loop& home, gate::ProcessContext& process, 
                        for (Server& server : servers_) disconnect(server, is_meant);
                      }),
       site_{loop_context_, authenticator_, traffic},
-      sweep_now_(loop, [this] { sweep(); }, net::Phase::tidy),
- sweep_(loop, [this] { sweep_now_.schedule(); }),
+      sweep_now_(
+          loop, [this] { sweep(); }, net::Phase::tidy),
+      sweep_(loop, [this] { sweep_now_.schedule(); }),
       http_(loop, http,
             [this](net::HttpResponder& responder) { return frontend::make_http_handler(site_, responder); }) {
 }

@@ -76,8 +76,8 @@ class Worker {
   frontend::Site site_;
   std::shared_ptr<const net::TlsIdentity> tls_;
   /// It runs after the turn has sent what it has for a backend's loop.
- net::Deferred sweep_now_;
- net::Timer sweep_;
+  net::Deferred sweep_now_;
+  net::Timer sweep_;
   net::HttpServer http_;
 };
 

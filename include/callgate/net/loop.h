@@ -118,9 +118,10 @@ class Loop {
   void stop();
   /// Any thread may call it. The task runs after the events that are already waiting.
   void post(Task task);
-  /// Posts to another loop with this turn's writes, so that it is woken once for all that the turn has for it.
- void send(const Mailbox& to, Task task);
- [[nodiscard]] const Mailbox& mailbox() const { return mailbox_; }
+  /// Posts to another loop with this turn's writes, so that it is woken once for all that the turn has for
+  /// it.
+  void send(const Mailbox& to, Task task);
+  [[nodiscard]] const Mailbox& mailbox() const { return mailbox_; }
   [[nodiscard]] boost::asio::io_context& context() const { return *context_; }
 
   /// The time, read once a turn.
@@ -137,16 +138,16 @@ class Loop {
   void arm_timers();
   void request_end_of_turn();
   void end_turn();
- void flush_outbox();
+  void flush_outbox();
 
   std::array<List<Deferred>, static_cast<std::size_t>(Phase::read) + 1> phases_;
   List<Timer> unarmed_;
   std::optional<Clock::time_point> now_;
   bool end_is_requested_ = false;
   Mailbox mailbox_;
- std::vector<std::pair<Mailbox, std::vector<Task>>> outbox_;
- Deferred flush_outbox_{*this, [this] { flush_outbox(); }, Phase::write};
- std::unique_ptr<boost::asio::io_context> context_;
+  std::vector<std::pair<Mailbox, std::vector<Task>>> outbox_;
+  Deferred flush_outbox_{*this, [this] { flush_outbox(); }, Phase::write};
+  std::unique_ptr<boost::asio::io_context> context_;
   Timer arming_{*this, [this] { arm_timers(); }};
 };
 
