@@ -53,7 +53,9 @@ insight::Selection past_calls(const Request& request) {
 
 config::PolicyPtr load_draft(const Request& request) {
   const PolicyFile file(*request.server().policy);
-  return policy_or_problem(file.load(draft_in(request, file)));
+  policy::Loading loading = file.for_drafts();
+  loading.config_folder = request.view.config->folder;
+  return policy_or_problem(policy::load(file.path(), draft_in(request, file), loading));
 }
 
 }  // namespace

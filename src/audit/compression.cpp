@@ -70,7 +70,7 @@ void compress(const std::string& folder, const std::string& path, const std::sto
   if (!out) os::fail("cannot create " + unfinished);
   if (!write_frames(plain, out, stop)) return;
   const os::Descriptor directory(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (fsync(out.get()) != 0 || rename(unfinished.c_str(), compressed.c_str()) != 0 ||
+  if (directory.get() < 0 || fsync(out.get()) != 0 || rename(unfinished.c_str(), compressed.c_str()) != 0 ||
       fsync(directory.get()) != 0)
     os::fail("cannot write " + compressed);
   unlink(path.c_str());

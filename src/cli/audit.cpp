@@ -70,10 +70,11 @@ std::string cell_of(json::Value record, const audit::Filter::Call& call, std::st
   return column == "tool" ? text::printable(call.tool) : field_text(record[column]);
 }
 
-constexpr std::array<std::string_view, 27> kCsvColumns{
-    "time",        "type",    "chain", "seq",  "id",        "server", "caller",      "address",     "method",
-    "tool",        "outcome", "code",  "rule", "shadow",    "target", "approval_id", "approved_by", "ended",
-    "duration_ms", "action",  "by",    "note", "arguments", "status", "reason",      "result",      "error"};
+constexpr std::array<std::string_view, 29> kCsvColumns{
+    "time",        "type",   "chain",       "seq",    "id",   "server", "caller",    "address",
+    "method",      "tool",   "outcome",     "code",   "rule", "shadow", "target",    "approval_id",
+    "approved_by", "ended",  "duration_ms", "action", "by",   "note",   "arguments", "status",
+    "reason",      "result", "error",       "count",  "kinds"};
 
 /// A spreadsheet would run a cell that starts like a formula.
 void append_cell(std::string& row, std::string_view cell) {
@@ -136,6 +137,17 @@ FlagGroup audit_show_flags() {
            {"follow", "", "Go on with new records", Flag::Kind::toggle, "-f"}}};
 }
 
+void print_record(std::string_view format, std::string_view line, json::Value record,
+                  const audit::Filter::Call& call) {
+  if (format.starts_with("json")) {
+    print_line(line);
+  } else if (format == "csv") {
+    print_line(csv_row([&](std::string_view column) { return cell_of(record, call, column); }));
+  } else {
+    print_line(table_row(record, call));
+  }
+}
+
 int show_audit(const Arguments& arguments, const std::string& folder) {
   // As with any filter, `| head` ends it quietly.
   std::ignore = std::signal(SIGPIPE, SIG_DFL);
@@ -155,14 +167,7 @@ int show_audit(const Arguments& arguments, const std::string& folder) {
       const json::Value record = reader.read(line).root;
       garbled += record.exists() ? 0 : 1;
       const auto call = record.exists() ? filter.take(frame, record) : std::nullopt;
-      if (!call) return;
-      if (format.starts_with("json")) {
-        print_line(line);
-      } else {
-        print_line(format == "csv"
-                       ? csv_row([&](std::string_view column) { return cell_of(record, *call, column); })
-                       : table_row(record, *call));
-      }
+      if (call) print_record(format, line, record, *call);
     });
     if (std::fflush(stdout) != 0) os::fail("cannot write the output");
     if (strays + garbled > 0)

@@ -83,7 +83,10 @@ int check_as_daemon(Arguments arguments, insight::DryCall call) {
   const std::string name = arguments.has("server") ? arguments.text("server") : servers.front().route;
   check_server_name(arguments, name);
   const config::Server& server = *std::ranges::find(servers, name, &config::Server::route);
-  const auto policy = arguments.typed("config") ? load_policy(arguments) : server.policy;
+  config::Files files;
+  files.config_folder = config->folder;
+  const auto policy =
+      arguments.typed("config") ? config::load_policy_or_throw(policy_path(arguments), files) : server.policy;
   if (policy->has_shadow)
     fmt::print(stderr, "callgate: rules in shadow mode refuse nothing here, as in the daemon\n");
   call.time = read_time(arguments, policy->files.front().zone);

@@ -194,7 +194,8 @@ void copy_server_settings(ConfigReader& reader, const document::Entry& entry, Va
 
 Loaded load(const std::string& path, Files& files) {
   ConfigReader reader(path, files);
-  auto config = std::make_shared<Config>(Config{.path = os::absolute_path(path)});
+  auto config =
+      std::make_shared<Config>(Config{.path = os::absolute_path(path), .folder = files.config_folder});
   std::vector<document::Diagnostic> of_policies;
   if (reader.root) read_config(reader, *config, of_policies);
   auto all = reader.report.diagnostics();

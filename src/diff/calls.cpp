@@ -46,24 +46,32 @@ std::optional<Candidate> choose(Atoms atoms, const std::string& preferred) {
   return std::nullopt;
 }
 
+/// The place below `parent` that a step leads to, which is made if need be. Null if something is in the way.
+json::Tree* step_into(json::Tree& parent, const PathStep& step) {
+  constexpr std::size_t kFurthestIndex = 1000;
+  const bool is_deep = step.kind == PathStep::Kind::any_depth;
+  const bool by_key = is_deep || step.kind == PathStep::Kind::key;
+  if (parent.is_null()) parent = by_key ? json::Tree::object() : json::Tree::array();
+  if (!(by_key ? parent.is_object() : parent.is_array()) || step.index > kFurthestIndex) return nullptr;
+  if (by_key) return &parent[is_deep ? fmt::format("any{}", parent.size()) : step.key];
+  return &parent[step.kind == PathStep::Kind::each ? parent.size() : step.index];
+}
+
 /// False if something else is in the way.
 bool put_at(json::Tree& root, std::span<const PathStep> steps, const Candidate& candidate) {
-  constexpr std::size_t kFurthestIndex = 1000;
   if (candidate.kind == Candidate::Kind::absent) return true;
+  const bool is_nothing = candidate.kind == Candidate::Kind::nothing;
   json::Tree* at = &root;
   for (const PathStep& step : steps) {
     const bool is_deep = step.kind == PathStep::Kind::any_depth;
-    if (is_deep && candidate.kind == Candidate::Kind::nothing) return true;
+    if (is_deep && is_nothing) return true;
     if (is_deep && &step != &steps.back()) continue;
-    const bool by_key = is_deep || step.kind == PathStep::Kind::key;
-    if (at->is_null()) *at = by_key ? json::Tree::object() : json::Tree::array();
-    if (!(by_key ? at->is_object() : at->is_array()) || step.index > kFurthestIndex) return false;
-    if (step.kind == PathStep::Kind::each && candidate.kind == Candidate::Kind::nothing) return true;
-    if (by_key) {
-      at = &(*at)[is_deep ? fmt::format("any{}", at->size()) : step.key];
-    } else {
-      at = &(*at)[step.kind == PathStep::Kind::each ? at->size() : step.index];
+    if (step.kind == PathStep::Kind::each && is_nothing) {
+      if (at->is_null()) *at = json::Tree::array();
+      return at->is_array();
     }
+    at = step_into(*at, step);
+    if (at == nullptr) return false;
   }
   // What other paths have built below it stays, and is likelier to do than an empty one.
   if (!at->is_structured() || at->empty()) *at = json::Tree::parse(candidate.text, nullptr, false);

@@ -64,6 +64,7 @@ void Side::add_rule(const policy::File& file, const policy::Rule& rule, std::vec
   for (const policy::Limit& limit : rule.limits) {
     const std::string words =
         limit.bound == Amount::ceiling() ? "counts " + limit.counter->name : limit.describe_with_scope();
+
     if (limit.increment_from) {
       add(Kind::refuses, words,
           !(amount_is(limit, "gte", Amount(), file) & amount_is(limit, "lte", limit.most(), file)), &limit);

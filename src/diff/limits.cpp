@@ -10,22 +10,35 @@ namespace {
 
 using policy::Counter;
 
+/// The most that summer time can add to a window, or take from it.
+Duration clock_change(const Counter& counter) {
+  const Duration hour = std::chrono::hours(1);
+  return counter.window.calendar && counter.window.length > hour && counter.zone.name() != TimeZone().name()
+             ? hour
+             : Duration();
+}
+
+/// Whether each of the shorter windows lies within one of the longer.
+bool are_aligned(const Counter& one, const Counter& other) {
+  // Windows that open with a call open together only if the same calls count.
+  if (!one.window.calendar || !other.window.calendar) return one.identity == other.identity;
+  const auto [shorter, longer] = std::minmax(one.window.length, other.window.length);
+  return (one.zone.name() == other.zone.name() || shorter < std::chrono::hours(1)) &&
+         (shorter != kWeek || longer == kWeek);
+}
+
 /// How many windows of `inner` one of `outer` can touch.
 std::uint64_t windows_touched(const Counter& inner, const Counter& outer) {
+  const auto count = [](Duration span, Duration each) {
+    return static_cast<std::uint64_t>((span + each - Duration(1)) / each);
+  };
   const Duration length = inner.window.length;
-  const Duration hour = std::chrono::hours(1);
-  const bool is_calendar = inner.window.calendar && outer.window.calendar;
-  const bool has_same_clock =
-      inner.zone.name() == outer.zone.name() || std::min(length, outer.window.length) < hour;
-  const bool is_week_and_month =
-      std::min(length, outer.window.length) == kWeek && length != outer.window.length;
-  const bool is_aligned =
-      is_calendar ? has_same_clock && !is_week_and_month : inner.window.calendar == outer.window.calendar;
-  // A day has 25 hours when the clocks go back.
-  const bool may_be_longer = outer.window.calendar && outer.window.length > hour && length <= hour &&
-                             outer.zone.name() != TimeZone().name();
-  const Duration span = outer.window.length + (may_be_longer ? hour : Duration());
-  return static_cast<std::uint64_t>((span + length - Duration(1)) / length) + (is_aligned ? 0 : 1);
+  if (are_aligned(inner, outer))
+    return count(
+        outer.window.length + clock_change(outer) - std::min(clock_change(inner), clock_change(outer)),
+        length);
+  const Duration shortest = inner.window.calendar && length == kMonth ? 4 * kWeek : length;
+  return count(outer.window.length + clock_change(outer), shortest - clock_change(inner)) + 1;
 }
 
 /// One policy's counters, as calls go by.
@@ -122,11 +135,10 @@ bool is_as_strict(const policy::Limit& limit, const policy::Limit& kept) {
       limit.increment_from && kept.increment_from
           ? limit.increment_from->text == kept.increment_from->text
           : !limit.increment_from && !kept.increment_from && limit.increment >= kept.increment;
-  const bool is_as_shared = !other.spans_servers || (counter.spans_servers && counter.file == other.file &&
-                                                     counter.name == other.name);
+
   const bool is_as_low =
       kept.bound == Amount::ceiling() || limit.most() * windows_touched(counter, other) <= kept.most();
-  return counts_as_much && is_as_shared && is_as_low && counter.scope <= other.scope &&
+  return counts_as_much && is_as_low && counter.scope <= other.scope &&
          (limit.count_errors || !kept.count_errors);
 }
 

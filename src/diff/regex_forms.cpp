@@ -23,7 +23,7 @@ class FormReader {
   static Forms read(std::string_view pattern) {
     FormReader reader(pattern.substr(pattern.starts_with(kIgnoresCase) ? kIgnoresCase.size() : 0));
     const std::string whole(reader.rest_.data(), reader.rest_.size());
-    Forms forms = reader.alternatives();
+    const Forms forms = reader.alternatives();
     return reader.is_understood_ && reader.rest_.empty() ? forms : Forms{{"(?:" + whole + ")"}};
   }
 

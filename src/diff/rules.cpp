@@ -36,6 +36,13 @@ bool asks_as_strictly(const policy::Rule& rule, const policy::Rule& kept) {
          rule.approval_timeout <= kept.approval_timeout;
 }
 
+/// Other servers may have this policy too, or include the file that has the budget.
+bool is_as_shared(const policy::Counter& counter, const policy::Counter& kept) {
+  return !kept.budget_in ||
+         (counter.budget_in &&
+          (kept.budget_in->empty() || (counter.budget_in == kept.budget_in && counter.name == kept.name)));
+}
+
 bool has_bound(const policy::Counter& counter, const policy::File& file) {
   bool is_bounded = false;
   for_each_rule(file, [&](const policy::ToolEntry& /*entry*/, const policy::Rule& rule) {
@@ -199,6 +206,11 @@ void RuleComparison::compare_limit(const Demand& kept, const std::string& tools,
     };
     comparison_.seek(change_for(kept), subject, {&counted}, confirm);
     return;
+  }
+  if (std::ranges::none_of(holders, [&counter](const auto* each) { return is_as_shared(*each, counter); })) {
+    Change change = change_for(kept);
+    change.demand = "charges the budget " + counter.name + ", which other servers may share";
+    comparison_.record(std::move(change), subject.label);
   }
   const auto [sharing, is_first] = sharing_.try_emplace(counter.identity, Sharing{{}, holders});
   std::erase_if(sharing->second.holders,

@@ -89,6 +89,7 @@ class SectionComparison {
         overlaps.insert(policy::overlap_of(pattern, listed).value_or(pattern));
     }
     std::vector<Call> calls;
+    calls.reserve(overlaps.size());
     for (const std::string& overlap : overlaps)
       calls.push_back({kind_, overlap == "*" && key_ == "resources" ? "file:///x" : instance_of(overlap)});
     return calls;

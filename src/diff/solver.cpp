@@ -15,6 +15,11 @@ using policy::Condition;
 bool covers_choice(policy::Test test, std::string_view outer, std::string_view inner) {
   if (test == policy::Test::path && outer.ends_with("/**"))
     return inner.starts_with(outer.substr(0, outer.size() - 2));
+  if (test == policy::Test::path && outer.ends_with("/*") &&
+      inner.starts_with(outer.substr(0, outer.size() - 1))) {
+    const auto name = inner.substr(outer.size() - 1);
+    return !name.empty() && !text::contains(name, "/") && !text::contains(name, "**");
+  }
   return inner == outer ||
          (test == policy::Test::host && outer.starts_with("*.") && inner.ends_with(outer.substr(1)));
 }
@@ -90,7 +95,7 @@ class Solver {
   explicit Solver(const std::function<bool(const Model&)>& take) : take_(take) {}
 
   bool run(const std::vector<const Formula*>& formulas) {
-    if (auto start = assume({}, formulas)) explore(std::move(*start));
+    if (auto start = assume({}, formulas)) explore(*start);
     return models_ > 0 || steps_ > kMostSteps;
   }
 
@@ -125,7 +130,7 @@ class Solver {
   }
 
   /// True if the search is over.
-  bool explore(Case known) {
+  bool explore(const Case& known) {
     if (steps_ > kMostSteps) return true;
     if (known.choices.empty()) return ++models_ == kMostModels || !take_ || take_(known.model);
     std::optional<std::vector<Case>> fewest;
@@ -139,7 +144,7 @@ class Solver {
       if (!fewest || ways.size() < fewest->size()) fewest = std::move(ways);
       if (fewest->size() <= 1) break;
     }
-    return std::ranges::any_of(*fewest, [this](Case& way) { return explore(std::move(way)); });
+    return std::ranges::any_of(*fewest, [this](const Case& way) { return explore(way); });
   }
 
   const std::function<bool(const Model&)>& take_;

@@ -14,6 +14,7 @@ using policy::File;
 
 std::vector<std::string> names_in(const policy::NameIndex& index) {
   std::vector<std::string> names;
+  names.reserve(index.size());
   for (std::size_t i = 0; i < index.size(); ++i) names.push_back(index.name(i));
   return names;
 }
@@ -216,7 +217,7 @@ class ToolComparison {
       if (file->default_allow) continue;
       const std::size_t before = overlaps.size();
       for (const std::string& pattern : names_in(file->listed)) {
-        if (policy::is_pattern(pattern) &&
+        if (policy::is_pattern(pattern) && !policy::matches(name, pattern) &&
             policy::overlap_of(policy::loose_name(name), policy::loose_name(pattern)))
           overlaps.push_back(policy::overlap_of(name, pattern).value_or(pattern));
       }
@@ -234,7 +235,8 @@ class ToolComparison {
         if (std::ranges::any_of(loose_.enforced, is_refused_by) ||
             std::ranges::none_of(strict_.enforced, is_refused_by))
           continue;
-        Comparison::Subject subject = subject_of(name, {variant}, entries_of(loose_.policy, variant), loose_);
+        const Comparison::Subject subject =
+            subject_of(name, {variant}, entries_of(loose_.policy, variant), loose_);
         if (!may_hold(subject.admitted)) continue;
         comparison_.seek(change, subject, {});
         return;

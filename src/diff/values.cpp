@@ -82,6 +82,23 @@ void add_sample_texts(const policy::Condition& condition, std::vector<std::strin
     texts.emplace_back("https://other.example/page?q=1");
 }
 
+std::pair<std::set<double>, std::set<std::string>> simple_constants(Atoms atoms, bool has_leaves) {
+  std::set<double> numbers;
+  std::set<std::string> strings;
+  for (const Atom* atom : atoms) {
+    if (!is_simple(*atom->condition)) continue;
+    for (const json::Value constant : constants_of(*atom->condition)) {
+      if (constant.is(Type::string)) strings.emplace(constant.string());
+      // Under `**`, a number's digits may meet a string.
+      const json::Owned spelt = json::parse(has_leaves ? constant.string() : "");
+      for (const json::Value each : {constant, spelt.value()}) {
+        if (each.is(Type::number)) numbers.insert(as_double(each));
+      }
+    }
+  }
+  return {numbers, strings};
+}
+
 }  // namespace
 
 std::string instance_of(std::string_view pattern) {
@@ -119,19 +136,7 @@ std::vector<Candidate> classes_for(Atoms atoms) {
   if (!all.empty()) return all;
 
   const bool has_leaves = path.ends_in_leaves();
-  std::set<double> numbers;
-  std::set<std::string> strings;
-  for (const Atom* atom : atoms) {
-    for (const json::Value constant :
-         is_simple(*atom->condition) ? constants_of(*atom->condition) : std::vector<json::Value>()) {
-      if (constant.is(Type::string)) strings.emplace(constant.string());
-      // Under `**`, a number's digits may meet a string.
-      const json::Owned spelt = json::parse(has_leaves ? constant.string() : "");
-      for (const json::Value each : {constant, spelt.value()}) {
-        if (each.is(Type::number)) numbers.insert(as_double(each));
-      }
-    }
-  }
+  const auto [numbers, strings] = simple_constants(atoms, has_leaves);
   const bool is_text = path.root == Root::caller_name || path.root == Root::tool_name;
   const bool is_count = path.root == Root::counter;
   if (!is_text && !is_count) all.push_back({Candidate::Kind::absent});

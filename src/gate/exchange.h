@@ -38,6 +38,7 @@ class Exchange final : public net::Flow,
 
   // The gate calls these on each exchange that has not finished.
   void announce_new_list();
+  void adopt_policy() { interrupt(nullptr); }
   void withdraw_access();
   void wind_down();
   /// The gate is being destroyed.
@@ -68,6 +69,7 @@ class Exchange final : public net::Flow,
     std::optional<policy::Refusal> credentials;
     std::optional<store::Outcome> outcome;
     json::Reader reader;
+    std::optional<Event> event;
     Action action;
   };
 
@@ -76,6 +78,8 @@ class Exchange final : public net::Flow,
   void begin_admission();
   [[nodiscard]] bool is_costly();
   void resume_off_loop(Event event);
+  /// If the admission still waits for a thread, runs `step` and then gives the admission its event anew.
+  bool interrupt(void (Exchange::*step)());
   /// Puts off a member function while the admission is at work. False if it need not.
   bool put_off(void (Exchange::*step)());
 

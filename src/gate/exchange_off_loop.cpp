@@ -26,8 +26,10 @@ void Exchange::resume_off_loop(Event event) {
   if (const auto* answered = std::get_if<event::StoreAnswered>(&event))
     event.emplace<event::StoreAnswered>(snapshot_->outcome.emplace(answered->outcome));
 
-  const auto work = [this, event = std::move(event)] {
-    snapshot_->action = admission_.resume(event);
+  snapshot_->event.emplace(std::move(event));
+
+  const auto work = [this] {
+    snapshot_->action = admission_.resume(*snapshot_->event);
     message_.reset();
     snapshot_->reader.shrink();
   };
@@ -47,8 +49,21 @@ void Exchange::resume_off_loop(Event event) {
   suspension.run(gate.context(), *caller_, work, then);
 }
 
+bool Exchange::interrupt(void (Exchange::*step)()) {
+  if (!snapshot_ || !suspension.withdraw(gate.context(), *caller_)) return false;
+  const auto waited = std::move(snapshot_);
+  admission_.adopt(gate.settings().terms);
+  suspension.end([&] {
+    if (step != nullptr) (this->*step)();
+    // Even an admission that has ended must hear what the store has charged.
+    advance(std::move(*waited->event));
+  });
+  return true;
+}
+
 bool Exchange::put_off(void (Exchange::*step)()) {
   if (!snapshot_) return false;
+  if (interrupt(step)) return true;
   suspension.defer([this, step] {
     if (!is_finished_) (this->*step)();
   });

@@ -55,6 +55,7 @@ void Gate::adopt(const Settings& settings, std::shared_ptr<const policy::Policy>
   const bool lists_differ = policy->listing_hash != policy_->listing_hash;
   settings_ = settings;
   policy_ = std::move(policy);
+  for_each_exchange([](Exchange& exchange) { exchange.adopt_policy(); });
   if (!lists_differ) return;
   for_each_exchange([](Exchange& exchange) { exchange.announce_new_list(); });
   for_each<ListWatcher>(watchers_, [](ListWatcher& watcher) { watcher.on_new_list(); });

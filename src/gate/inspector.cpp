@@ -91,9 +91,13 @@ bool Inspector::buffer(std::string_view piece) {
     owner_.on_bad_reply({.message = fmt::format(
                              "a message from the server is too large to inspect; raise --max-message, now {}",
                              format_size(max_message_))});
-  } else {
+  } else if (!expected_.is_call) {
     const auto [status, why] = lease_.refusal(size);
     owner_.on_bad_reply({status, why});
+  } else {
+    owner_.on_bad_reply(
+        {.message = "the server has answered, so the call has run, but there is no room to inspect its "
+                    "answer; have fewer large answers open at once, or raise --max-buffered"});
   }
   return false;
 }

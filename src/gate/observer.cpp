@@ -107,7 +107,7 @@ json::Members& Observer::begin_decision(const policy::Refusal* refusal, bool in_
 void Observer::on_refusal(const policy::Refusal& refusal, const policy::Policy& policy) {
   if (metrics_ != nullptr && refusal.code == policy::Code::approval_denied)
     metrics_->count_approval("denied");
-  auto summary = summarise(refusal);
+  auto summary = has_asked_ ? std::nullopt : summarise(refusal);
   is_summarised_ = summary.has_value();
   if (summary) {
     count(&refusal, false, policy);
@@ -169,6 +169,7 @@ void Observer::on_server_refusal(const ServerRefusal& refused, const policy::Pol
 
 void Observer::on_approval(const store::Approval& request) {
   context_.recorder.add(approval::audit_record(request));
+  has_asked_ = true;
   if (metrics_ != nullptr && request.state == store::Approval::State::pending)
     metrics_->count_approval("requested");
 }

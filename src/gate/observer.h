@@ -66,6 +66,8 @@ class Observer {
   net::Clock::time_point began_ = context_.loop.now();
   std::optional<OwedResult> owed_;
   bool is_summarised_ = false;
+  /// What a person is asked about always has a record of its own.
+  bool has_asked_ = false;
 };
 
 }  // namespace callgate::gate

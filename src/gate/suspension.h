@@ -16,14 +16,18 @@ class Suspension {
   void begin(std::shared_ptr<void> exchange) { exchange_ = std::move(exchange); }
   /// Runs `work` on the pool in its caller's turn, and then ends with `then` on the loop.
   void run(LoopContext& context, const identity::Caller& caller, net::Task work, net::Task then) {
-    context.process.pool.run(caller.id,
-                             [this, alive = std::weak_ptr(exchange_), mailbox = context.loop.mailbox(),
-                              work = std::move(work), then = std::move(then)]() mutable {
-                               work();
-                               mailbox.post([this, alive, then = std::move(then)] {
-                                 if (!alive.expired() && is_active()) end(then);
-                               });
-                             });
+    job_ = context.process.pool.run(caller.id,
+                                    [this, alive = std::weak_ptr(exchange_), mailbox = context.loop.mailbox(),
+                                     work = std::move(work), then = std::move(then)]() mutable {
+                                      work();
+                                      mailbox.post([this, alive, then = std::move(then)] {
+                                        if (!alive.expired() && is_active()) end(then);
+                                      });
+                                    });
+  }
+  /// Takes the work back, unless it has begun. The suspension must then be ended.
+  [[nodiscard]] bool withdraw(LoopContext& context, const identity::Caller& caller) const {
+    return context.process.pool.withdraw(caller.id, job_);
   }
   void defer(net::Task event) { deferred_.push_back(std::move(event)); }
 
@@ -40,6 +44,7 @@ class Suspension {
 
  private:
   std::shared_ptr<void> exchange_;
+  std::uint64_t job_ = 0;
   std::list<net::Task> deferred_;
 };
 

@@ -207,6 +207,12 @@ Verdict DryRun::run(const DryCall& call) {
   Result result =
       admit({.kind = gate::Subject::Kind::call, .method = "tools/call", .tool = call.tool, .args = call.args},
             party, {call.time, call.approved}, &verdict.steps);
+  // The steps were taken before the store was asked.
+  for (policy::Step& step : verdict.steps) {
+    if (result.refusal && result.refusal->code == policy::Code::limit_exceeded &&
+        step.rule == result.refusal->rule)
+      step.effect = policy::Step::Effect::refuses;
+  }
   if (result.followed) store_.run(result.followed->as_read(response_with(call.result)), call.time);
   verdict.refusal = std::move(result.refusal);
   verdict.reasons = std::move(result.reasons);

@@ -48,7 +48,7 @@ std::string read_history(const Selection& selection, const std::function<void(co
       .read_on([&](const audit::Frame& frame, std::string_view line) {
         if (selection.stop.stop_requested()) throw std::runtime_error("the reading was called off");
         if (frame.time < selection.since || frame.time >= selection.until) return;
-        if (frame.type == "result" || frame.type == "admin")
+        if (text::is_among(frame.type, {"result", "admin", "refusals"}))
           on_other(reader.read(line).root, instants.read(frame.time));
         if (frame.type != "decision") return;
         PastCall call{reader.read(line).root};

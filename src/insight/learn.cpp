@@ -140,6 +140,9 @@ std::string learn(const Selection& selection) {
 std::string learn(const Selection& selection, const policy::Revision& start, const policy::Loading& loading) {
   Learner learner;
   teach(learner, selection);
+  if (std::ranges::none_of(learner.usage().tools, [](const auto& each) { return each.second.is_real(); }))
+    throw NoCalls(
+        "no call of a tool has run in that time, so every tool would be hidden; check --since and --caller");
   return tighten(start, loading, learner.usage());
 }
 

@@ -49,6 +49,24 @@ bool was_refused_by_schema_rule(const policy::Policy& policy, const PastCall& ca
   return false;
 }
 
+/// Counts the refusals that have no records of their own. Those of no named kind may be any server's.
+void take_summary(json::Value record, Time time, Replay& result) {
+  auto calls = record["count"].whole_number().value_or(0);
+  for (const json::Value kind : record["kinds"].elements()) {
+    if (kind["server"].string() != result.server ||
+        text::is_among(kind["code"].string(), {"auth", "paused", "state_unavailable"}))
+      calls -= kind["count"].whole_number().value_or(0);
+  }
+  if (calls <= 0) return;
+  Replay::Group& group =
+      result.unjudged
+          .try_emplace("refusals that were only counted",
+                       Replay::Group{.example = std::string(record["id"].string()), .first = time})
+          .first->second;
+  group.calls += static_cast<std::uint64_t>(calls);
+  result.calls += static_cast<std::uint64_t>(calls);
+}
+
 class Replayer {
  public:
   /// Beyond this many calls with no result, such as after crashes, their charges are final.
@@ -227,10 +245,20 @@ json::Tree Replay::to_json() const {
 
 Replay replay(const policy::Policy& policy, const Selection& selection,
               const LoadGrantPolicies& load_grant_policies) {
-  Replay result;
+  Replay result{.server = selection.server};
   Replayer replayer(policy, load_grant_policies, result);
-  result.server = read_history(selection, std::bind_front(&Replayer::take_call, &replayer),
-                               std::bind_front(&Replayer::take_other, &replayer));
+  const auto take_call = [&](const PastCall& call) {
+    if (result.server.empty()) result.server = call["server"];
+    replayer.take_call(call);
+  };
+  const auto take_other = [&](json::Value record, Time time) {
+    if (record["type"].string() != "refusals") {
+      replayer.take_other(record, time);
+    } else if (selection.caller.empty() || record["caller"].string() == selection.caller) {
+      take_summary(record, time, result);
+    }
+  };
+  read_history(selection, take_call, take_other);
   return result;
 }
 

@@ -5,14 +5,23 @@
 
 namespace callgate::os {
 
-void FairPool::run(const std::string& owner, Job job) {
+std::uint64_t FairPool::run(const std::string& owner, Job job) {
   const std::lock_guard lock(mutex_);
-  if (is_stopping_) return;
+  if (is_stopping_) return 0;
   auto lane = std::ranges::find(lanes_, owner, &Lane::owner);
   if (lane == lanes_.end()) lane = lanes_.insert(lanes_.end(), {owner});
-  lane->waiting.push_back(std::move(job));
+  lane->waiting.emplace(++latest_, std::move(job));
   while (threads_.size() <= threads_each_) threads_.emplace_back([this] { serve(); });
   wake_.notify_one();
+  return latest_;
+}
+
+bool FairPool::withdraw(const std::string& owner, std::uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  const auto lane = std::ranges::find(lanes_, owner, &Lane::owner);
+  if (lane == lanes_.end() || lane->waiting.erase(number) == 0) return false;
+  if (lane->running == 0 && lane->waiting.empty()) lanes_.erase(lane);
+  return true;
 }
 
 void FairPool::serve() {
@@ -24,8 +33,7 @@ void FairPool::serve() {
       wake_.wait(lock);
       continue;
     }
-    Job job = std::move(lane->waiting.front());
-    lane->waiting.pop_front();
+    Job job = std::move(lane->waiting.extract(lane->waiting.begin()).mapped());
     ++lane->running;
     lanes_.splice(lanes_.end(), lanes_, lane);
     lock.unlock();

@@ -122,7 +122,11 @@ bool meets_ban(const Condition& condition, Use use, Value given, CallFacts& fact
     return false;
   json::Owned spelt;
   spelt.add_string(given.is(Type::string) ? std::string(given.string()) : json::canonical(given));
-  return test_value(condition, spelt.value(), facts).yes();
+  const Truth is_banned = test_value(condition, spelt.value(), facts);
+  // Every plain key would be in doubt as a path or a URL, so doubt counts only for one that looks the part.
+  const auto words = given.string();
+  return is_banned.yes() || (is_banned.doubtful() && (words.starts_with('.') ||
+                                                      words.find_first_of("/\\") != std::string_view::npos));
 }
 
 /// Nothing, unless this place settles the condition.

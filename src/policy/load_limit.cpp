@@ -236,6 +236,7 @@ void read_budgets(const Node& node, const std::string& shared_as, Loader& loader
                                                                  .scope = draft.scope.value_or(Scope::global),
                                                                  .zone = loader.file.zone,
                                                                  .is_budget = true,
+                                                                 .budget_in = loader.counter_space,
                                                                  .spans_servers = !shared_as.empty()});
     counter.identity = identity_of(counter);
     draft.limit.counter = &counter;

@@ -1,6 +1,7 @@
 #include "callgate/policy/sql.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "callgate/base/text.h"
@@ -55,9 +56,11 @@ class Statement {
   }
 
   [[nodiscard]] bool lists_schema() const {
-    return is(1,
-              {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}) &&
-           (tokens_.size() == 2 || (tokens_.size() == 5 && is(2, {"("}) && is_name(3) && is(4, {")"})));
+    const std::size_t at = is(2, {"."}) ? 3 : 1;
+    return is(at, {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list",
+                   "database_list"}) &&
+           (tokens_.size() == at + 1 ||
+            (tokens_.size() == at + 4 && is(at + 1, {"("}) && is_name(at + 2) && is(at + 3, {")"})));
   }
 
   /// `EXPLAIN ANALYZE` runs its statement, so that must be a read too.
@@ -76,8 +79,8 @@ class Statement {
 
   /// These can stand within a statement that begins as a read. Locks count, since they hold up writers.
   [[nodiscard]] bool changes_something(std::size_t at) const {
-    return is(at, {";", "insert", "update", "delete", "into", "drop", "alter", "grant", "procedure",
-                   "nextval", "currval"}) ||
+    return is(at,
+              {";", "insert", "update", "delete", "into", "drop", "alter", "grant", "nextval", "currval"}) ||
            (is(at, {"create"}) && !is(at - 1, {"show"})) || (is(at, {":"}) && is(at + 1, {"="})) ||
            (is(at, {"share"}) && (is(at - 1, {"for", "key"}) || is(at + 1, {"mode"}))) ||
            (is(at, {"next"}) && is(at + 1, {"value"}));
@@ -89,7 +92,10 @@ class Statement {
     std::size_t last = open + 1;
     while (is_name(last) && is(last + 1, {","})) last += 2;
     if (!is_name(last) || !is(last + 1, {")"})) return false;
-    const bool defines_query = is(last + 2, {"as"}) && is(last + 3, {"("}) && is(last + 4, {"select"});
+    const std::size_t query = last + (is(last + 3, {"materialized"}) ? 4 : 3);
+    const bool defines_query =
+        is(last + 2, {"as"}) && is(query, {"("}) &&
+        (is(query + 1, {"select"}) || (is(query + 1, {"values"}) && is(query + 2, {"("})));
     return is(open - 2, {"as", "with", "recursive", "ordinality"}) ||
            (is(open - 2, {","}) && defines_query) || (is(open - 2, {")"}) && open - 2 != distinct_on_ends);
   }
@@ -101,7 +107,8 @@ class Statement {
     if (!is_name(at) && !is(at, {"]"})) return true;
     const bool has_schema = is(at - 1, {"."}) && !is(at - 2, {"pg_catalog"});
     const std::string name = (has_schema ? std::string(word(at - 2)) + "." : "") + std::string(word(at));
-    if (kKeywords.contains(name) || kFunctions.contains(name) || text::is_among(name, more_functions_))
+    if (!tokens_[at].is_joined &&
+        (kKeywords.contains(name) || kFunctions.contains(name) || text::is_among(name, more_functions_)))
       return true;
     return Truth::doubt("calls a function that is not known to only read");
   }
@@ -111,9 +118,12 @@ class Statement {
     if (is(at, {"pg_catalog", R"("pg_catalog")"})) return !is(at + 1, {"."});
     if (!is(at - 1, {"."}) || !is_name(at)) return false;
     const auto name = word(at).substr(word(at).starts_with('"') ? 1 : 0);
-    const bool is_builtin = name.starts_with("pg_") || name.starts_with("lo_") ||
-                            name.starts_with("dblink") || name.starts_with("ts_stat") ||
-                            name.starts_with("nextval");
+    constexpr std::array kStarts{"pg_",     "lo_creat", "lo_import", "lo_unlink",
+                                 "lo_get",  "lo_close", "dblink",    "ts_stat",
+                                 "nextval", "setseed",  "gin_clean", "brin_summarize"};
+    const bool is_builtin =
+        name != "pg_stat_statements" &&
+        std::ranges::any_of(kStarts, [name](const char* start) { return name.starts_with(start); });
     return is(at - 2, {")", "]"}) || (is_builtin && !is(at - 2, {"pg_catalog"}));
   }
 

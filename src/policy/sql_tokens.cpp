@@ -101,8 +101,8 @@ class SqlReader {
         word.ends_with('e') && end != whole.end() && (*end == '+' || *end == '-');
     if (text::is_digit(word.front()) && !RE2::FullMatch(has_signed_exponent ? word + "0" : word, kNumber))
       return "has a number that runs into a word";
+    read_.tokens.push_back({Kind::word, word, at_ > 0 && !is_ascii(sql_[at_ - 1])});
     at_ += word.size();
-    read_.tokens.push_back({Kind::word, word});
     return {};
   }
 
@@ -112,8 +112,7 @@ class SqlReader {
       return "has a $, which begins a quote for PostgreSQL alone";
     if (sign == '\\' || sign < ' ') return "has a backslash or control character outside quotes";
     // SQLite takes `[name]` and `:variable(suffix)` as single tokens, whatever is within them.
-    const bool is_suffix = sign == '(' && read_.tokens.size() >= 2 &&
-                           read_.tokens.back().kind == Kind::word && follows_variable();
+    const bool is_suffix = sign == '(' && follows_variable();
     if (sign == '[' && bracket_ends_ <= at_) bracket_ends_ = sql_.find(']', at_);
     if (is_suffix && suffix_ends_ <= at_) suffix_ends_ = sql_.find(')', at_);
     read_.tokens.push_back({Kind::sign, {sign}});
@@ -122,9 +121,9 @@ class SqlReader {
   }
 
   [[nodiscard]] bool follows_variable() const {
-    const auto before = std::find_if(read_.tokens.rbegin(), read_.tokens.rend(),
-                                     [](const SqlToken& token) { return token.kind != Kind::word; });
-    return before != read_.tokens.rend() && text::is_among(before->text, {":", "@", "$"});
+    std::size_t start = at_;
+    while (start > 0 && (is_word_character(sql_[start - 1]) || !is_ascii(sql_[start - 1]))) --start;
+    return start > 0 && text::contains(":@$", sql_.substr(start - 1, 1));
   }
 
   Doubt pass_over(std::size_t size) {

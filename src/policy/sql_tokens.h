@@ -13,6 +13,8 @@ struct SqlToken {
   Kind kind;
   /// In lower case. What is quoted keeps its quotes, and so is never taken for a keyword.
   std::string text;
+  /// It follows a character beyond ASCII, with which it may form one name.
+  bool is_joined = false;
 };
 
 struct SqlTokens {

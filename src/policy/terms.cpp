@@ -113,6 +113,7 @@ std::set<std::string> tools_within(Files files, std::string_view wanted) {
     std::vector<std::string> patterns;
     std::ranges::copy_if(tools, std::back_inserter(patterns), is_pattern);
     std::vector<std::string_view> names;
+    names.reserve(file->entries.size());
     for (const ToolEntry& entry : file->entries) names.push_back(entry.name);
     if (file->pins)
       std::ranges::transform(file->pins->tools, std::back_inserter(names),

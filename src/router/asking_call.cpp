@@ -75,7 +75,7 @@ void AskingCall::ask(std::string_view requests) {
   for (Message& question : questions) Stage::on_message(std::move(question));
 }
 
-void AskingCall::take_answer(const mcp::Id& question, Response answer) {
+void AskingCall::take_answer(const mcp::Id& question, const Response& answer) {
   if (answer.result.empty()) {
     fail("the client did not answer the server's question: " + answer.error_message());
     return;

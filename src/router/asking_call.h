@@ -22,7 +22,7 @@ class AskingCall final : public Stage, public Linked<AskingCall> {
 
   void start();
   [[nodiscard]] bool has_asked(const mcp::Id& question) const { return keys_.contains(question.key()); }
-  void take_answer(const mcp::Id& question, Response answer);
+  void take_answer(const mcp::Id& question, const Response& answer);
   void cancel() override;
 
  private:

@@ -111,7 +111,7 @@ std::vector<Link*> Client::all_links() {
 }
 
 void Client::take_notification(const mcp::Message& message, std::string_view params) {
-  Message notification{{}, std::string(message.method), std::string(params)};
+  const Message notification{{}, std::string(message.method), std::string(params)};
   if (message.is(mcp::Method::cancelled)) {
     cancel(mcp::Id::from_text(json::find_span(params, {"requestId"})), notification);
     return;
@@ -134,7 +134,7 @@ void Client::take_answer(const mcp::Id& id, Response answer) {
     const mcp::Id own = state_.group->merges ? own_id(id, server->names, link.session_tag()) : id;
     if (!own) continue;
     if (state_.group->merges) answer.result = with_own_task(std::move(answer.result), server->names);
-    link.answer(own, std::move(answer));
+    link.answer(own, answer);
     return;
   }
 }

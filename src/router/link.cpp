@@ -24,13 +24,12 @@ class Delivery final : public Stage {
 
   void start() {
     if (call_.method == "tools/call" && link_.news.offer_roots()) link_.ping_first();
-    if (!call_.resumes_from.empty()) {
-      follow(link_.post(call_, call_, *this));
-    } else if (!link_.is_ready()) {
+    const bool is_new = call_.resumes_from.empty();
+    if (is_new && !link_.is_ready()) {
       link_.await(opened_);
-    } else if (needs_tools() && !std::exchange(has_asked_for_tools_, true)) {
+    } else if (is_new && needs_tools() && !std::exchange(has_asked_for_tools_, true)) {
       link_.listing(mcp::List::tools).await(listed_);
-    } else if (link_.client().profile.is_stateless() == link_.has_session()) {
+    } else if (is_new && link_.client().profile.is_stateless() == link_.has_session()) {
       follow(link_.has_session() ? HeldCall::send(link_, call_, *this)
                                  : AskingCall::send(link_, call_, *this));
     } else {
@@ -131,11 +130,11 @@ void Link::tell(std::string message, std::size_t most) {
   gate()->submit_unattended(std::move(request));
 }
 
-void Link::answer(const mcp::Id& question, Response response) {
+void Link::answer(const mcp::Id& question, const Response& response) {
   const auto asker =
       std::ranges::find_if(asking_calls, [&](const AskingCall& call) { return call.has_asked(question); });
   if (asker != asking_calls.end()) {
-    asker->take_answer(question, std::move(response));
+    asker->take_answer(question, response);
   } else {
     tell(response.text(question));
   }

@@ -58,7 +58,7 @@ class Link {
   /// such messages are still on their way.
   void tell(std::string message, std::size_t most = kMostTold);
   /// Takes the client's answer to a question that came through this link.
-  void answer(const mcp::Id& question, Response response);
+  void answer(const mcp::Id& question, const Response& response);
 
   /// Answers a question that no client will see.
   void refuse(const Message& question);

@@ -84,7 +84,7 @@ bool Listing::add(std::string_view result) {
   return true;
 }
 
-void Listing::finish(std::shared_ptr<const Entries> entries) {
+void Listing::finish(const std::shared_ptr<const Entries>& entries) {
   fetched_.reset();
   seen_ = {};
   if (!entries) {

@@ -51,7 +51,7 @@ class Listing {
   void fetch();
   void on_page(const Response& page);
   bool add(std::string_view result);
-  void finish(std::shared_ptr<const Entries> entries);
+  void finish(const std::shared_ptr<const Entries>& entries);
   void try_again();
 
   Link& link_;

@@ -110,7 +110,7 @@ std::optional<Address> Address::in(const Message& request) {
     return at(Kind::uri, {"uri"});
   if (method.starts_with("tasks/")) return at(Kind::task, {"taskId"});
   if (method != "completion/complete") return std::nullopt;
-  Address resource = at(Kind::uri, {"ref", "uri"});
+  const Address resource = at(Kind::uri, {"ref", "uri"});
   return resource.size == 0 ? at(Kind::prompt, {"ref", "name"}) : resource;
 }
 

@@ -9,7 +9,7 @@ OwnCall::OwnCall(Link& link)
         on_response(Response::of({504, mcp::kInternalError, "the server did not answer in time"}));
       }) {}
 
-void OwnCall::post(Message message, Duration patience, Done done) {
+void OwnCall::post(const Message& message, Duration patience, Done done) {
   done_ = std::move(done);
   deadline_.set(patience);
   flow_ = link_.post(message, Call{.sender = link_.client().sender}, *this);

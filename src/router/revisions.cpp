@@ -31,7 +31,7 @@ std::string within(std::size_t most, json::Value object, std::initializer_list<s
 
 /// The two kinds of revision have tasks of different designs, which are not translated.
 std::string without_tasks(std::string_view capabilities) {
-  std::string kept = json::without(capabilities, {"tasks"});
+  const std::string kept = json::without(capabilities, {"tasks"});
   const auto extensions = find_span(kept, {"extensions"});
   return json::splice(kept, {{extensions, json::without(extensions, {kTasksExtension})}});
 }
@@ -50,7 +50,7 @@ std::string with_object_schemas(std::string_view result) {
 std::string with_object_content(std::string result) {
   const auto structured = find_span(result, {"structuredContent"});
   if (structured.empty() || structured.starts_with('{')) return result;
-  const std::string kept = json::without(result, {"structuredContent"});
+  std::string kept = json::without(result, {"structuredContent"});
   if (!json::element_spans(find_span(kept, {"content"})).empty()) return kept;
   return json::with(kept, "content",
                     fmt::format(R"([{{"type":"text","text":{}}}])", json::quote(structured)));
@@ -123,7 +123,8 @@ std::string params_for_session(std::string_view params) {
       json::without(find_span(params, {"_meta"}),
                     {mcp::kVersionKey, mcp::kCapabilitiesKey, mcp::kClientInfoKey, mcp::kLogLevelKey});
   std::string rest = json::without(params, {"_meta", "inputResponses", "requestState", "task"});
-  return meta == "{}" ? rest : json::with(rest, "_meta", meta);
+  if (meta == "{}") return rest;
+  return json::with(rest, "_meta", meta);
 }
 
 namespace {

@@ -27,6 +27,9 @@ TEST(Diff, FindsEachKindOfWideningAndCallsItsReverseSafe) {
       {"tools: {a: {}}", "tools: {a: {}, b: {}}"},
       {"tools: {get_a: {}}", "tools: {'get_*': {}}"},
       {"default: deny", "default: allow"},
+      {"tools: {'list_user*': {}}", "tools: {'list_*': {}}"},
+      {requiring("op: path_in, value: ['/a/*.md']"), requiring("op: path_in, value: ['/a/*']")},
+      {tool("rate_limit: {max: 5, window: 10m}"), tool("rate_limit: {max: 6, window: 10m}")},
       {"{default: allow, hide: ['drop_*']}", "{default: allow, hide: ['drop_t*']}"},
       {tool("action: deny"), tool("")},
       {tool("roles: [lead]"), tool("roles: [lead, ops]")},
@@ -80,6 +83,25 @@ TEST(Diff, SeesThroughSpelling) {
     const Diff diff = diff_of(one, other);
     EXPECT_TRUE(diff.is_safe() && diff.narrower.empty()) << one << "\n" << other << "\n" << diff.to_json();
   }
+}
+
+TEST(Diff, DoesNotTakeWindowsThatOpenApartForOne) {
+  const std::string ten = "rate_limit: {max: 10, window: 10m}";
+  EXPECT_FALSE(diff_of(tool(ten), tool("rate_limit: {max: 5, window: 5m}")).is_safe());
+  EXPECT_TRUE(diff_of(tool(ten), tool("rate_limit: {max: 3, window: 5m}")).is_safe());
+  EXPECT_FALSE(diff_of(tool("when: {args.a: x}, " + ten), tool(ten)).is_safe());
+  EXPECT_FALSE(diff_of(tool("rate_limit: {max: 10, window: 30d}"), tool("rate_limit: 5/month")).is_safe());
+}
+
+TEST(Diff, SeesAServerLeaveASharedBudget) {
+  const testing::Files files{{"all/money.yaml", kSpend}, {"own/money.yaml", kSpend}};
+  const auto including = [&files](const std::string& folder) {
+    return testing::load_text("include: [" + folder + "/money.yaml]\n" + tool("charge: [{budget: spend}]"),
+                              files)
+        .policy;
+  };
+  EXPECT_TRUE(Diff::of(*including("all"), *including("all")).is_safe());
+  EXPECT_FALSE(Diff::of(*including("all"), *including("own")).is_safe());
 }
 
 TEST(Diff, SaysWhenItCannotTell) {

@@ -77,12 +77,13 @@ class Reviser : public Generator {
   Json rule() {
     Json made = Json::object();
     if (!dice.one_in(3)) made["when"] = other_conditions();
-    switch (dice.below(5)) {
+    switch (dice.below(6)) {
       case 0: made["action"] = "require_approval"; break;
       case 1:
         made["charge"] = Json::array({Json{{"budget", "spend"}, {"increment", 1 + dice.below(2)}}});
         break;
       case 2: made["rate_limit"] = std::to_string(1 + dice.below(3)) + dice.pick({"/hour", "/day"}); break;
+      case 3: made["rate_limit"] = {{"max", 1 + dice.below(3)}, {"window", dice.pick({"12h", "24h"})}}; break;
       default: made["conditions"] = other_conditions();
     }
     return made;

@@ -142,6 +142,8 @@ test("a flood of refusals is counted in a summary, whose id the agent is given",
     workspace.run("audit", "show", "--type", "refusals").stdout,
     new RegExp(`count=${summary.count}`),
   );
+  const replayed = JSON.parse(workspace.run("replay", "-c", "policy.yaml", "--json").stdout);
+  assert.deepEqual([replayed.calls, replayed.unjudged[0].calls], [total, summary.count]);
 });
 
 test("a call that is costly to judge gets the same decisions, charges and approvals", async (t) => {
@@ -163,26 +165,36 @@ test("a call that is costly to judge gets the same decisions, charges and approv
   );
 });
 
-test("another call is answered while a costly one is judged, and one whose client leaves is not sent", async (t) => {
-  const conditions = '[{path: args.text, op: not_regex, value: "(a|b)*a(a|b){200}c"}]';
-  const { gate, server } = await guarded(
-    t,
-    `default: allow\ntools: {check: {conditions: ${conditions}}}`,
-    undefined,
-    "--threads",
-    "1",
-  );
+const COSTLY = `default: allow
+tools: {check: {conditions: [{path: args.text, op: not_regex, value: "(a|b)*a(a|b){200}c"}]}}
+`;
+function costly(id, length = 200e3) {
   let seed = 1;
-  const costly = (id) =>
-    call(
-      "check",
-      {
-        text: Array.from({ length: 200e3 }, () => "ab"[((seed = (seed * 48271) % 2147483647) >> 8) & 1]).join(
-          "",
-        ),
-      },
-      id,
-    );
+  const letter = () => "ab"[((seed = (seed * 48271) % 2147483647) >> 8) & 1];
+  return call("check", { text: Array.from({ length }, letter).join("") }, id);
+}
+
+test("a call that waits for a thread is judged by the policy then in force, and not at all if its client leaves", async (t) => {
+  const { gate, server, workspace } = await guarded(t, COSTLY, undefined, "--threads", "1");
+  const sent = async (message) => {
+    const socket = gate.connect();
+    await new Promise((resolve) => socket.write(framed(message), resolve));
+    await gate.post(call("read"));
+    return socket;
+  };
+  const backlog = [];
+  for (let i = 0; i < 100; i++) backlog.push(await sent(costly(i, 100e3)));
+  const last = gate.post(call("wipe", { text: "x".repeat(300e3) }));
+  for (let i = 0; i < 20; i++) await gate.post(call("read"));
+  workspace.write("policy.yaml", `${COSTLY}hide: [wipe]`);
+  await gate.process.logs(/reloaded/);
+  for (const socket of backlog) socket.destroy();
+  assert.equal((await last).decision.code, "hidden");
+  assert.ok(server.calls.filter((x) => x.message.params.name === "check").length < 100);
+});
+
+test("another call is answered while a costly one is judged, and one whose client leaves is not sent", async (t) => {
+  const { gate, server } = await guarded(t, COSTLY, undefined, "--threads", "1");
   const leaving = gate.connect();
   await new Promise((resolve) => leaving.write(framed(costly("left")), resolve));
   const staying = gate.post(costly("stayed"));

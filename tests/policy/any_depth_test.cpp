@@ -16,6 +16,13 @@ TEST(AnyDepth, ABanReachesValuesAndNestedKeys) {
     EXPECT_EQ(run.code("t", args), "condition_failed") << args;
 }
 
+TEST(AnyDepth, DoubtCountsAgainstAKeyThatLooksLikeAPath) {
+  PolicyRun run("tools: {t: {conditions: [{path: 'args.**', op: path_not_in, value: ['/etc/**']}]}}");
+  EXPECT_EQ(run.code("t", R"({"files": {"source": "/a"}})"), "allowed");
+  EXPECT_EQ(run.code("t", R"({"files": {"../../etc/x": "/a"}})"), "condition_failed");
+  EXPECT_EQ(run.code("t", R"({"files": {"/ETC/x": "/a"}})"), "condition_failed");
+}
+
 TEST(AnyDepth, AKeyIsFoundInEveryObject) {
   PolicyRun run("tools: {t: {conditions: [{path: 'args.**.amount', op: lte, value: 5}]}}");
   EXPECT_EQ(run.code("t", R"({"amount": 5, "more": [{"amount": 1, "size": 9}]})"), "allowed");

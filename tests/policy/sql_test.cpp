@@ -11,15 +11,27 @@ namespace {
 
 TEST(Sql, AdmitsWhatOnlyReads) {
   for (const char* sql :
-       {"select 1", "  SELECT * FROM t WHERE name = 'a;b' ; ", "select 'it''s', \"delete\", `update` from t",
+       {"select 1",
+        "  SELECT * FROM t WHERE name = 'a;b' ; ",
+        "select 'it''s', \"delete\", `update` from t",
         "-- drop\nWITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT * FROM n",
-        "/* insert */ select count(*), max(a) from t where a in (select b from u) group by c having sum(a) > "
-        "1.5e+3",
+        "/* insert */ select count(*) from t where a in (select 1) having sum(a) > 1.5e+3",
         "select a::numeric(10, 2), b->>'c', row_number() over (partition by a order by b) from t where c = "
         "$1",
-        "(select 1) union (select 2)", "explain analyze select 1", "show create table t", "describe t",
-        "pragma table_info(t)", "values (1), (2)", "select updated_at, replace(a, 'x', 'y') from t",
-        "select * from t where a like 'x\\_y'", "select größe from t\r\n-- the end\r\n"})
+        "(select 1) union (select 2)",
+        "explain analyze select 1",
+        "show create table t",
+        "describe t",
+        "pragma table_info(t)",
+        "values (1), (2)",
+        "pragma main.table_info(t)",
+        "select l.lo_revenue, l.procedure from l",
+        "select 1 where a::text in ('x (y)')",
+        "with a as (select 1), b(x) as (values (1)), c(y) as materialized (select 2) select 1",
+        "select 1 where é in (1)",
+        "select updated_at, replace(a, 'x', 'y') from t",
+        "select * from t where a like 'x\\_y'",
+        "select größe from t\r\n-- the end\r\n"})
     EXPECT_TRUE(only_reads(sql).yes()) << sql;
 }
 
@@ -51,9 +63,11 @@ TEST(Sql, RefusesWhatWritesOrLocks) {
 }
 
 TEST(Sql, RefusesFunctionsThatItDoesNotKnow) {
-  for (const char* sql : {"select pg_read_file('/etc/passwd')", "select load_extension('x')",
-                          "select sleep (9)", "select \"pg_sleep\"(9)", "select setval/**/('s', 1)",
-                          "select mine.count(1)", "select (9).pg_sleep", "select * from dblink_exec('x')"})
+  for (const char* sql :
+       {"select pg_read_file('/etc/passwd')", "select load_extension('x')", "select sleep (9)",
+        "select \"pg_sleep\"(9)", "select setval/**/('s', 1)", "select mine.count(1)", "select (9).pg_sleep",
+        "select créécount(1)", "select x.gin_clean_pending_list from x",
+        "select * from t, f(x) as (values int)", "select * from dblink_exec('x')"})
     EXPECT_FALSE(only_reads(sql).yes()) << sql;
   testing::PolicyRun run("tools: {q: {conditions: [{path: args.sql, op: sql_read_only, value: [ST_Area]}]}}");
   EXPECT_EQ(run.code("q", R"x({"sql": "select st_area(a) from t"})x"), "allowed");

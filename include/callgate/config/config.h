@@ -84,6 +84,8 @@ struct NotifierSettings {
 struct Config {
   /// The file's absolute path, if it came from one.
   std::string path;
+  /// The folder from which shared budgets are named.
+  std::string folder;
   /// Without one, the client is on stdio.
   std::optional<Endpoint> listener;
   /// False for a process that only serves the console.

@@ -2,9 +2,10 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <deque>
+#include <cstdint>
 #include <functional>
 #include <list>
+#include <map>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -22,14 +23,17 @@ class FairPool {
   explicit FairPool(std::size_t threads_each) : threads_each_(threads_each) {}
   ~FairPool() { stop(); }
 
-  void run(const std::string& owner, Job job);
+  /// Returns the job's number.
+  std::uint64_t run(const std::string& owner, Job job);
+  /// False if the job has begun.
+  bool withdraw(const std::string& owner, std::uint64_t number);
   /// Waits for the jobs that are running, and drops the rest.
   void stop();
 
  private:
   struct Lane {
     std::string owner;
-    std::deque<Job> waiting;
+    std::map<std::uint64_t, Job> waiting;
     std::size_t running = 0;
   };
 
@@ -41,6 +45,7 @@ class FairPool {
   /// The one whose turn is next comes first.
   std::list<Lane> lanes_;
   std::vector<std::jthread> threads_;
+  std::uint64_t latest_ = 0;
   bool is_stopping_ = false;
 };
 

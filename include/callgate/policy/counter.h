@@ -43,6 +43,8 @@ struct Counter {
   std::string identity;
   /// Any tool may charge it, and its `tool` is `*`.
   bool is_budget = false;
+  /// For a budget, the file that has it, from the main one's folder. It is empty for the main one.
+  std::optional<std::string> budget_in;
   /// It is one count for all the servers that have its file.
   bool spans_servers = false;
 };
