@@ -10,6 +10,11 @@ std::string_view outcome_in(json::Value record) {
   return outcome == "pending" ? "would_ask" : "would_deny";
 }
 
+bool has_run(json::Value record) {
+  return record["type"].string() == "decision" &&
+         (record["outcome"].string() == "allowed" || record["shadow"].is_true());
+}
+
 bool Filter::may_want(const Frame& frame) const {
   const bool wants_results = terms_.type.empty() || terms_.type == "result";
   if (frame.type == "result")
@@ -45,7 +50,7 @@ std::optional<Filter::Call> Filter::take(const Frame& frame, json::Value record)
   }
   if (!is_in_time(frame) || !matches(record)) return std::nullopt;
   Call call{field("server"), field("caller"), field("tool")};
-  if (frame.type == "decision" && (record["outcome"].string() == "allowed" || record["shadow"].is_true())) {
+  if (has_run(record)) {
     if (awaited_[0].size() == kMostAwaited) awaited_[1] = std::exchange(awaited_[0], {});
     awaited_[0].emplace(field("id"), call);
   }

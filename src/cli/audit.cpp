@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "callgate/audit/browser.h"
-#include "callgate/audit/filter.h"
+#include "callgate/audit/joiner.h"
 #include "callgate/audit/verify.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
@@ -113,8 +113,10 @@ std::string table_row(json::Value record, const audit::Filter::Call& call) {
       details.append(details.empty() ? "" : "  ").append(field).append("=").append(value);
   }
   const auto cell = [&](std::string_view column) { return cell_of(record, call, column); };
+  std::string outcome = cell("outcome");
+  outcome += (outcome.empty() || !record["ended"].given() ? "" : ", ") + cell("ended") + cell("action");
   return fmt::format(kTableRow, cell("time"), cell("type"), cell("server"), cell("caller"), cell("tool"),
-                     cell("outcome") + cell("ended") + cell("action"), details);
+                     outcome, details);
 }
 
 void print_line(std::string_view line) {
@@ -159,6 +161,12 @@ int show_audit(const Arguments& arguments, const std::string& folder) {
   if (format.empty() || format == "table")
     print_line(fmt::format(kTableRow, "TIME", "TYPE", "SERVER", "CALLER", "TOOL", "OUTCOME", "DETAILS"));
   json::Reader reader;
+  json::Reader joined;
+  audit::Joiner joiner([&](std::string_view line, const audit::Filter::Call& call) {
+    print_record(format, line, format.starts_with("json") ? json::Value() : joined.read(line).root, call);
+  });
+  const bool joins =
+      terms.type.empty() && !(terms.outcome + terms.server + terms.caller + terms.tool).empty();
   audit::Browser browser(folder, terms.since);
   for (;; std::this_thread::sleep_for(Duration(200))) {
     std::uint64_t garbled = 0;
@@ -167,8 +175,10 @@ int show_audit(const Arguments& arguments, const std::string& folder) {
       const json::Value record = reader.read(line).root;
       garbled += record.exists() ? 0 : 1;
       const auto call = record.exists() ? filter.take(frame, record) : std::nullopt;
-      if (call) print_record(format, line, record, *call);
+      if (call && joins) joiner.take(line, record, *call);
+      if (call && !joins) print_record(format, line, record, *call);
     });
+    joiner.flush();
     if (std::fflush(stdout) != 0) os::fail("cannot write the output");
     if (strays + garbled > 0)
       fmt::print(stderr,

@@ -114,7 +114,7 @@ test("show filters, follows, and keeps the agent's text as text", async (t) => {
       .stdout.trimEnd()
       .split("\n");
   const tools = (...flags) =>
-    show("--json", "--type", "decision", ...flags)
+    show("--json", ...flags)
       .filter(Boolean)
       .map((line) => JSON.parse(line).tool[0]);
   assert.deepEqual(
@@ -176,7 +176,7 @@ test(
     assert.deepEqual(
       [
         inspect("verify").status,
-        inspect("show", "--json", "--type", "decision", "--outcome", "allowed").stdout.split("\n").length - 1,
+        inspect("show", "--json", "--outcome", "allowed").stdout.split("\n").length - 1,
       ],
       [0, sent + 1],
     );

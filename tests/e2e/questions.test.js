@@ -132,6 +132,8 @@ test("results are kept as asked, bounded and less their secrets", async (t) => {
     await administer(workspace, "audit", "show", "--tool", "failed", "--format", "csv"),
     /failed.*tool_error.*masked/,
   );
+  const joined = JSON.parse(await administer(workspace, "audit", "show", "--tool", "broken", "--json"));
+  assert.deepEqual([joined.outcome, joined.ended, joined.error_code], ["allowed", "error", -32000]);
 });
 
 test("a request that is turned away is in the log of its caller and server", async (t) => {

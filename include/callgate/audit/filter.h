@@ -13,6 +13,9 @@ namespace callgate::audit {
 /// A record's `outcome`, but `would_deny` or `would_ask` for what shadow mode let through.
 std::string_view outcome_in(json::Value record);
 
+/// Whether it is the decision of a call that went out.
+bool has_run(json::Value record);
+
 /// Chooses records as they go by in order. The ending of a call goes with its decision.
 class Filter {
  public:
