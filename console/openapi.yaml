@@ -30,7 +30,7 @@ paths:
           application/json:
             schema: { type: object, required: [token], properties: { token: { type: string } } }
       responses:
-        200:
+        200: &session
           description: Send `csrf` as `X-CSRF-Token` with every later request. It is not shown again.
           content:
             application/json:
@@ -51,6 +51,44 @@ paths:
       summary: Sign out
       x-needs: viewer
       responses: { 200: &done { $ref: "#/components/responses/Done" }, default: *problem }
+
+  /sign-in:
+    get:
+      summary: The identity provider through which people can sign in
+      x-needs: nobody
+      security: []
+      responses:
+        200:
+          description: Its host, or null
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [provider]
+                properties: { provider: { type: [string, "null"] } }
+        default: *problem
+    post:
+      summary: Begin to sign in through the identity provider
+      x-needs: nobody
+      security: []
+      requestBody: { required: true, content: { application/json: { schema: { type: object } } } }
+      responses:
+        200:
+          description: Where to send the browser, which comes back to the console's first page
+          content:
+            application/json:
+              schema: { type: object, required: [url], properties: { url: { type: string } } }
+        default: *problem
+    put:
+      summary: Finish that, with the query that the browser has come back with
+      x-needs: nobody
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [query], properties: { query: { type: string } } }
+      responses: { 200: *session, default: *problem }
 
   /overview:
     get:
@@ -370,6 +408,33 @@ paths:
                 required: [text, treatment]
                 properties: { text: *text, treatment: { $ref: "#/components/schemas/Treatment" } }
         default: *problem
+
+  /connections:
+    get:
+      summary: The accounts that callers have connected at servers
+      x-needs: viewer
+      parameters:
+        - { name: server, in: query, schema: *text }
+        - { name: caller, in: query, schema: *text }
+      responses:
+        200:
+          description: By caller and server
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [caller, caller_id, server, connected]
+                  properties: { caller: *text, caller_id: *text, server: *text, connected: *text }
+        default: *problem
+    delete:
+      summary: Disconnect a caller's account at one server, or at all
+      x-needs: admin
+      parameters:
+        - { name: server, in: query, schema: *text }
+        - { name: caller, in: query, required: true, schema: *text }
+      responses: { 200: *done, default: *problem }
 
   /access:
     get:

@@ -1,5 +1,6 @@
 // Measures the real binary from outside, and prints Markdown.   run.js [--quick] [PART | CASE]...
 import { parseArgs } from "node:util";
+import accounts from "./parts/accounts.js";
 import answers from "./parts/answers.js";
 import costs from "./parts/costs.js";
 import cpu from "./parts/cpu.js";
@@ -13,7 +14,20 @@ import merged from "./parts/merged.js";
 import threads from "./parts/threads.js";
 import { withRig } from "./rig/rig.js";
 
-const PARTS = { cpu, merged, costs, fairness, answers, crowd, latency, threads, memory, endurance, growth };
+const PARTS = {
+  cpu,
+  merged,
+  accounts,
+  costs,
+  fairness,
+  answers,
+  crowd,
+  latency,
+  threads,
+  memory,
+  endurance,
+  growth,
+};
 const FULL = { rounds: 5, turns: 20, scale: 1 };
 const QUICK = { rounds: 1, turns: 5, scale: 0.05 };
 

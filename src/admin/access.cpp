@@ -86,7 +86,7 @@ Caller find_caller(const config::Config& config, store::Store* store, Caller nam
   const std::string& name = named.name;
   if (issuer_of(config, name) != nullptr) {
     named.kind = Caller::Kind::jwt;
-    named.id = fmt::format("jwt:{} {}", issuer_of(config, name)->issuer, name.substr(name.find(':') + 1));
+    named.id = issuer_of(config, name)->caller_id(name.substr(name.find(':') + 1));
     return named;
   }
   if (!named.roles.empty() || named.claims)

@@ -14,6 +14,9 @@ namespace callgate::admin {
 
 json::Tree describe_api(Request& request);
 json::Tree sign_in(Request& request);
+json::Tree show_provider(Request& request);
+json::Tree begin_sign_in(Request& request);
+json::Tree finish_sign_in(Request& request);
 json::Tree show_user(Request& request);
 json::Tree sign_out(Request& request);
 
@@ -49,6 +52,8 @@ json::Tree edit_grant(Request& request);
 json::Tree rotate_grant(Request& request);
 json::Tree revoke_grant(Request& request);
 json::Tree show_access(Request& request);
+json::Tree list_connections(Request& request);
+json::Tree disconnect(Request& request);
 
 json::Tree treatment_json(const policy::Treatment& treatment);
 json::Tree diagnostics_json(const std::vector<document::Diagnostic>& diagnostics);

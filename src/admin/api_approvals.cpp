@@ -15,7 +15,10 @@ using State = store::Approval::State;
 /// Why this user may not decide it so, or nothing.
 std::string find_objection(const User& user, const store::Approval& held, State wanted) {
   if (user.level < Level::approver) return "deciding takes the role approver, and you may only view";
-  if (wanted == State::approved && text::equal_ignoring_case(user.name, approval::about(held, "caller")))
+  const auto is_caller = [caller = approval::about(held, "caller")](const std::string& name) {
+    return text::equal_ignoring_case(name, caller);
+  };
+  if (wanted == State::approved && (is_caller(user.name) || std::ranges::any_of(user.aliases, is_caller)))
     return "this is your own call; somebody else must approve it";
   if (user.is_root) return {};
   const json::Owned about = json::parse(held.about);

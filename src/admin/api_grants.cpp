@@ -2,6 +2,7 @@
 
 #include "api.h"
 #include "callgate/admin/access.h"
+#include "callgate/identity/connections.h"
 #include "callgate/identity/grant.h"
 
 namespace callgate::admin {
@@ -101,6 +102,23 @@ json::Tree revoke_grant(Request& request) {
   request.record(identity::Registry(request.context.store)
                      .revoke(live_grant_name(request))
                      .audit_record("revoke", request.user.name));
+  return json::Tree::object();
+}
+
+json::Tree list_connections(Request& request) {
+  return json::array_of(
+      identity::Connections(request.context.store).list(request.text("server"), request.text("caller")),
+      &identity::Connection::to_json);
+}
+
+json::Tree disconnect(Request& request) {
+  identity::Connections connections(request.context.store);
+  const auto found = connections.list(request.text("server"), request.required("caller"));
+  if (found.empty()) throw Problem(404, "there is no such connection; it may have ended already");
+  for (const identity::Connection& each : found) {
+    connections.remove(each.server, each.caller_id);
+    request.record(each.audit_record("disconnect", request.user.name));
+  }
   return json::Tree::object();
 }
 

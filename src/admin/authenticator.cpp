@@ -7,6 +7,8 @@
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
 #include "callgate/identity/grant.h"
+#include "callgate/identity/openid.h"
+#include "callgate/json/writer.h"
 #include "callgate/os/log.h"
 #include "problem.h"
 
@@ -43,16 +45,27 @@ std::string network_of(const std::string& address) {
 
 }  // namespace
 
+std::string signature_of(const config::Admin::Oidc& oidc) {
+  json::Members roles;
+  for (const auto& [role, values] : oidc.roles) roles.named(role, json::list(values, json::quote));
+  return oidc.issuer.signature + roles.object();
+}
+
+void User::give_roles(std::vector<std::string> given) {
+  roles = std::move(given);
+  level = level_of(roles);
+}
+
 void User::require(Level needed) const {
   if (level >= needed) return;
-  throw Problem(403,
-                fmt::format("that takes the role {}, which {} lacks; the operator can add it in admin.users",
-                            to_string(needed), text::quote(name)));
+  throw Problem(403, fmt::format("that takes the role {}, which {} lacks; the operator can add it in {}",
+                                 to_string(needed), text::quote(name),
+                                 provider.empty() ? "admin.users" : "admin.oidc.roles"));
 }
 
 void AdminAuthenticator::adopt(const config::Config& config, std::uint16_t port) {
   const config::Admin& admin = config.admin.value();
-  if (admin.token || !admin.users.empty()) {
+  if (admin.token || !admin.users.empty() || admin.oidc) {
     made_token_.clear();
   } else if (made_token_.empty()) {
     made_token_ = new_secret();
@@ -62,8 +75,11 @@ void AdminAuthenticator::adopt(const config::Config& config, std::uint16_t port)
     add_user({"admin token", {}, Level::admin, true}, *root);
   for (const config::Admin::User& user : admin.users)
     add_user({user.name, user.roles, level_of(user.roles)}, user.token);
-  std::erase_if(sessions_,
-                [this](const auto& entry) { return find_user(entry.second.user_digest) == nullptr; });
+  provider_ = admin.oidc ? signature_of(*admin.oidc) : "";
+  std::erase_if(sessions_, [this](const auto& entry) {
+    const User& user = entry.second.user;
+    return user.provider.empty() ? find_user(user.digest) == nullptr : user.provider != provider_;
+  });
 
   url_ = Url::parse(admin.url);
   hosts_ = config.request_policy.allowed_hosts;
@@ -148,17 +164,16 @@ User AdminAuthenticator::admit_token(std::string_view token, const std::string& 
 
 std::vector<std::string> AdminAuthenticator::session_keys(const Headers& headers) const {
   std::vector<std::string> keys;
-  for (const auto pair : text::split(headers.find("Cookie").value_or(""), ';')) {
-    if (const auto cookie = text::trim(pair); cookie.starts_with(cookie_name_ + "="))
-      keys.push_back(crypto::sha256(cookie.substr(cookie_name_.size() + 1)));
-  }
+  std::ranges::transform(cookies_named(headers, cookie_name_), std::back_inserter(keys), crypto::sha256);
   return keys;
 }
 
 User AdminAuthenticator::admit_session(const net::HttpHead& head) {
   const Time now = wall_clock();
   std::erase_if(sessions_, [now](const auto& entry) {
-    return now - entry.second.used > kIdleSession || now - entry.second.opened > kLongestSession;
+    const Session& session = entry.second;
+    return now - session.used > kIdleSession ||
+           now - session.opened > (session.user.provider.empty() ? kLongestSession : kLongestOidcSession);
   });
   for (const std::string& key : session_keys(head.headers)) {
     const auto found = sessions_.find(key);
@@ -166,32 +181,45 @@ User AdminAuthenticator::admit_session(const net::HttpHead& head) {
     if (!crypto::equal_secrets(found->second.csrf, head.headers.find("X-CSRF-Token").value_or("")))
       throw unknown("the X-CSRF-Token header is missing or wrong; sign in again");
     found->second.used = now;
-    return *find_user(found->second.user_digest);
+    const User& user = found->second.user;
+    return user.provider.empty() ? *find_user(user.digest) : user;
   }
   throw unknown("sign in, or send `Authorization: Bearer` and an admin token");
 }
 
 AdminAuthenticator::SessionCookie AdminAuthenticator::open_session(const User& user) {
+  if (!user.provider.empty() && user.provider != provider_)
+    throw unknown("the settings have just changed; sign in again");
   std::vector<decltype(sessions_)::iterator> own;
   for (auto each = sessions_.begin(); each != sessions_.end(); ++each) {
-    if (each->second.user_digest == user.digest) own.push_back(each);
+    if (each->second.user.digest == user.digest) own.push_back(each);
   }
   if (own.size() >= kSessionsAUser)
     sessions_.erase(*std::ranges::min_element(own, {}, [](auto each) { return each->second.used; }));
   const std::string secret = new_secret();
   const Session& session =
-      sessions_[crypto::sha256(secret)] = {user.digest, new_secret(), wall_clock(), wall_clock()};
-  return {cookie_line(secret, kLongestSession), session.csrf};
+      sessions_[crypto::sha256(secret)] = {user, new_secret(), wall_clock(), wall_clock()};
+  return {cookie_line(cookie_name_, secret, kLongestSession), session.csrf};
 }
 
 std::string AdminAuthenticator::close_session(const Headers& headers) {
   for (const std::string& key : session_keys(headers)) sessions_.erase(key);
-  return cookie_line("", {});
+  return cookie_line(cookie_name_, "", {});
 }
 
-std::string AdminAuthenticator::cookie_line(std::string_view value, std::chrono::seconds life) const {
+std::string AdminAuthenticator::flow_cookie_line(std::string_view value) const {
+  return cookie_line(cookie_name_ + "_flow", value, identity::kSignInTime);
+}
+
+std::string AdminAuthenticator::flow_cookie(const Headers& headers) const {
+  const auto cookies = cookies_named(headers, cookie_name_ + "_flow");
+  return std::string(cookies.size() == 1 ? cookies.front() : "");
+}
+
+std::string AdminAuthenticator::cookie_line(std::string_view name, std::string_view value,
+                                            std::chrono::seconds life) const {
   // Without a Path it is for the API's own, wherever a proxy has put that.
-  return fmt::format("Set-Cookie: {}={}; Max-Age={}; HttpOnly; SameSite=Strict{}\r\n", cookie_name_, value,
+  return fmt::format("Set-Cookie: {}={}; Max-Age={}; HttpOnly; SameSite=Strict{}\r\n", name, value,
                      life.count(), is_secure_ ? "; Secure" : "");
 }
 

@@ -8,6 +8,8 @@
 #include "authenticator.h"
 #include "callgate/admin/site.h"
 #include "callgate/audit/index.h"
+#include "callgate/base/cipher.h"
+#include "callgate/base/crypto.h"
 #include "callgate/os/blocking_pool.h"
 #include "inventory.h"
 
@@ -17,6 +19,7 @@ namespace callgate::admin {
 struct AdminContext {
   static constexpr std::size_t kMostBrief = 256;
   static constexpr std::size_t kMostLengthy = 12;
+  static constexpr std::size_t kMostSigningIn = 32;
 
   AdminContext(Site given, std::shared_ptr<const config::Config> in_force)
       : site(std::move(given)), config(std::move(in_force)), index(config->audit.folder) {
@@ -42,6 +45,9 @@ struct AdminContext {
   std::mutex saving;
   std::atomic<std::size_t> brief{0};
   std::atomic<std::size_t> lengthy{0};
+  std::atomic<std::size_t> signing_in{0};
+  /// Seals the cookie of a sign-in that is under way.
+  const crypto::Cipher cipher{{crypto::random_bytes(32)}};
   /// Last, so that they have ended before what they use is destroyed.
   os::BlockingPool blocking_pool;
 };

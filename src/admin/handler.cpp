@@ -18,7 +18,7 @@ void refuse_if(const std::optional<mcp::Error>& error) {
 }
 
 std::string carry_out(Request& request) {
-  if (request.route.method != "GET")
+  if (request.route.method != "GET" && request.route.needs != Level::nobody)
     audit::Reserve(request.context.audit.settings().folder).release_if_needed();
   try {
     return json::dump(request.route.answer(request));
@@ -95,7 +95,7 @@ void Handler::route(const net::HttpHead& head) {
 
 void Handler::admit(const net::HttpHead& head) {
   if (request_ && request_->route.needs == Level::nobody) {
-    if (head.length.value_or(kLargestSignIn + 1) > kLargestSignIn)
+    if (head.has_body && head.length.value_or(kLargestSignIn + 1) > kLargestSignIn)
       throw Problem(413, fmt::format("a sign-in needs a Content-Length of at most {}", kLargestSignIn));
     return;
   }
@@ -131,6 +131,8 @@ void Handler::start() {
     request_->read(head_->query());
     request_->view = context_.site.view();
     if (chosen.runs == Route::Runs::at_once) return json::dump(chosen.answer(*request_));
+    if (chosen.runs == Route::Runs::for_anybody)
+      request_->flow_cookie = context_.authenticator.flow_cookie(request_->headers);
     if (chosen.runs == Route::Runs::with_server)
       request_->apart = context_.site.open_apart(request_->server());
     run_on_pool();
@@ -140,8 +142,12 @@ void Handler::start() {
 }
 
 void Handler::run_on_pool() {
-  const bool is_brief = request_->route.runs == Route::Runs::briefly;
-  std::atomic<std::size_t>& running = is_brief ? context_.brief : context_.lengthy;
+  auto [count, most] = std::pair(&context_.lengthy, AdminContext::kMostLengthy);
+  if (request_->route.runs == Route::Runs::briefly)
+    std::tie(count, most) = std::pair(&context_.brief, AdminContext::kMostBrief);
+  if (request_->route.runs == Route::Runs::for_anybody)
+    std::tie(count, most) = std::pair(&context_.signing_in, AdminContext::kMostSigningIn);
+  std::atomic<std::size_t>& running = *count;
   const auto done =
       lifetime_.guard(context_.loop.mailbox(), [this](Answer answer) { on_done(std::move(answer)); });
   const auto job = [&running, request = request_, abandoned = abandoned_,
@@ -152,9 +158,7 @@ void Handler::run_on_pool() {
     --running;
     done(std::move(answer));
   };
-  if (++running <= (is_brief ? AdminContext::kMostBrief : AdminContext::kMostLengthy) &&
-      context_.blocking_pool.start(job))
-    return;
+  if (++running <= most && context_.blocking_pool.start(job)) return;
   --running;
   throw Problem(503, "the console is busy with other requests; try again", "Retry-After: 1\r\n");
 }
@@ -164,6 +168,8 @@ void Handler::on_done(Answer answer) {
     look_again_.set(kPollInterval);
     return;
   }
+  if (answer.status == 200 && request_->finish)
+    answer = attempt([this] { return json::dump(request_->finish(*request_)); });
   answer.fields += request_->fields;
   send(answer);
 }

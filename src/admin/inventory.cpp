@@ -11,7 +11,7 @@ namespace {
 catalog::Record examine_server(const config::Server& server, upstream::Server& way,
                                const std::stop_token& stop) {
   const upstream::Settings& settings = server.upstream;
-  if (!settings.per_caller.empty())
+  if (!settings.per_caller.empty() || server.accounts)
     throw std::runtime_error(
         "each caller reaches this server with credentials of their own, and the console has none; run "
         "`callgate scan` with yours");

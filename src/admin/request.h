@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -38,6 +39,10 @@ struct Request {
   std::string fields;
   /// The answer says what the asker knows already, so it is worth waiting for another.
   bool is_unchanged = false;
+  /// What gives the answer instead, on the listener's loop, for a route that has run on another thread.
+  std::function<json::Tree(Request&)> finish;
+  /// Of a sign-in that is under way.
+  std::string flow_cookie;
 
   /// Reads the query and the body, and refuses a field that the route lacks.
   void read(std::string_view query_text);

@@ -17,7 +17,9 @@ std::optional<json::Members> unconfirmed_record(const store::Unavailable& failur
   } else if (const auto* put = std::get_if<store::Put>(operation)) {
     const bool is_grant =
         text::is_among(put->collection, {identity::Grant::kCollection, identity::Grant::kPolicyCollection});
-    const auto [adds, removes] = is_grant ? std::pair("grant", "revoke") : std::pair("remember", "forget");
+    auto [adds, removes] = is_grant ? std::pair("grant", "revoke") : std::pair("remember", "forget");
+    if (put->collection.starts_with("accounts ") || put->collection.starts_with("connections "))
+      removes = "disconnect";
     record.text("action", put->value.empty() ? removes : adds)
         .text("target", put->collection + " " + put->key);
   } else {

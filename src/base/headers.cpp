@@ -59,4 +59,13 @@ MediaType parse_media_type(std::string_view content_type) {
   return type;
 }
 
+std::vector<std::string_view> cookies_named(const Headers& headers, std::string_view name) {
+  std::vector<std::string_view> values;
+  for (const auto pair : text::split(headers.find("Cookie").value_or(""), ';')) {
+    if (const auto cookie = text::trim(pair); cookie.starts_with(std::string(name) + "="))
+      values.push_back(cookie.substr(name.size() + 1));
+  }
+  return values;
+}
+
 }  // namespace callgate

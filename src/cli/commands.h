@@ -15,6 +15,7 @@ Command unwrap_command();
 Command console_command();
 Command serve_command();
 Command grants_command();
+Command connections_command();
 Command login_command();
 Command logout_command();
 Command validate_command();

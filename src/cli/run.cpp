@@ -137,12 +137,12 @@ std::vector<Flag> Command::flags() const {
 }
 
 std::vector<Command> all_commands() {
-  return {guard_command(),       wrap_command(),  unwrap_command(), console_command(), serve_command(),
-          validate_command(),    check_command(), test_command(),   diff_command(),    access_command(),
-          scan_command(),        pin_command(),   learn_command(),  replay_command(),  approvals_command(),
-          grants_command(),      login_command(), logout_command(), pause_command(),   resume_command(),
-          status_command(),      reset_command(), audit_command(),  reload_command(),  health_command(),
-          completions_command(), manual_command()};
+  return {guard_command(),    wrap_command(),        unwrap_command(), console_command(), serve_command(),
+          validate_command(), check_command(),       test_command(),   diff_command(),    access_command(),
+          scan_command(),     pin_command(),         learn_command(),  replay_command(),  approvals_command(),
+          grants_command(),   connections_command(), login_command(),  logout_command(),  pause_command(),
+          resume_command(),   status_command(),      reset_command(),  audit_command(),   reload_command(),
+          health_command(),   completions_command(), manual_command()};
 }
 
 int run(std::vector<std::string> words) {

@@ -61,6 +61,9 @@ identity::Issuer read_issuer(const Values& values, const Values& common, ConfigR
   issuer.roles_claim = values.text("roles-claim", issuer.roles_claim);
   issuer.prefix = values.text("prefix", issuer.prefix);
   if (!is_prefix(issuer.prefix)) values.refuse("prefix", "a short word with no colon, such as staff");
+  issuer.client = {values.text("client-id"), values.text("client-secret")};
+  if (values.has("client-secret") && !values.has("client-id"))
+    values.complain("client-secret", "client_secret needs the client's id; add client_id");
   issuer.trust = values.digest("issuer") + values.digest("jwks-url") + values.digest("algorithms");
   issuer.signature =
       issuer.trust + values.digest() + common.digest("public-url") + reader.files.watch(issuer.ca_file);
@@ -77,6 +80,41 @@ std::vector<const document::Node*> read_maps(const Values& values, std::string_v
   for (const auto& item : document::read_list(*node, values.label(name), reader.report))
     maps.push_back(item.get());
   return maps;
+}
+
+Admin::Oidc read_oidc(const document::Node& map, const Values& common, ConfigReader& reader) {
+  const Values own = reader.read(map, "admin.oidc", kOidcKeys);
+  Admin::Oidc oidc{
+      .issuer =
+          {.issuer =
+               own.required("issuer", "admin.oidc needs an `issuer`; give your identity provider's URL"),
+           .ca_file = common.text("ca-file"),
+           .name_claim = own.text("name-claim", "email"),
+           .roles_claim = own.text("roles-claim", "roles"),
+           .signature = own.digest("issuer") + own.digest("client-id") + own.digest("name-claim") +
+                        own.digest("roles-claim"),
+           .client = {own.required(
+                          "client-id",
+                          "admin.oidc needs a `client_id`; register the console with your identity provider"),
+                      own.text("client-secret")}},
+      .scope =
+          text::join(oauth::plain_scopes("openid " + (own.has("scopes") ? text::join(own.all("scopes"), " ")
+                                                                        : "profile email")),
+                     " ")};
+  check_source(own, "issuer");
+  const document::Node* roles = own.node("roles");
+  for (const document::Entry& role : roles != nullptr ? roles->entries : std::vector<document::Entry>()) {
+    for (const document::Node* value :
+         document::read_one_or_more(*role.value, "a role's values", reader.report))
+      oidc.roles[role.key].push_back(
+          reader.read_template(*value, "a role's value").value_or(identity::Template()).sample());
+  }
+  // A provider's own "admin" is often that of something else.
+  if (!oidc.roles.contains("viewer") && !oidc.roles.contains("approver") && !oidc.roles.contains("admin"))
+    own.complain("roles",
+                 "admin.oidc must say who is a viewer, an approver or an admin; add `roles`, as in {admin: "
+                 "[platform-team]}");
+  return oidc;
 }
 
 }  // namespace
@@ -109,6 +147,7 @@ identity::AuthConfig read_auth_config(const Values& common, ConfigReader& reader
 
 void read_admin_access(const Values& values, ConfigReader& reader, Admin& admin) {
   admin.token = read_token(values, "admin-token", "CALLGATE_ADMIN_TOKEN");
+  if (const document::Node* oidc = values.node("admin-oidc")) admin.oidc = read_oidc(*oidc, values, reader);
   for (const document::Node* map : read_maps(values, "admin-users", reader)) {
     const Values own = reader.read(*map, "an entry of admin.users", kUserKeys);
     const std::string name = own.required("name", "an entry of admin.users needs a `name`; give one");

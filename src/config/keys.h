@@ -23,6 +23,7 @@ inline constexpr std::array kTopKeys{
     Key{"state.dir", "state-dir", Key::Kind::path},
     Key{"state.dsn", "state-dsn"},
     Key{"state.prefix", "state-prefix"},
+    Key{"state.key", "state-key", Key::Kind::list},
     Key{"state.fail_mode", "state-fail-mode"},
     Key{"state.timeout", "state-timeout"},
     Key{"audit.arguments", "audit-arguments", Key::Kind::list},
@@ -37,6 +38,7 @@ inline constexpr std::array kTopKeys{
     Key{"admin.edit_policy", "admin-edit-policy"},
     Key{"admin.token", "admin-token"},
     Key{"admin.users", "admin-users", Key::Kind::node},
+    Key{"admin.oidc", "admin-oidc", Key::Kind::node},
     Key{"admin.tls.certificate", "admin-certificate", Key::Kind::path},
     Key{"admin.tls.key", "admin-key", Key::Kind::path},
     Key{"approvals.hold", "approval-hold"},
@@ -90,6 +92,8 @@ inline constexpr std::array kServerKeys{
     Key{"oauth.client_id", "client-id"},
     Key{"oauth.client_secret", "client-secret"},
     Key{"oauth.client_credentials", "client-credentials"},
+    Key{"oauth.per_caller", "per-caller"},
+    Key{"oauth.exchange", "exchange", Key::Kind::node},
     Key{"oauth.issuer", "issuer"},
     Key{"oauth.scopes", "scope", Key::Kind::list},
 };
@@ -109,6 +113,23 @@ inline constexpr std::array kIssuerKeys{
     Key{"name_claim", "name-claim"},
     Key{"roles_claim", "roles-claim"},
     Key{"prefix", "prefix"},
+    Key{"client_id", "client-id"},
+    Key{"client_secret", "client-secret"},
+};
+
+inline constexpr std::array kExchangeKeys{
+    Key{"audience", "audience"},
+    Key{"resource", "resource"},
+};
+
+inline constexpr std::array kOidcKeys{
+    Key{"issuer", "issuer"},
+    Key{"client_id", "client-id"},
+    Key{"client_secret", "client-secret"},
+    Key{"scopes", "scopes", Key::Kind::list},
+    Key{"name_claim", "name-claim"},
+    Key{"roles_claim", "roles-claim"},
+    Key{"roles", "roles", Key::Kind::node},
 };
 
 inline constexpr std::array kUserKeys{

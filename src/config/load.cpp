@@ -157,6 +157,7 @@ void read_config(ConfigReader& reader, Config& config, std::vector<document::Dia
     config.servers.push_back(read_server(entry, values, config, reader, of_policies));
   }
   config.groups = read_groups(values, config, reader);
+  read_account_keys(values, config);
   config.fixed = fixed_settings(values, config);
   // A config may have tokens written in it.
   reader.files.hide(reader.report.file());
@@ -178,8 +179,15 @@ void copy_settings(const Values& from, std::span<const std::string_view> names, 
 void copy_server_settings(ConfigReader& reader, const document::Entry& entry, Values& to) {
   constexpr std::array<std::string_view, 7> kNames{
       "upstream", "ca-file", "client-id", "client-secret", "client-credentials", "issuer", "scope"};
-  Values own = reader.read(*entry.value, "the server " + text::quote(entry.key), kServerKeys,
-                           [&kNames](std::string_view flag) { return text::is_among(flag, kNames); });
+  Values own = reader.read(
+      *entry.value, "the server " + text::quote(entry.key), kServerKeys, [&kNames](std::string_view flag) {
+        return text::is_among(flag, kNames) || flag == "per-caller" || flag == "exchange";
+      });
+  if (own.toggle("per-caller") || (own.has("exchange") && own.node("exchange")->text != "false"))
+    throw std::runtime_error(
+        fmt::format("each caller has its own account at {}, so callgate does not sign in there; see "
+                    "`callgate connections`",
+                    entry.key));
   const auto url = own.has("upstream") ? reader.read_template(*own.node("upstream"), "url") : std::nullopt;
   if (url && !url->is_per_caller()) {
     own.add("upstream", {{url->sample()}, "url"});

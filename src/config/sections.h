@@ -19,6 +19,12 @@ bool fits_in_url(std::string_view name);
 std::vector<router::GroupSettings> read_groups(const Values& common, const Config& config,
                                                ConfigReader& reader);
 
+/// Nothing unless each caller acts as itself at the server.
+std::optional<accounts::Settings> read_accounts(const Values& own, const Config& config, const Server& server,
+                                                ConfigReader& reader);
+/// What those need from the rest of the config.
+void read_account_keys(const Values& common, Config& config);
+
 /// Also loads its policy, whose diagnostics go to `diagnostics`.
 Server read_server(const document::Entry& entry, const Values& common, const Config& config,
                    ConfigReader& reader, std::vector<document::Diagnostic>& diagnostics);

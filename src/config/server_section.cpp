@@ -189,6 +189,8 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
         "oauth.",
         "oauth cannot go with an Authorization header, or with a URL that differs by caller; keep one");
   server.upstream.target.stops_challenges |= own.has("oauth.");
+  server.accounts = read_accounts(own, config, server, reader);
+  if (server.accounts) server.bearer.reset();
 
   server.access.roles = own.one_or_more("roles");
   if (own.has("roles")) server.roles_place = own.find("roles")->place;
@@ -211,6 +213,11 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
   for (const auto* name :
        {"transport", "connect-timeout", "max-message", "idle-timeout", "client-", "issuer", "scope"})
     server.signature += own.digest(name);
+  if (server.accounts) {
+    const auto exchange = server.accounts->exchange.value_or(accounts::Exchange());
+    server.signature += fmt::format("accounts {} {} {}{}", exchange.audience, exchange.resource,
+                                    config.public_url, common.digest("state-key"));
+  }
   return server;
 }
 

@@ -8,6 +8,7 @@
 #include "callgate/base/url.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/mcp/outline.h"
+#include "connect_pages.h"
 #include "endpoints.h"
 #include "http_reply.h"
 #include "old_stream.h"
@@ -60,7 +61,10 @@ class Handler final : public net::HttpHandler {
     if (target_.endpoint == nullptr &&
         answer_health_check(head, site_.loop_context.process.audit, responder_))
       return;
-    if (const auto error = site_.request_policy->check_origin(head)) {
+    if (target_.endpoint == nullptr && ConnectPages::serves(site_, path)) {
+      pages_ = std::make_unique<ConnectPages>(site_, responder_, address_);
+      pages_->on_head(head);
+    } else if (const auto error = site_.request_policy->check_origin(head)) {
       reply_.refuse(*error);
     } else if (path.starts_with(kMetadataPath) && !realm().auth.issuers.empty()) {
       describe_resource(head, path.substr(kMetadataPath.size()));
@@ -74,6 +78,10 @@ class Handler final : public net::HttpHandler {
   }
 
   void on_request(net::HttpHead& head, std::string body, Lease lease) override {
+    if (pages_) {
+      pages_->on_request(head, body);
+      return;
+    }
     // A body may take its time, and a reload or a revocation come meanwhile.
     if (head.has_body && !site_.authenticator.knows(*caller_)) {
       refuse_caller(identity::Verdict::invalid("your access was withdrawn"), true);
@@ -103,6 +111,7 @@ class Handler final : public net::HttpHandler {
 
   void on_fault(const net::HttpFault& fault) override {
     awaiting_verdict_.reset();
+    pages_.reset();
     if (address_.empty()) address_ = responder_.peer();
     reply_.refuse(
         {fault.status, fault.status < 500 && fault.status != 429 ? mcp::kInvalidRequest : mcp::kInternalError,
@@ -132,6 +141,7 @@ class Handler final : public net::HttpHandler {
 
   void let_go() {
     old_stream_.reset();
+    pages_.reset();
     caller_.reset();
     occupancy_.reset();
     if (route_ != nullptr) --route_->users;
@@ -337,6 +347,7 @@ class Handler final : public net::HttpHandler {
   HttpReply reply_;
   Quota::Claim connection_;
   std::unique_ptr<OldStream> old_stream_;
+  std::unique_ptr<ConnectPages> pages_;
   std::optional<net::Lifetime> awaiting_verdict_;
   RequestTarget target_;
   Route* route_ = nullptr;

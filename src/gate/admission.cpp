@@ -77,7 +77,15 @@ Action Admission::on(ReadingTasks& state, event::StoreAnswered& event) {
   return end(mcp::Error{200, mcp::kInvalidParams, "the task is unknown"});
 }
 
+Action Admission::on(FetchingCredentials& /*state*/, event::CredentialsFetched& /*event*/) {
+  return judge();
+}
+
 Action Admission::judge() {
+  if (!context_.look_up_credentials()) {
+    state_ = FetchingCredentials();
+    return action::FetchCredentials();
+  }
   judgement_ = {.policy = context_.policy_in_force(), .mode = enforced()};
   judgement_.verdict.has_shadow = !terms_->enforces_shadow && party_.has_shadow(*judgement_.policy);
   const Subject subject = context_.subject();

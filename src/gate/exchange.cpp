@@ -15,6 +15,7 @@ bool may_judge(const Event& event) {
   const auto* polled = std::get_if<event::Polled>(&event);
   return std::holds_alternative<event::Start>(event) || std::holds_alternative<event::StoreAnswered>(event) ||
          std::holds_alternative<event::ToolsFetched>(event) ||
+         std::holds_alternative<event::CredentialsFetched>(event) ||
          (polled != nullptr && polled->request == event::Polled::Request::decided);
 }
 
@@ -223,7 +224,13 @@ void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {
     reject({403, mcp::kRefusedByPolicy, refusal.message});
     return;
   }
-  if (needs_record) informed_observer().on_refusal(refusal, judged_by());
+  const auto error = error_for(refusal);
+  if (needs_record && (!error || info.is_call())) informed_observer().on_refusal(refusal, judged_by());
+  if (error) {
+    reply.fail(info.id,
+               {.status = error->status, .message = error->message, .sent = false, .code = error->code});
+    return;
+  }
   if (!info.is_request()) {
     if (!observer.is_summarised()) log::info("dropped a notification from {}: {}", address_, refusal.message);
     reply.say(202, "");
@@ -332,20 +339,6 @@ const mcp::Message& Exchange::message() {
 
 Subject Exchange::subject() {
   return info.verb == Verb::post ? Subject::of(message(), request_.body, info.stateless) : Subject();
-}
-
-std::optional<policy::Refusal> Exchange::check_credentials() {
-  if (snapshot_) return snapshot_->credentials;
-  const auto refusal = [](const char* rule, const char* words) {
-    return policy::Refusal{.code = policy::Code::denied, .rule = rule, .message = words, .by_gate = true};
-  };
-  if (approval_wait_ && caller_->expires && *caller_->expires <= now())
-    return refusal("auth", "Your token expired while this call waited. Send the very same call again.");
-  request_.credentials = gate.upstream().credentials_for(caller_);
-  if (!request_.credentials || request_.credentials->error.empty()) return std::nullopt;
-  log::warn("{} has no credential for {}: {}", caller_->name, party.server, request_.credentials->error);
-  return refusal("credentials",
-                 "This server has no credential for you. Ask the operator, whose log says what is missing.");
 }
 
 Observer& Exchange::informed_observer() {

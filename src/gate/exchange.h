@@ -66,6 +66,7 @@ class Exchange final : public net::Flow,
     std::shared_ptr<const policy::Policy> policy;
     Terms terms;
     std::optional<policy::Refusal> pause;
+    bool has_credentials = true;
     std::optional<policy::Refusal> credentials;
     std::optional<store::Outcome> outcome;
     json::Reader reader;
@@ -86,6 +87,7 @@ class Exchange final : public net::Flow,
   void take(Action action);
   void perform(action::Wait& /*action*/) {}
   void perform(action::AskStore& action);
+  void perform(action::FetchCredentials& action);
   void perform(action::FetchTools& action);
   void perform(action::AwaitApproval& action);
   void perform(action::Record& action);
@@ -107,7 +109,10 @@ class Exchange final : public net::Flow,
   std::optional<policy::Refusal> check_pause() override {
     return snapshot_ ? snapshot_->pause : gate.context().poller.check_pause(party);
   }
+  bool look_up_credentials() override;
   std::optional<policy::Refusal> check_credentials() override;
+  /// What stands in for a refusal for lack of a token, where that would not be understood.
+  [[nodiscard]] std::optional<mcp::Error> error_for(const policy::Refusal& refusal) const;
 
   /// The message is parsed again if it is needed after a wait.
   const mcp::Message& message();
@@ -126,6 +131,9 @@ class Exchange final : public net::Flow,
   std::optional<mcp::Message> message_;
   Admission admission_{*this, party, gate.settings().terms};
   std::unique_ptr<Snapshot> snapshot_;
+  /// The latest, which the request gets if they are good. Those that were fetched serve for one look-up.
+  CredentialsPtr credentials_;
+  bool has_fetched_credentials_ = false;
   std::shared_ptr<ToolFetch> tool_fetch_;
   std::unique_ptr<action::FetchTools> wanted_tool_;
   std::unique_ptr<ApprovalWait> approval_wait_;

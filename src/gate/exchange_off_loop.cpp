@@ -19,9 +19,10 @@ bool Exchange::is_costly() {
 void Exchange::resume_off_loop(Event event) {
   drop_message();
   auto pause = check_pause();
-  auto credentials = check_credentials();
+  const bool has_credentials = look_up_credentials();
+  auto credentials = has_credentials ? check_credentials() : std::nullopt;
   snapshot_ = std::make_unique<Snapshot>(gate.policy(), gate.settings().terms, std::move(pause),
-                                         std::move(credentials));
+                                         has_credentials, std::move(credentials));
   admission_.adopt(snapshot_->terms);
   if (const auto* answered = std::get_if<event::StoreAnswered>(&event))
     event.emplace<event::StoreAnswered>(snapshot_->outcome.emplace(answered->outcome));

@@ -66,8 +66,7 @@ void Redactor::keep_links(std::string_view message) {
   keep_if_asked(message);
   for (const json::Span& request : json::member_spans(json::find_span(message, {"result", "inputRequests"})))
     keep_if_asked(request.value);
-  constexpr std::string_view kUrlElicitationRequired = "-32042";
-  if (json::find_span(message, {"error", "code"}) == kUrlElicitationRequired)
+  if (json::find_span(message, {"error", "code"}) == std::to_string(mcp::kUrlElicitationRequired))
     std::ranges::for_each(json::element_spans(json::find_span(message, {"error", "data", "elicitations"})),
                           keep);
   std::ranges::sort(links_);

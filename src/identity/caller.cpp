@@ -12,9 +12,12 @@ bool Caller::may_use(std::string_view server, const std::vector<std::string>& wa
 }
 
 json::Value find_claim(json::Value claims, std::string_view name) {
-  if (const json::Value whole = claims[name]; whole.exists()) return whole;
-  for (const auto step : text::split(name, '.')) claims = claims[step];
-  return claims;
+  for (std::size_t end = name.size(); end != 0 && end != std::string_view::npos;
+       end = name.rfind('.', end - 1)) {
+    if (const json::Value part = claims[name.substr(0, end)]; part.exists())
+      return end == name.size() ? part : find_claim(part, name.substr(end + 1));
+  }
+  return {};
 }
 
 }  // namespace callgate::identity

@@ -41,15 +41,53 @@ std::vector<std::string> servers_in_audience(json::Value claim, const Issuer& is
   return servers;
 }
 
-/// Scopes come as one text with spaces, or as a list. A role may have a space in its name.
-std::vector<std::string> words_of(json::Value claims, std::string_view name) {
-  const json::Value claim = find_claim(claims, name);
-  if ((name != "scope" && name != "scp") || !claim.is(json::Type::string)) return json::strings_of(claim);
-  const auto words = text::split(claim.string(), ' ');
-  return {words.begin(), words.end()};
+std::optional<Time> time_in(json::Value claim) {
+  const auto seconds = claim.whole_number();
+  return seconds
+             ? std::optional(Time(std::chrono::seconds(std::clamp<std::int64_t>(*seconds, 0, UINT32_MAX))))
+             : std::nullopt;
+}
+
+std::vector<std::string> servers_opened_by(const Jwt& jwt, const Issuer& issuer,
+                                           std::string_view public_url) {
+  // Cognito's access tokens name only their client, and its ID tokens have that client as their audience.
+  if (jwt["token_use"].string() == "id") return {};
+  if (!jwt["aud"].exists() && jwt["token_use"].string() == "access" &&
+      text::is_among(jwt["client_id"].string(), issuer.audiences))
+    return {"*"};
+  return servers_in_audience(jwt["aud"], issuer, public_url);
+}
+
+/// Entra is asked for APP/NAME, and writes NAME alone into a token for that application. Where several are
+/// accepted, the token's audience must say that it is the one.
+bool has_short_scope(const Jwt& jwt, const Issuer& issuer, std::string_view wanted) {
+  const auto slash = wanted.rfind('/');
+  const auto application = wanted.substr(0, slash);
+  const std::string audience(jwt["aud"].string());
+  const bool is_entras = application.starts_with("api://") || jwt["tid"].given();
+  const bool is_for_it = application == audience || application == "api://" + audience ||
+                         issuer.audiences == std::vector{audience};
+  return text::contains(application, "://") && is_entras && is_for_it &&
+         text::is_among(wanted.substr(slash + 1), words_of(jwt.claims->value(), "scp"));
 }
 
 }  // namespace
+
+/// Only scopes are split at spaces, since a role may have one in its name.
+std::vector<std::string> words_of(json::Value claims, std::string_view name) {
+  const json::Value claim = find_claim(claims, name);
+  if ((name == "scope" || name == "scp") && claim.is(json::Type::string)) {
+    const auto words = text::split(claim.string(), ' ');
+    return {words.begin(), words.end()};
+  }
+  if (!claim.is(json::Type::object)) return json::strings_of(claim);
+  std::vector<std::string> keys;
+  for (const json::Member member : claim.members()) {
+    if (!text::is_among(json::canonical(member.value), {"false", "null", "0", R"("")", R"("false")"}))
+      keys.emplace_back(member.key);
+  }
+  return keys;
+}
 
 std::optional<Jwt> Jwt::parse(std::string_view token) {
   const auto parts = token.size() <= kLongest ? text::split(token, '.') : std::vector<std::string_view>();
@@ -71,24 +109,23 @@ std::string Jwt::caller_name(const Issuer& issuer) const {
              : fmt::format("{}:{}", issuer.prefix, name);
 }
 
+std::string_view Jwt::why_not_at(Time now) const {
+  const auto expires = time_in((*this)["exp"]);
+  if (!expires) return "the token has no expiry";
+  if (*expires <= now) return "the token has expired";
+  const bool is_early =
+      (*this)["nbf"].exists() && time_in((*this)["nbf"]).value_or(Time::max()) > now + kLeeway;
+  return is_early ? "the token is not valid yet" : "";
+}
+
 Verdict Jwt::read_caller(const Issuer& issuer, std::string_view public_url, Time now) const {
-  const auto time_in = [this](std::string_view claim) {
-    const auto seconds = (*this)[claim].whole_number();
-    return seconds
-               ? std::optional(Time(std::chrono::seconds(std::clamp<std::int64_t>(*seconds, 0, UINT32_MAX))))
-               : std::nullopt;
-  };
-  const auto expires = time_in("exp");
   const auto subject = (*this)["sub"].string();
   std::string name = caller_name(issuer);
-  auto servers = servers_in_audience((*this)["aud"], issuer, public_url);
+  auto servers = servers_opened_by(*this, issuer, public_url);
 
   if (!text::is_among(algorithm, issuer.algorithms))
     return Verdict::invalid("the token's algorithm is not accepted");
-  if (!expires) return Verdict::invalid("the token has no expiry");
-  if (*expires <= now) return Verdict::invalid("the token has expired");
-  if ((*this)["nbf"].exists() && time_in("nbf").value_or(Time::max()) > now + kLeeway)
-    return Verdict::invalid("the token is not valid yet");
+  if (const auto why = why_not_at(now); !why.empty()) return Verdict::invalid(std::string(why));
   if (servers.empty()) return Verdict::invalid("the token's audience is not this server");
   if ((*this)["cnf"].exists())
     return Verdict::invalid("the token is bound to a key, and only bearer tokens are accepted");
@@ -99,16 +136,18 @@ Verdict Jwt::read_caller(const Issuer& issuer, std::string_view public_url, Time
 
   const auto scopes = words_of(claims->value(), (*this)["scope"].exists() ? "scope" : "scp");
   for (const std::string& wanted : issuer.scopes) {
-    if (!text::is_among(wanted, scopes)) return {nullptr, 403, "the token lacks the scope " + wanted};
+    if (!text::is_among(wanted, scopes) && !has_short_scope(*this, issuer, wanted))
+      return {nullptr, 403, "the token lacks the scope " + wanted};
   }
-  return {std::make_shared<Caller>(Caller{.id = fmt::format("jwt:{} {}", issuer.issuer, subject),
+  return {std::make_shared<Caller>(Caller{.id = issuer.caller_id(subject),
                                           .name = std::move(name),
                                           .roles = words_of(claims->value(), issuer.roles_claim),
                                           .kind = Caller::Kind::jwt,
                                           .servers = std::move(servers),
                                           .claims = claims,
-                                          .expires = expires,
-                                          .origin = issuer.signature})};
+                                          .expires = time_in((*this)["exp"]),
+                                          .origin = issuer.signature,
+                                          .token = text})};
 }
 
 }  // namespace callgate::identity

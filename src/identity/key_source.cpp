@@ -13,14 +13,9 @@ namespace {
 
 std::shared_ptr<const KeySet> download_keys(const Issuer& issuer, const std::stop_token& stop) {
   oauth::Web web(issuer.ca_file, stop);
-  const auto given = Url::parse(issuer.keys_url);
-  const oauth::Answer answer =
-      web.get(given ? *given : oauth::Provider::discover(web, issuer.issuer).endpoint("jwks_uri"));
-  if (answer.status != 200 || !answer["keys"].is(json::Type::array))
-    throw std::runtime_error(fmt::format("it answered HTTP {} with no key set", answer.status));
-  auto keys = std::make_shared<KeySet>(answer.body.value());
+  auto keys = std::make_shared<KeySet>(KeySet::download(web, issuer));
   if (keys->empty())
-    log::warn("{} has no RSA or EC key for signatures, so its tokens are refused", issuer.issuer);
+    log::warn("{} has no RSA, EC or EdDSA key for signatures, so its tokens are refused", issuer.issuer);
   return keys;
 }
 

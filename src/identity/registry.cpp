@@ -6,6 +6,7 @@
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
+#include "callgate/identity/connections.h"
 #include "callgate/identity/grant.h"
 
 namespace callgate::identity {
@@ -161,6 +162,7 @@ Grant Registry::revoke(const std::string& name) {
   for (const char* collection : {Grant::kPolicyCollection, Grant::kUseCollection})
     store_.run(store::Put{collection, grant.id});
   note_holder(grant.hash, grant.name, wall_clock());
+  Connections(store_).remove_all_of(grant.caller_id());
   return grant;
 }
 

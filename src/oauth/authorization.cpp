@@ -16,18 +16,19 @@ namespace callgate::oauth {
 
 Authorization::Authorization(Web& web, const Url& server, const LoginOptions& login_options,
                              std::string redirect)
-    : redirect_(std::move(redirect)),
-      state_(crypto::to_base64url(crypto::random_bytes(16))),
-      verifier_(crypto::to_base64url(crypto::random_bytes(32))) {
+    : redirect_(std::move(redirect)) {
   Resource resource = discover_resource(web, server, login_options.issuer);
   const Provider provider = Provider::discover(web, resource.issuer);
-  if (!provider.lists("code_challenge_methods_supported", "S256"))
+  constexpr std::string_view kMethods = "code_challenge_methods_supported";
+  if (provider[kMethods].given() && !provider.lists(kMethods, "S256"))
     throw std::runtime_error(resource.issuer +
                              " does not offer PKCE with S256, without which MCP forbids signing in");
-  const Url page = provider.endpoint("authorization_endpoint");
-  issuer_names_itself_ = provider["authorization_response_iss_parameter_supported"].is_true();
+  // Entra and Cognito do PKCE without saying so.
+  if (!provider[kMethods].given() && (login_options.client.id.empty() || login_options.issuer.empty()))
+    throw std::runtime_error(resource.issuer +
+                             " does not say that it does PKCE, without which MCP forbids signing in; if you "
+                             "know that it does, name both the client and the issuer");
   sign_in_ = SignIn::begin(std::move(resource), provider, login_options);
-  if (sign_in_.client.id.empty()) register_client(web, provider);
 
   // OpenID providers give a refresh token only for this scope, and that only with a prompt. Asked for alone,
   // it would replace the default scopes.
@@ -35,22 +36,58 @@ Authorization::Authorization(Web& web, const Url& server, const LoginOptions& lo
   constexpr std::string_view kOffline = "offline_access";
   if (!scope.empty() && !text::contains(scope, kOffline) && provider.lists("scopes_supported", kOffline))
     scope.append(" ").append(kOffline);
-  const Form query{{"response_type", "code"},
-                   {"client_id", sign_in_.client.id},
-                   {"redirect_uri", redirect_},
-                   {"state", state_},
-                   {"code_challenge", crypto::to_base64url(crypto::sha256(verifier_))},
-                   {"code_challenge_method", "S256"},
-                   {"resource", sign_in_.resource.id},
-                   {"scope", scope},
-                   {"prompt", text::contains(scope, kOffline) ? "consent" : ""}};
+  if (sign_in_.client.id.empty()) register_client(web, provider);
+  // Google has a parameter in place of that scope.
+  const bool is_google = provider.endpoint("authorization_endpoint").host == "accounts.google.com";
+  begin(provider, {{"access_type", is_google ? "offline" : ""},
+                   {"prompt", is_google || text::contains(scope, kOffline) ? "consent" : ""}});
+}
+
+Authorization::Authorization(const Provider& provider, const LoginOptions& login_options,
+                             std::string redirect)
+    : sign_in_(SignIn::begin({}, provider, login_options)), redirect_(std::move(redirect)) {
+  begin(provider, {{"nonce", nonce()}});
+}
+
+Authorization::Authorization(json::Value stored)
+    : sign_in_(SignIn::from_json(stored)),
+      redirect_(stored["redirect"].string()),
+      state_(stored["state"].string()),
+      verifier_(stored["verifier"].string()),
+      issuer_names_itself_(stored["names_itself"].is_true()) {}
+
+json::Tree Authorization::to_json() const {
+  json::Tree all = sign_in_.to_json();
+  all.update({{"redirect", redirect_},
+              {"state", state_},
+              {"verifier", verifier_},
+              {"names_itself", issuer_names_itself_}});
+  return all;
+}
+
+std::string Authorization::nonce() const {
+  return crypto::to_base64url(crypto::sha256("nonce " + verifier_));
+}
+
+void Authorization::begin(const Provider& provider, Form query) {
+  const Url page = provider.endpoint("authorization_endpoint");
+  issuer_names_itself_ = provider["authorization_response_iss_parameter_supported"].is_true();
+  query.insert({{"response_type", "code"},
+                {"client_id", sign_in_.client.id},
+                {"redirect_uri", redirect_},
+                {"state", state_},
+                {"code_challenge", crypto::to_base64url(crypto::sha256(verifier_))},
+                {"code_challenge_method", "S256"},
+                {"resource", sign_in_.resource.id},
+                {"scope", sign_in_.resource.scope}});
   url_ = page.origin() + page.target + (text::contains(page.target, "?") ? "&" : "?") + encode_form(query);
 }
 
 /// RFC 7591.
 void Authorization::register_client(Web& web, const Provider& provider) {
-  const auto remedy =
-      fmt::format("register a client there with the redirect URI {}, and give --client-id", redirect_);
+  const auto remedy = fmt::format(
+      "register a client there with the redirect URI {}, and give its id as --client-id or oauth.client_id",
+      redirect_);
   if (!provider["registration_endpoint"].given())
     throw std::runtime_error(
         fmt::format("{} does not register clients by itself; {}", provider.issuer(), remedy));
@@ -59,12 +96,13 @@ void Authorization::register_client(Web& web, const Provider& provider) {
   std::vector<std::string> grants{"authorization_code"};
   if (!provider["grant_types_supported"].given() || provider.lists("grant_types_supported", "refresh_token"))
     grants.emplace_back("refresh_token");
-  const json::Tree request{{"client_name", "callgate"},
-                           {"application_type", "native"},
-                           {"redirect_uris", json::Tree::array({redirect_})},
-                           {"grant_types", grants},
-                           {"response_types", json::Tree::array({"code"})},
-                           {"token_endpoint_auth_method", takes_public ? "none" : with_secret}};
+  json::Tree request{{"client_name", "callgate"},
+                     {"application_type", redirect_.starts_with("https") ? "web" : "native"},
+                     {"redirect_uris", json::Tree::array({redirect_})},
+                     {"grant_types", grants},
+                     {"response_types", json::Tree::array({"code"})},
+                     {"token_endpoint_auth_method", takes_public ? "none" : with_secret}};
+  if (!sign_in_.resource.scope.empty()) request["scope"] = sign_in_.resource.scope;
 
   const Answer answer =
       web.post(provider.endpoint("registration_endpoint"),
@@ -82,7 +120,7 @@ void Authorization::register_client(Web& web, const Provider& provider) {
 
 bool Authorization::is_answered_by(const Form& query) const {
   const auto state = query.find("state");
-  return state != query.end() && crypto::equal_secrets(state->second, state_);
+  return state != query.end() && !state_.empty() && crypto::equal_secrets(state->second, state_);
 }
 
 SignIn Authorization::finish(Web& web, Form query) {
@@ -95,10 +133,11 @@ SignIn Authorization::finish(Web& web, Form query) {
     throw std::runtime_error(fmt::format("the sign-in was refused with {}: {}", text::quote(query["error"]),
                                          text::quote(query["error_description"])));
   }
-  sign_in_.redeem(web, {{"grant_type", "authorization_code"},
-                        {"code", query["code"]},
-                        {"redirect_uri", redirect_},
-                        {"code_verifier", verifier_}});
+  const Answer answer = sign_in_.redeem(web, {{"grant_type", "authorization_code"},
+                                              {"code", query["code"]},
+                                              {"redirect_uri", redirect_},
+                                              {"code_verifier", verifier_}});
+  id_token_ = answer["id_token"].string();
   return sign_in_;
 }
 

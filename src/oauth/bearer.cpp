@@ -22,9 +22,10 @@ std::optional<SignIn> Bearer::latest(const std::optional<SignIn>& known) const {
   if (stored && known && known->obtained > stored->obtained) return known;
   const LoginOptions& login_options = settings_.login_options;
   if (!stored || !login_options.as_machine) return stored;
-  const bool is_wanted = stored->as_machine && stored->client.id == login_options.client.id &&
-                         (login_options.issuer.empty() || login_options.issuer == stored->resource.issuer) &&
-                         (login_options.scope.empty() || login_options.scope == stored->resource.scope);
+  const bool is_wanted =
+      stored->as_machine && stored->client.id == login_options.client.id &&
+      (login_options.issuer.empty() || is_same_issuer(login_options.issuer, stored->resource.issuer)) &&
+      (login_options.scope.empty() || login_options.scope == stored->resource.scope);
   return is_wanted ? stored : std::nullopt;
 }
 
@@ -92,6 +93,15 @@ bool Bearer::note_refusal(const std::string& token) {
   heeds_refusal_from_ = net::Clock::now() + kRetryInterval;
   refused_ = token;
   return true;
+}
+
+std::string Bearer::login_for(std::string_view wanted) {
+  const std::lock_guard lock(mutex_);
+  const std::string all = fmt::format("{} {}", sign_in_ ? sign_in_->resource.scope : "", wanted);
+  std::string command = login();
+  const auto scopes = plain_scopes(all);
+  for (const std::string& scope : scopes) command += " --scope " + scope;
+  return command;
 }
 
 /// It is not cut short when the process ends, since a refresh token that was spent must be replaced on disk.

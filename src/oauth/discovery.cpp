@@ -71,7 +71,10 @@ Resource read_resource(const Answer& metadata, const Url& server, const std::str
         text::quote(resource.id)));
   }
   const auto issuers = json::strings_of(metadata["authorization_servers"]);
-  if (issuers.empty() || (!issuer.empty() && !text::is_among(issuer, issuers))) {
+  const auto is_meant = [&issuer](const std::string& each) {
+    return issuer.empty() || is_same_issuer(each, issuer);
+  };
+  if (std::ranges::none_of(issuers, is_meant)) {
     throw std::runtime_error(
         fmt::format("the server's authorization servers are [{}]; the issuer must be one of them",
                     text::join(issuers, ", ")));
@@ -87,7 +90,12 @@ bool is_private_channel(const Url& url) {
   return url.scheme == "https" || (url.scheme == "http" && is_loopback_host(url.host));
 }
 
-Provider Provider::discover(Web& web, const std::string& issuer) {
+bool is_same_issuer(std::string_view one, std::string_view other) {
+  if (one.size() > other.size()) std::swap(one, other);
+  return one == other || (std::ranges::count(one, '/') == 2 && other == std::string(one) + "/");
+}
+
+Provider Provider::discover(Web& web, const std::string& issuer, std::string_view needed) {
   const auto home = Url::parse(issuer);
   if (!home || !is_private_channel(*home))
     throw std::runtime_error(fmt::format("the issuer {} is not an https URL", text::quote(issuer)));
@@ -101,8 +109,12 @@ Provider Provider::discover(Web& web, const std::string& issuer) {
     Answer answer = web.get(at_path(*home, place));
     const auto named = answer["issuer"].string();
     if (answer.status != 200 || named.empty()) continue;
-    if (named != issuer) {
+    if (!is_same_issuer(named, issuer)) {
       why = fmt::format("calls itself {}; the issuer must be exactly that", text::quote(named));
+      continue;
+    }
+    if (!answer[needed].given()) {
+      why = fmt::format("publishes no {}; check the issuer", needed);
       continue;
     }
     Provider provider;
@@ -141,6 +153,21 @@ Resource discover_resource(Web& web, const Url& server, const std::string& issue
   if (std::string scope = challenge_parameter(challenge, "scope"); !scope.empty())
     resource.scope = std::move(scope);
   return resource;
+}
+
+std::vector<std::string> plain_scopes(std::string_view scope) {
+  constexpr std::size_t kMost = 32;
+  constexpr std::size_t kLongest = 200;
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || text::contains(":._/-+@=", {&c, 1});
+  };
+  std::vector<std::string> scopes;
+  for (const auto word : text::split(scope, ' ')) {
+    if (!word.empty() && word.size() <= kLongest && !word.starts_with('-') &&
+        std::ranges::all_of(word, is_plain) && !text::is_among(word, scopes) && scopes.size() < kMost)
+      scopes.emplace_back(word);
+  }
+  return scopes;
 }
 
 std::string challenge_parameter(std::string_view header, std::string_view name) {

@@ -1,6 +1,7 @@
 #include "callgate/oauth/sign_in.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -11,6 +12,20 @@
 #include "callgate/base/unicode.h"
 
 namespace callgate::oauth {
+namespace {
+
+/// Some issuers quote the token that they refuse.
+std::string without_secrets(std::string words, const Form& grant) {
+  for (const char* field : {"refresh_token", "subject_token", "client_secret"}) {
+    const auto secret = grant.find(field);
+    if (secret != grant.end() && !secret->second.empty() &&
+        text::contains(words, secret->second.substr(0, 16)))
+      return fmt::format("(left out, as it quotes the {})", field);
+  }
+  return words;
+}
+
+}  // namespace
 
 SignIn SignIn::begin(Resource resource, const Provider& provider, const LoginOptions& login_options) {
   constexpr std::string_view kMethods = "token_endpoint_auth_methods_supported";
@@ -19,8 +34,42 @@ SignIn SignIn::begin(Resource resource, const Provider& provider, const LoginOpt
                  login_options.as_machine};
   sign_in.client.posts_secret =
       provider.lists(kMethods, "client_secret_post") && !provider.lists(kMethods, "client_secret_basic");
-  if (!login_options.scope.empty()) sign_in.resource.scope = login_options.scope;
+  sign_in.resource.issuer = provider.issuer();
+  if (login_options.scope.empty()) return sign_in;
+  sign_in.resource.scope = login_options.scope;
+  // Entra takes the audience from the scopes, and refuses a resource that is spelt otherwise.
+  if (endpoint.host == "login.microsoftonline.com") sign_in.resource.id.clear();
   return sign_in;
+}
+
+SignIn SignIn::from_json(json::Value stored) {
+  const auto words = [stored](std::string_view key) { return std::string(stored[key].string()); };
+  const auto time = [stored](std::string_view key) {
+    return Time(Duration(stored[key].whole_number().value_or(0)));
+  };
+  return {{words("resource"), words("issuer"), words("scope")},
+          words("token_endpoint"),
+          {words("client_id"), words("client_secret"), stored["posts_secret"].is_true()},
+          stored["as_machine"].is_true(),
+          words("access_token"),
+          words("refresh_token"),
+          time("obtained"),
+          time("expires")};
+}
+
+json::Tree SignIn::to_json() const {
+  return {{"resource", resource.id},
+          {"issuer", resource.issuer},
+          {"scope", resource.scope},
+          {"token_endpoint", token_endpoint},
+          {"client_id", client.id},
+          {"client_secret", client.secret},
+          {"posts_secret", client.posts_secret},
+          {"as_machine", as_machine},
+          {"access_token", access_token},
+          {"refresh_token", refresh_token},
+          {"obtained", obtained.time_since_epoch().count()},
+          {"expires", expires.time_since_epoch().count()}};
 }
 
 bool SignIn::is_usable(Time now) const {
@@ -33,7 +82,7 @@ bool SignIn::is_due(Time now) const {
          now >= expires - std::min<Duration>((expires - obtained) / 4, std::chrono::minutes(1));
 }
 
-void SignIn::redeem(Web& web, Form grant) {
+Answer SignIn::redeem(Web& web, Form grant) {
   const auto endpoint = Url::parse(token_endpoint);
   if (!endpoint || !is_private_channel(*endpoint))
     throw SignInExpired("its token endpoint is not an https URL");
@@ -48,15 +97,15 @@ void SignIn::redeem(Web& web, Form grant) {
   }
 
   const Time asked = wall_clock();
-  const Answer answer = web.post(*endpoint, headers, encode_form(grant));
+  Answer answer = web.post(*endpoint, headers, encode_form(grant));
   const auto token = answer["access_token"].string();
   if (answer.status != 200 || token.empty()) {
     const auto error = answer["error"].string();
-    const auto said =
-        fmt::format("{} gave no token (HTTP {} {}): {}", endpoint->origin(), answer.status,
-                    text::excerpt(error, 60), text::quote(answer["error_description"].string()));
+    const auto said = fmt::format(
+        "{} gave no token (HTTP {} {}): {}", endpoint->origin(), answer.status, text::excerpt(error, 60),
+        text::quote(without_secrets(std::string(answer["error_description"].string()), grant)));
     if (text::is_among(error, {"invalid_grant", "invalid_client", "unauthorized_client"}))
-      throw SignInExpired(said);
+      throw SignInExpired(said, error != "invalid_grant");
     throw std::runtime_error(said);
   }
   if (!is_header_value(token) ||
@@ -74,6 +123,7 @@ void SignIn::redeem(Web& web, Form grant) {
   // Issuers count from the start of the second.
   if (life > 2) expires -= std::chrono::seconds(1);
   if (const auto next = answer["refresh_token"].string(); !next.empty()) refresh_token = next;
+  return answer;
 }
 
 void SignIn::renew(Web& web) {

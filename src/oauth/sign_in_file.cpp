@@ -29,22 +29,11 @@ std::optional<SignIn> SignInFile::read() const {
   if (!exists()) return std::nullopt;
   const json::Owned document = json::parse(os::read_file(path_, 2 * Web::kLargestAnswer));
   const json::Value root = document.value();
-  const auto words = [root](std::string_view key) { return std::string(root[key].string()); };
-  const auto time = [root](std::string_view key) {
-    return Time(Duration(root[key].whole_number().value_or(0)));
-  };
   if (root["v"].whole_number() > kFormat)
     throw std::runtime_error(path_ + " was written by a newer callgate; upgrade");
-  if (root["v"].whole_number() != kFormat || !is_header_value(words("access_token")))
+  if (root["v"].whole_number() != kFormat || !is_header_value(root["access_token"].string()))
     throw std::runtime_error(path_ + " is damaged; delete it");
-  return SignIn{{words("resource"), words("issuer"), words("scope")},
-                words("token_endpoint"),
-                {words("client_id"), words("client_secret"), root["posts_secret"].is_true()},
-                root["as_machine"].is_true(),
-                words("access_token"),
-                words("refresh_token"),
-                time("obtained"),
-                time("expires")};
+  return SignIn::from_json(root);
 }
 
 os::Descriptor SignInFile::lock() const {
@@ -61,19 +50,8 @@ os::Descriptor SignInFile::lock() const {
 }
 
 void SignInFile::write(const SignIn& sign_in) const {
-  const json::Tree kept{{"v", kFormat},
-                        {"resource", sign_in.resource.id},
-                        {"issuer", sign_in.resource.issuer},
-                        {"scope", sign_in.resource.scope},
-                        {"token_endpoint", sign_in.token_endpoint},
-                        {"client_id", sign_in.client.id},
-                        {"client_secret", sign_in.client.secret},
-                        {"posts_secret", sign_in.client.posts_secret},
-                        {"as_machine", sign_in.as_machine},
-                        {"access_token", sign_in.access_token},
-                        {"refresh_token", sign_in.refresh_token},
-                        {"obtained", sign_in.obtained.time_since_epoch().count()},
-                        {"expires", sign_in.expires.time_since_epoch().count()}};
+  json::Tree kept{{"v", kFormat}};
+  kept.update(sign_in.to_json());
   os::replace_file(path_, json::dump(kept) + "\n");
 }
 

@@ -101,6 +101,20 @@ Found element(json::Value list, std::size_t index) {
   return {};
 }
 
+/// As in the config, a claim's key may have dots. Returns the longest that `object` has, and how many steps
+/// it takes.
+std::pair<Found, std::size_t> longest_key(json::Value object, std::span<const Path::Step> steps) {
+  std::pair<Found, std::size_t> longest;
+  std::string name;
+  for (std::size_t i = 0;
+       i < steps.size() && steps[i].kind == Path::Step::Kind::key && object.is(Type::object); ++i) {
+    name += (i > 0 ? "." : "") + steps[i].key;
+    if (const Found whole = member(object, name); whole.value.exists() || !whole.doubt.empty())
+      longest = {whole, i + 1};
+  }
+  return longest;
+}
+
 using Visit = std::function<bool(const Found&)>;
 bool walk_from(Found at, std::span<const Path::Step> steps, const Visit& visit);
 
@@ -192,17 +206,12 @@ std::optional<Path> Path::parse(std::string_view written, std::string& mistake) 
 
 void walk(const Path& path, json::Value root, const std::function<bool(const Found&)>& visit) {
   std::span<const Path::Step> steps = path.steps;
-  // As in the config, a claim's name may have dots. The longest that the token has is meant.
   Found start{root};
-  std::string name;
-  for (std::size_t i = 0; path.root == Path::Root::caller_claims && i < path.steps.size() &&
-                          path.steps[i].kind == Path::Step::Kind::key;
-       ++i) {
-    name += (i > 0 ? "." : "") + path.steps[i].key;
-    if (const Found whole = member(root, name); whole.value.exists() || !whole.doubt.empty()) {
-      start = whole;
-      steps = std::span(path.steps).subspan(i + 1);
-    }
+  while (path.root == Path::Root::caller_claims && start.doubt.empty()) {
+    const auto [claim, taken] = longest_key(start.value, steps);
+    if (taken == 0) break;
+    start = claim;
+    steps = steps.subspan(taken);
   }
   walk_from(start, steps, visit);
 }

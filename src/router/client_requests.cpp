@@ -53,7 +53,11 @@ class Discovery final : public Stage {
 
  private:
   void on_opened() {
-    if (opened_.value) {
+    if (opened_.value && opened_.value->error_code() == mcp::kNotConnected) {
+      Response response{hello_as_discovery(merged_offer(*link_.client().group, {}))};
+      adapt_for_stateless(response, call_.method);
+      respond(std::move(response));
+    } else if (opened_.value) {
       respond(*opened_.value);
     } else if (!link_.is_open()) {
       start();

@@ -98,6 +98,11 @@ struct Told {
 }  // namespace
 
 net::FlowPtr Link::send(Call call, Receiver& receiver) {
+  return server_->has_accounts ? send_with_account(*this, std::move(call), receiver)
+                               : deliver(std::move(call), receiver);
+}
+
+net::FlowPtr Link::deliver(Call call, Receiver& receiver) {
   return start<Delivery>(*this, std::move(call), receiver);
 }
 
@@ -195,6 +200,11 @@ Listing& Link::listing(mcp::List list) {
   auto& listing = listings_.at(static_cast<std::size_t>(list));
   if (!listing) listing = std::make_unique<Listing>(*this, mcp::kind_of(list));
   return *listing;
+}
+
+AccountWatch& Link::account_watch() {
+  if (!account_watch_) account_watch_ = std::make_unique<AccountWatch>(*this);
+  return *account_watch_;
 }
 
 void Link::forget_lists() {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "account_call.h"
 #include "asking_call.h"
 #include "callgate/router/revisions.h"
 #include "held_call.h"
@@ -51,6 +52,8 @@ class Link {
   /// Sends a request in the client's revision, whichever the server speaks. Like post(), it calls the
   /// receiver only later.
   [[nodiscard]] net::FlowPtr send(Call call, Receiver& receiver);
+  /// The same, but it does not stand in for an account that is not connected.
+  [[nodiscard]] net::FlowPtr deliver(Call call, Receiver& receiver);
   /// Sends `message` now and as it is, for the sender of `call`.
   [[nodiscard]] net::FlowPtr post(const Message& message, const Call& call, Receiver& receiver);
   [[nodiscard]] net::FlowPtr listen(Receiver& receiver);
@@ -99,6 +102,7 @@ class Link {
   [[nodiscard]] gate::Request request_to(gate::Verb verb) const { return request_to(verb, *client_.sender); }
   [[nodiscard]] mcp::Id new_id() const;
   [[nodiscard]] Listing& listing(mcp::List list);
+  [[nodiscard]] AccountWatch& account_watch();
   /// What was listed before no longer holds.
   void forget_lists();
 
@@ -137,6 +141,7 @@ class Link {
   List<OpenWaiter> waiters_;
   OwnCall handshake_{*this};
   std::array<std::unique_ptr<Listing>, mcp::kLists.size()> listings_;
+  std::unique_ptr<AccountWatch> account_watch_;
   /// Each message that was told shares it until the gate has sent the message.
   std::shared_ptr<const void> told_ = std::make_shared<bool>();
   bool has_been_ready_ = false;

@@ -55,7 +55,7 @@ void Link::discover(bool is_last_try, std::optional<Response> refusal) {
       state_ = State::stateless;
       offer_ = std::move(response.result);
       prepare();
-    } else if (is_last_try) {
+    } else if (is_last_try || response.error_code() == mcp::kNotConnected) {
       fail(refusal.value_or(std::move(response)));
     } else {
       server_->speaks = response.is_refusal() && response.error_code() != mcp::kRefusedByPolicy

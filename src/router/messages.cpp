@@ -51,7 +51,8 @@ std::string Response::error_message() const {
 }
 
 bool Response::is_refusal() const {
-  return result.empty() && status < 500 && status != 401 && status != 403 && status != 429;
+  return result.empty() && status < 500 && status != 401 && status != 403 && status != 429 &&
+         error_code() != mcp::kNotConnected;
 }
 
 Response lost_answer() {

@@ -84,6 +84,8 @@ class Hello final : public net::Flow, public std::enable_shared_from_this<Hello>
     } else if (const auto code = mcp::Outline::of(body_).error_code();
                !code || code == mcp::kRefusedByPolicy) {
       pass_on();
+    } else if (code == mcp::kNotConnected && client_.group->servers.front()->has_accounts) {
+      open_session(merged_offer(*client_.group, client_.profile.version));
     } else {
       link_.emplace(core_.context(), client_.group->servers.front(), client_);
       link_->rule_out_sessions();
@@ -96,10 +98,13 @@ class Hello final : public net::Flow, public std::enable_shared_from_this<Hello>
     if (opened_.value || !link_) {
       pass_on();
     } else {
-      core_.open_session(*client_.group, client_.profile, *client_.sender->caller, id_,
-                         discovery_as_hello(link_->offer(), client_.profile.version),
-                         *std::exchange(sink_, nullptr));
+      open_session(discovery_as_hello(link_->offer(), client_.profile.version));
     }
+  }
+
+  void open_session(std::string offer) {
+    core_.open_session(*client_.group, client_.profile, *client_.sender->caller, id_, std::move(offer),
+                       *std::exchange(sink_, nullptr));
   }
 
   void pass_on() { reply(*std::exchange(sink_, nullptr), held_.value_or(gate::ReplyHead()), body_); }
@@ -118,7 +123,8 @@ class Hello final : public net::Flow, public std::enable_shared_from_this<Hello>
 }  // namespace
 
 net::FlowPtr Translator::submit(gate::Request&& request, gate::ClientSink& sink) {
-  if (has_routers_session(request) || (server_->translates && is_stateless(request)))
+  if (has_routers_session(request) ||
+      ((server_->translates || server_->has_accounts) && is_stateless(request)))
     return core_.submit(route_, std::move(request), sink);
   const auto group = may_be_hello(request) ? core_.group(route_) : nullptr;
   if (!group || group->merges) return gate_.submit(std::move(request), sink);

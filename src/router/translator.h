@@ -7,7 +7,8 @@
 namespace callgate::router {
 
 /// Stands at a server's own URL, and gives its gate all that needs no translating. An `initialize` that the
-/// server refuses opens a session of the router's, if the server speaks 2026-07-28.
+/// server refuses opens a session of the router's, if the server speaks 2026-07-28 or the caller has yet to
+/// connect its account.
 class Translator final : public gate::Service {
  public:
   Translator(Router::Core& core, std::string route, gate::Gate& gate, std::shared_ptr<const Server> server)

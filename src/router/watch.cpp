@@ -186,7 +186,7 @@ void Watch::on_message(Message message) {
 void Watch::on_response(Response response) {
   // A server that has no subscriptions, or a gate that refuses this one, would say the same again.
   const bool is_final = response.is_refusal() && response.error_code() != mcp::kInternalError;
-  if (!response.error.empty()) refusal_ = std::move(response);
+  if (!response.error.empty() && response.error_code() != mcp::kNotConnected) refusal_ = std::move(response);
   if (!std::exchange(has_started_, true)) started_.schedule();
   if (!is_final) {
     try_again();

@@ -33,6 +33,7 @@ void check_sandboxes(const config::Config& config) {
 BackendLease BackendSet::launch(const config::Server& server, std::shared_ptr<ServerState> state) {
   upstream::Settings settings = server.upstream;
   if (server.bearer) settings.target.bearer = std::make_shared<oauth::Bearer>(*server.bearer, blocking_pool_);
+  if (server.accounts) settings.target.tokens = accounts_.tokens_for(*server.accounts);
   const auto place = backends_.emplace(backends_.end(), home_, supervisor_, std::move(settings), budget_);
   place->signature = server.signature;
   place->state = std::move(state);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "caller_accounts.h"
 #include "callgate/config/config.h"
 
 namespace callgate::service {
@@ -40,8 +41,12 @@ void check_sandboxes(const config::Config& config);
 class BackendSet {
  public:
   BackendSet(net::Loop& home, net::ChildSupervisor& supervisor, Budget& budget,
-             os::BlockingPool& blocking_pool)
-      : home_(home), supervisor_(supervisor), budget_(budget), blocking_pool_(blocking_pool) {}
+             os::BlockingPool& blocking_pool, const CallerAccounts& accounts)
+      : home_(home),
+        supervisor_(supervisor),
+        budget_(budget),
+        blocking_pool_(blocking_pool),
+        accounts_(accounts) {}
 
   /// One for each of the config's servers. Those whose settings are unchanged stay as they are.
   std::vector<BackendLease> adopt(const config::Config& config);
@@ -63,6 +68,7 @@ class BackendSet {
   net::ChildSupervisor& supervisor_;
   Budget& budget_;
   os::BlockingPool& blocking_pool_;
+  const CallerAccounts& accounts_;
   std::list<Backend> backends_;
   /// By name.
   std::map<std::string, BackendLease> current_;

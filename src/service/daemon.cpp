@@ -52,7 +52,7 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
       http_shared_{config_->limits, budget_},
       loops_(config_->threads),
       supervisor_(home(), config_->protected_paths),
-      backends_(home(), supervisor_, budget_, blocking_pool_),
+      backends_(home(), supervisor_, budget_, blocking_pool_, accounts_),
       notifier_(home(), supervisor_),
       stage_timer_(home(), [this] { check_stage(); }) {
   for (net::Loop& loop : loops_)
@@ -73,6 +73,7 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
                                [this](const config::Server& server) { return backends_.open_apart(server); }},
                    config_);
   }
+  accounts_.load_keys(*config_);
   const Plan plan = make_plan();
   for (Worker& worker : workers_) worker.adopt(plan);
   if (!source.reload_socket.empty()) {
@@ -105,10 +106,11 @@ Plan Daemon::make_plan() {
       (!realm_ || describe(realm_->auth) != describe(realm.auth)))
     log::info("admitting {}", describe(realm.auth));
   realm_ = std::make_shared<identity::Realm>(std::move(realm));
+  accounts_.set_public_url(realm_->public_url);
   notifier_.adopt(config_->notifiers, admin_ ? admin_->url() : "");
   warn_of_shadow();
   return {config_, std::make_shared<frontend::RequestPolicy>(config_->request_policy), realm_,
-          backends_.adopt(*config_)};
+          backends_.adopt(*config_), accounts_.portal_for(*config_)};
 }
 
 void Daemon::warn_of_shadow() {
@@ -150,6 +152,7 @@ int Daemon::run() {
   for (net::Loop& loop : loops_) loop.stop();
   for (std::thread& thread : threads) thread.join();
   process_context_.pool.stop();
+  accounts_.stop();
   log::info("stopped");
   const auto exit = stdio_ ? backends_.all().front().server.last_exit() : std::nullopt;
   return exit && !exit->forced && !signalled_ ? exit->status : EXIT_SUCCESS;

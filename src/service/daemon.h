@@ -60,6 +60,7 @@ class Daemon {
   net::HttpShared http_shared_;
   frontend::Traffic traffic_;
   os::BlockingPool blocking_pool_;
+  CallerAccounts accounts_{process_context_.store, audit_};
   /// The first runs on the main thread, and is home to the listeners, the signals and the children.
   std::vector<net::Loop> loops_;
   std::list<net::Signal> signals_;

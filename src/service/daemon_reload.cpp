@@ -64,6 +64,7 @@ std::string Daemon::try_to_adopt(const Reloader::Attempt& attempt) {
   }
   try {
     check_sandboxes(*attempt.loaded.config);
+    accounts_.load_keys(*attempt.loaded.config);
   } catch (const std::runtime_error& error) {
     return error.what();
   }

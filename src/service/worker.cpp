@@ -56,6 +56,7 @@ void Worker::adopt(const Plan& plan) {
   const config::Config& config = *plan.config;
   authenticator_.adopt(plan.realm);
   site_.request_policy = plan.request_policy;
+  site_.portal = plan.portal;
   tls_ = config.listener ? config.listener->tls : nullptr;
 
   std::map<const Backend*, Server*> earlier;
@@ -96,7 +97,8 @@ void Worker::adopt_groups(const config::Config& config) {
   for (const config::Server& server : config.servers) {
     const frontend::Route& route = *site_.routes.at(server.route);
     entries.push_back({server.route, route.gate, route.access.roles, route.access.passed_headers,
-                       route.requests, route.access.max_requests, server.translates});
+                       route.requests, route.access.max_requests, server.translates,
+                       server.connects_accounts()});
   }
   router_.adopt(entries, config.groups);
   std::erase_if(groups_, [](const auto& group) { return group.second.route.users == 0; });

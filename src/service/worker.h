@@ -20,6 +20,7 @@ struct Plan {
   std::shared_ptr<const identity::Realm> realm;
   /// One for each of the config's servers.
   std::vector<BackendLease> backends;
+  std::shared_ptr<const accounts::Portal> portal;
 };
 
 /// All that one loop does: its connections, and a gate for each server. Used on that loop alone.

@@ -15,19 +15,15 @@ class CredentialProvider final : public gate::Upstream {
   static constexpr Duration kKeptFor{500};
 
   CredentialProvider(net::Loop& loop, const Settings& settings, std::unique_ptr<gate::Upstream> inner)
-      : settings_(settings),
+      : mailbox_(loop.mailbox()),
+        settings_(settings),
         inner_(std::move(inner)),
         forget_(loop, [this] { credentials_by_caller_.clear(); }) {}
 
-  [[nodiscard]] std::shared_ptr<const gate::CallerCredentials> credentials_for(
-      const identity::CallerPtr& caller) override {
-    auto& credentials = credentials_by_caller_[caller];
-    if (!credentials)
-      credentials =
-          std::make_shared<gate::CallerCredentials>(settings_.per_caller.fill(*caller, settings_.launch));
-    if (!forget_.is_set()) forget_.set(kKeptFor);
-    return credentials;
-  }
+  [[nodiscard]] gate::CredentialsPtr credentials_for(const identity::CallerPtr& caller) override;
+  void fetch_credentials(const identity::CallerPtr& caller,
+                         const std::function<void(gate::CredentialsPtr)>& done) override;
+  [[nodiscard]] std::string link_for(const identity::Caller& caller) const override;
 
   [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override {
     return inner_->send(std::move(judged), sink);
@@ -36,10 +32,14 @@ class CredentialProvider final : public gate::Upstream {
   [[nodiscard]] bool reads_mirror() const override { return inner_->reads_mirror(); }
 
  private:
+  gate::CredentialsPtr with_token(const identity::CallerPtr& caller, accounts::TokenPtr token);
+
+  net::Mailbox mailbox_;
   const Settings& settings_;
   std::unique_ptr<gate::Upstream> inner_;
   std::map<identity::CallerPtr, std::shared_ptr<const gate::CallerCredentials>> credentials_by_caller_;
   net::Timer forget_;
+  net::Lifetime lifetime_;
 };
 
 }  // namespace callgate::upstream

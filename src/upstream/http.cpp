@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "authorizer.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/mcp/outline.h"
 
@@ -64,24 +65,17 @@ class HttpUpstream::Exchange final : public net::Flow,
         sink_(&sink),
         repeatable_(has_no_effect(judged)),
         judged_(std::move(judged)),
+        authorizer_(upstream.target_, judged_->request()),
         channel_(std::move(channel)) {
     if (&url != &upstream.target_.url) redirected_ = std::make_unique<Url>(url);
   }
 
   void start() {
-    oauth::Bearer* bearer = this->bearer();
-    auto token = bearer != nullptr ? bearer->peek() : oauth::Bearer::Token();
-    if (token && token->error.empty()) {
-      token_ = std::move(token->value);
+    if (authorizer_.peek()) {
       send();
-      return;
+    } else {
+      await_token({});
     }
-    bearer->await(
-        [weak = weak_from_this(), mailbox = upstream_.loop_.mailbox()](const oauth::Bearer::Token& later) {
-          mailbox.post([weak, later] {
-            if (const auto self = weak.lock(); self && self->sink_ != nullptr) self->on_token(later);
-          });
-        });
   }
 
   void pause() override { flow_.pause(); }
@@ -100,21 +94,28 @@ class HttpUpstream::Exchange final : public net::Flow,
 
   [[nodiscard]] const Url& url() const { return redirected_ ? *redirected_ : upstream_.target_.url; }
 
-  /// A client that brings its own credential does not get callgate's.
-  [[nodiscard]] oauth::Bearer* bearer() const {
-    return judged_->request().headers.find("Authorization") ? nullptr : upstream_.target_.bearer.get();
-  }
   [[nodiscard]] bool stops_challenges() const {
-    return upstream_.target_.stops_challenges || !token_.empty();
+    return upstream_.target_.stops_challenges || !authorizer_.token().empty();
   }
 
-  void on_token(const oauth::Bearer::Token& token) {
-    token_ = token.value;
-    if (token.error.empty()) {
-      send();
-    } else {
-      fail({.message = token.error, .sent = false});
-    }
+  /// With `instead`, the request is not sent again, and fails with that if there is a token.
+  [[gnu::cold]] void await_token(std::optional<Failure> instead) {
+    authorizer_.await(upstream_.loop_.mailbox(), [weak = weak_from_this(), instead = std::move(instead)](
+                                                     const std::string* token, const Failure* failure) {
+      const auto self = weak.lock();
+      if (!self || self->sink_ == nullptr) return;
+      if (failure != nullptr) {
+        Failure told = *failure;
+        told.sent = instead.has_value();
+        if (told.status == 200 && !self->judged_->id()) told.status = 403;
+        self->fail(told);
+      } else if (instead) {
+        self->fail(*instead);
+      } else {
+        self->authorizer_.take(*token);
+        self->send();
+      }
+    });
   }
 
   void send() {
@@ -124,7 +125,8 @@ class HttpUpstream::Exchange final : public net::Flow,
     const Headers& per_caller = request.credentials ? request.credentials->headers : kNone;
     head_.clear();
     append(head_, method_of(request.verb), " ", url().target, " HTTP/1.1\r\n", upstream_.own_fields_);
-    if (!token_.empty()) append_field(head_, "Authorization", "Bearer " + token_);
+    if (const auto token = authorizer_.token(); !token.empty())
+      append(head_, "Authorization: Bearer ", token, "\r\n");
     for (const auto [name, value] : per_caller) append_field(head_, name, value);
     for (const auto [name, value] : request.headers) {
       if (!upstream_.target_.headers.find(name) && !per_caller.find(name)) append_field(head_, name, value);
@@ -161,22 +163,20 @@ class HttpUpstream::Exchange final : public net::Flow,
   }
 
   /// Whether the challenge ends here.
-  bool meet_challenge(int status) {
-    oauth::Bearer* bearer = this->bearer();
-    const bool has_another = status == 401 && bearer != nullptr && bearer->note_refusal(token_);
-    if (has_another && std::exchange(repeatable_, false)) {
-      flow_.reset();
-      start();
-      return true;
-    }
+  bool meet_challenge(const net::HttpHead& head) {
+    const bool has_another = head.status == 401 && authorizer_.note_refusal();
     if (!has_another && !stops_challenges()) return false;
-    std::string remedy = "the operator should check its headers";
-    if (bearer != nullptr)
-      remedy = has_another
-                   ? "it is getting another, so retry"
-                   : fmt::format("the operator should check its headers, or run `{}`", bearer->login());
-    fail({.message =
-              fmt::format("the server refused callgate's credential with HTTP {}; {}", status, remedy)});
+    Failure failure =
+        authorizer_.explain(head.status, head.headers.find("WWW-Authenticate").value_or(""), has_another);
+    flow_.reset();
+    if (has_another && std::exchange(repeatable_, false)) {
+      await_token({});
+    } else if (has_another && upstream_.target_.tokens) {
+      // The caller may have to connect again, and should hear that now.
+      await_token(std::move(failure));
+    } else {
+      fail(failure);
+    }
     return true;
   }
 
@@ -188,7 +188,7 @@ class HttpUpstream::Exchange final : public net::Flow,
     }
     const bool challenges =
         head.status == 401 || (head.status == 403 && head.headers.find("WWW-Authenticate"));
-    if (challenges && meet_challenge(head.status)) return;
+    if (challenges && meet_challenge(head)) return;
     if (head.has_body &&
         !text::iequals(head.headers.find("Content-Encoding").value_or("identity"), "identity")) {
       fail({.message = "the server compressed its answer though asked not to; turn its compression off"});
@@ -307,9 +307,9 @@ class HttpUpstream::Exchange final : public net::Flow,
   /// It may be sent again with a new token.
   bool repeatable_;
   std::optional<gate::Judged> judged_;
+  Authorizer authorizer_;
   std::string channel_;
   std::unique_ptr<Refusal> refusal_;
-  std::string token_;
   Buffer head_;
   net::FlowPtr flow_;
   std::optional<mcp::SseParser> events_;

@@ -40,7 +40,7 @@ std::unique_ptr<gate::Upstream> Server::connect(net::Loop& loop) {
   } else {
     way = std::make_unique<TransportDetector>(loop, parts_->settings.target, parts_->home, parts_->pool);
   }
-  if (parts_->settings.per_caller.empty()) return way;
+  if (parts_->settings.per_caller.empty() && !parts_->settings.target.tokens) return way;
   return std::make_unique<CredentialProvider>(loop, parts_->settings, std::move(way));
 }
 

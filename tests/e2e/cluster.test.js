@@ -2,44 +2,13 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { pending } from "./support/audit.js";
-import { freePort, Process, until, Workspace } from "./support/callgate.js";
-import { call, RawClient, text } from "./support/client.js";
+import { balancer } from "./support/balancer.js";
+import { until, Workspace } from "./support/callgate.js";
+import { call, text } from "./support/client.js";
 import { capped, passed } from "./support/limits.js";
 import { recorder } from "./support/recorder.js";
 import { redis } from "./support/redis.js";
 import { administer, daemon, grant } from "./support/team.js";
-
-async function balancer(workspace, nodes) {
-  const origin = `http://127.0.0.1:${await freePort()}`;
-  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
-    (kind) => `${kind}_temp_path ${workspace.path(kind)};`,
-  );
-  const config = `daemon off; master_process off; pid ${workspace.path("nginx.pid")}; events {}
-http {
-  access_log off; ${folders.join(" ")}
-  upstream callgate { ${nodes.map((node) => `server ${new URL(node.origin).host};`).join(" ")} }
-  server {
-    listen ${new URL(origin).host};
-    location / {
-      proxy_pass http://callgate;
-      proxy_http_version 1.1;
-      proxy_set_header Host $host;
-      proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
-    }
-  }
-}`;
-  const nginx = new Process("nginx", ["-e", "stderr", "-c", workspace.write("nginx.conf", config)], {
-    env: { PATH: `${process.env.PATH}:/usr/sbin` },
-  });
-  workspace.defer(() => nginx.stop());
-  await until(() =>
-    fetch(`${origin}/readyz`).then(
-      (reply) => reply.ok,
-      () => false,
-    ),
-  );
-  return new RawClient(`${origin}/mcp/one`);
-}
 
 test("two daemons share sessions, grants, limits and approvals, and killing one loses none", async (t) => {
   const workspace = new Workspace(t);

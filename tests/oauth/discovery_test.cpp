@@ -13,5 +13,16 @@ TEST(Challenge, GivesTheParametersOfItsBearerPartAlone) {
   EXPECT_EQ(challenge_parameter(header, "realm"), "");
 }
 
+TEST(Issuers, AreTheSameOnlyButForAnOriginsSlash) {
+  EXPECT_TRUE(is_same_issuer("https://a.example/", "https://a.example"));
+  EXPECT_FALSE(is_same_issuer("https://a.example/one/", "https://a.example/one"));
+  EXPECT_FALSE(is_same_issuer("https://a.example/x", "https://a.example"));
+}
+
+TEST(Scopes, ThatAShellWouldReadAreLeftOut) {
+  EXPECT_EQ(plain_scopes("a:b $(id) a:b --issuer x;y api://c/d.e"),
+            (std::vector<std::string>{"a:b", "api://c/d.e"}));
+}
+
 }  // namespace
 }  // namespace callgate::oauth

@@ -14,7 +14,15 @@ export async function startGate(rig, server, { policy = FULL_POLICY, cores, othe
     threads: 2,
     ...settings,
     state: { dir: stateDir, ...settings.state },
-    servers: { shop: { url: server.url, command: server.command, policy: policyFile } },
+    servers: {
+      shop: {
+        url: server.url,
+        command: server.command,
+        headers: server.headers,
+        oauth: server.oauth,
+        policy: policyFile,
+      },
+    },
   };
   for (const [other, url] of Object.entries(others)) config.servers[other] = { url, policy: policyFile };
   const configFile = rig.write(`${name}.yaml`, JSON.stringify(config));

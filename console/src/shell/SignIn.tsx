@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { signIn } from "../state/session";
+import { api } from "../api/client";
+import { goToProvider, signIn } from "../state/session";
 import { TextField } from "../ui/Fields";
 import { Form } from "../ui/Form";
 import { Failure } from "../ui/Notice";
@@ -7,10 +8,15 @@ import { Failure } from "../ui/Notice";
 /** `error` is why the link or the earlier session did not do. */
 export function SignIn({ error, onTry }: { error: unknown; onTry: () => void }) {
   const [token, setToken] = useState("");
+  const [provider, setProvider] = useState<string | null>(null);
   const ref = useRef<HTMLElement>(null);
   useEffect(() => {
     document.title = "Sign in · callgate";
     ref.current?.querySelector("input")?.focus();
+    api("get", "/sign-in", {}).then(
+      (answer) => setProvider(answer.provider),
+      () => setProvider(null),
+    );
   }, []);
 
   function submit() {
@@ -22,6 +28,11 @@ export function SignIn({ error, onTry }: { error: unknown; onTry: () => void }) 
     <main ref={ref} class="sign-in card stack">
       <img src="./icon.svg" alt="" width={40} height={40} />
       <h1>Sign in to callgate</h1>
+      {provider && (
+        <Form submit={`Sign in with ${provider}`} onSubmit={goToProvider}>
+          <p>Use your company account, or else a token below.</p>
+        </Form>
+      )}
       <Form submit="Sign in" onSubmit={submit}>
         <TextField label="Admin token" type="password" required value={token} onChange={setToken} />
         {error !== undefined && <Failure error={error} />}

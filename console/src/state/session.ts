@@ -1,6 +1,7 @@
 import { api, csrf, hasStatus, signedIn } from "../api/client";
-import type { Level } from "../api/types";
+import type { Level, User } from "../api/types";
 import { decode, link, replace } from "./route";
+import { saved } from "./saved";
 
 const LEVELS: Level[] = ["viewer", "approver", "admin"];
 const TOKEN_LINK = "#token=";
@@ -8,10 +9,29 @@ const TOKEN_LINK = "#token=";
 export const may = (needs: Level) =>
   LEVELS.indexOf(signedIn.value?.level ?? "viewer") >= LEVELS.indexOf(needs);
 
-export async function signIn(token: string) {
-  const session = await api("post", "/session", { body: { token } });
+/** The page that somebody was on before they went to the identity provider. */
+const wantedPage = saved("wanted-page");
+
+function begin(session: { csrf: string; user: User }) {
   csrf.set(session.csrf);
   signedIn.set(session.user);
+}
+
+export async function signIn(token: string) {
+  begin(await api("post", "/session", { body: { token } }));
+}
+
+export async function goToProvider() {
+  const { url } = await api("post", "/sign-in", { body: {} });
+  wantedPage.set(location.hash);
+  location.assign(url);
+}
+
+async function comeBackFromProvider() {
+  const query = location.search.slice(1);
+  replace(location.pathname + (wantedPage.get() ?? ""));
+  wantedPage.set(undefined);
+  begin(await api("put", "/sign-in", { body: { query } }));
 }
 
 export async function signOut() {
@@ -29,6 +49,7 @@ export async function resumeSession() {
     replace(link("approvals"));
     return signIn(token);
   }
+  if (new URLSearchParams(location.search).has("state")) return comeBackFromProvider();
   if (!csrf.get()) return;
   try {
     signedIn.set(await api("get", "/session", {}));

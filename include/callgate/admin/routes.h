@@ -24,6 +24,8 @@ struct Route {
     briefly,
     /// It reads the audit log or a policy, so few may run together.
     at_length,
+    /// It waits for the identity provider, and anybody may ask, so it takes none of the others' places.
+    for_anybody,
     /// It runs at length, and is given a connection to the server that its path names.
     with_server
   };

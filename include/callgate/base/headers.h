@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "callgate/base/buffer.h"
 #include "callgate/base/text.h"
@@ -102,5 +103,8 @@ struct MediaType {
   bool utf8;              ///< no charset is named, or only UTF-8
 };
 MediaType parse_media_type(std::string_view content_type);
+
+/// The value of each cookie of that name. Pages on other ports of the host can add some.
+std::vector<std::string_view> cookies_named(const Headers& headers, std::string_view name);
 
 }  // namespace callgate

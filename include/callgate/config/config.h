@@ -42,10 +42,19 @@ struct Admin {
     std::vector<std::string> roles;
   };
 
+  /// The identity provider through which people sign in.
+  struct Oidc {
+    identity::Issuer issuer;
+    std::string scope;
+    /// For each role, the values of the claim that give it.
+    std::map<std::string, std::vector<std::string>> roles;
+  };
+
   Endpoint endpoint;
   /// May do everything.
   std::optional<identity::SharedToken> token;
   std::vector<User> users;
+  std::optional<Oidc> oidc;
   /// As browsers reach it, without a final slash. Empty if that is where it listens.
   std::string url;
   /// The console may save policy files.
@@ -67,8 +76,12 @@ struct Server {
   upstream::Settings upstream;
   /// How to find its sign-in, if it may have one.
   std::optional<oauth::BearerSettings> bearer;
+  /// In place of that, where each caller acts as itself.
+  std::optional<accounts::Settings> accounts;
   /// Equal for two that are reached in the same way, so that a reload can leave children and connections be.
   std::string signature;
+
+  [[nodiscard]] bool connects_accounts() const { return accounts && !accounts->exchange; }
 };
 
 /// Who is told of requests for approval.
@@ -104,6 +117,8 @@ struct Config {
   std::string state_dir;
   os::ProtectedPaths protected_paths;
   State state;
+  /// What callers' tokens are encrypted with. Without any, a key in the state folder is used.
+  std::vector<std::string> state_keys;
   audit::Settings audit;
   NotifierSettings notifiers;
   std::size_t threads = 1;

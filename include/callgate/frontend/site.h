@@ -14,6 +14,10 @@
 #include "callgate/gate/gate.h"
 #include "callgate/identity/authenticator.h"
 
+namespace callgate::accounts {
+struct Portal;
+}
+
 namespace callgate::frontend {
 
 /// Who may reach a server, and with what.
@@ -56,6 +60,8 @@ struct Site {
   std::shared_ptr<RequestPolicy> request_policy;
   /// By the name in the path. The empty one is the single server, or else the group of all.
   std::map<std::string, Route*, std::less<>> routes;
+  /// Null unless callers connect accounts at some server.
+  std::shared_ptr<const accounts::Portal> portal;
 
   [[nodiscard]] bool is_single() const { return routes.at("")->gate != nullptr; }
 };

@@ -15,7 +15,7 @@ namespace callgate::gate {
 /// One message's way to being forwarded or not, as a state machine without I/O. The proxy, `check`, `test`,
 /// `replay` and the console all drive it:
 ///
-///     tasks → tools → enforced files ⇄ approval → files in shadow mode → marks → record → forward
+///     tasks → credentials → tools → enforced files ⇄ approval → shadow files → marks → record → forward
 ///
 /// Any event may come in any state, and one that means nothing there changes nothing.
 class Admission {
@@ -33,6 +33,8 @@ class Admission {
     /// The secret that keys the codes of what callers have read, which all who share the store have.
     virtual std::string memory_key() = 0;
     virtual std::optional<policy::Refusal> check_pause() { return std::nullopt; }
+    /// False if they must be fetched before they can be checked.
+    virtual bool look_up_credentials() { return true; }
     virtual std::optional<policy::Refusal> check_credentials() { return std::nullopt; }
 
    protected:
@@ -60,6 +62,7 @@ class Admission {
   struct ReadingTasks {
     std::set<std::string> named;
   };
+  struct FetchingCredentials {};
   struct FetchingTools {};
   struct ReadingMarks {};
   struct ReadingMemory {
@@ -83,8 +86,9 @@ class Admission {
     ChargeAttempt attempt;
   };
   struct Ended {};
-  using State = std::variant<Idle, ReadingTasks, FetchingTools, ReadingMarks, ReadingMemory, Charging,
-                             AwaitingApproval, LeavingMarks, Recording, Abandoned, Ended>;
+  using State =
+      std::variant<Idle, ReadingTasks, FetchingCredentials, FetchingTools, ReadingMarks, ReadingMemory,
+                   Charging, AwaitingApproval, LeavingMarks, Recording, Abandoned, Ended>;
 
   /// One pass through one policy. After any long wait the message is judged again from the start.
   struct Judgement {
@@ -110,6 +114,7 @@ class Admission {
   // Each of these is given the state that has just been left, and enters the next.
   Action on(Idle& state, event::Start& event);
   Action on(ReadingTasks& state, event::StoreAnswered& event);
+  Action on(FetchingCredentials& state, event::CredentialsFetched& event);
   Action on(FetchingTools& state, event::ToolsFetched& event);
   Action on(ReadingMarks& state, event::StoreAnswered& event);
   Action on(ReadingMemory& state, event::StoreAnswered& event);

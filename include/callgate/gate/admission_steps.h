@@ -63,6 +63,7 @@ struct Start {
 struct StoreAnswered {
   const store::Outcome& outcome;
 };
+struct CredentialsFetched {};
 struct ToolsFetched {
   /// Absent if the list did not come, or if there is no server to ask.
   std::optional<policy::Definition> definition;
@@ -86,8 +87,8 @@ struct Stop {
 
 }  // namespace event
 
-using Event = std::variant<event::Start, event::StoreAnswered, event::ToolsFetched, event::Polled,
-                           event::Deadline, event::Recorded, event::Stop>;
+using Event = std::variant<event::Start, event::StoreAnswered, event::CredentialsFetched, event::ToolsFetched,
+                           event::Polled, event::Deadline, event::Recorded, event::Stop>;
 
 /// The pointers in an action last until the admission is next resumed.
 namespace action {
@@ -97,6 +98,8 @@ struct Wait {};
 struct AskStore {
   store::Operation operation;
 };
+/// CredentialsFetched follows.
+struct FetchCredentials {};
 /// ToolsFetched follows.
 struct FetchTools {
   /// The name of the tool that is wanted, or the URI of the page.
@@ -135,7 +138,8 @@ struct Refund {
 
 }  // namespace action
 
-using Action = std::variant<action::Wait, action::AskStore, action::FetchTools, action::AwaitApproval,
-                            action::Record, action::Forward, action::End, action::Refund>;
+using Action =
+    std::variant<action::Wait, action::AskStore, action::FetchCredentials, action::FetchTools,
+                 action::AwaitApproval, action::Record, action::Forward, action::End, action::Refund>;
 
 }  // namespace callgate::gate

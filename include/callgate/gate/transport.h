@@ -17,6 +17,10 @@
 #include "callgate/net/flow.h"
 #include "callgate/os/spawn.h"
 
+namespace callgate::accounts {
+struct Token;
+}
+
 /// What passes through the gate, on any transport: one request, and a reply of any number of messages.
 /// The shape is Streamable HTTP's, the richest; other transports adapt to it.
 namespace callgate::gate {
@@ -38,7 +42,12 @@ struct CallerCredentials {
   std::string digest;
   /// Why the caller has none, for the operator.
   std::string error;
+  /// For a server at which each caller has an account.
+  std::shared_ptr<const accounts::Token> token;
+  /// The token is not at hand, and must be fetched.
+  bool is_pending = false;
 };
+using CredentialsPtr = std::shared_ptr<const CallerCredentials>;
 
 struct Request {
   Verb verb = Verb::post;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -41,6 +42,11 @@ class Upstream {
       const identity::CallerPtr& /*caller*/) {
     return nullptr;
   }
+  /// For credentials that are pending. `done` is called later, on this loop.
+  virtual void fetch_credentials(const identity::CallerPtr& /*caller*/,
+                                 const std::function<void(CredentialsPtr)>& /*done*/) {}
+  /// The link by which the caller connects its account. It is empty if the server has no such accounts.
+  [[nodiscard]] virtual std::string link_for(const identity::Caller& /*caller*/) const { return {}; }
   /// Whether it can keep apart two requests of one session that have the same id.
   [[nodiscard]] virtual bool takes_equal_ids() const { return false; }
   /// Whether the server gets the `Mcp-*` headers.

@@ -35,6 +35,8 @@ struct Caller {
   std::optional<Time> expires;
   /// Stands for the settings that vouched for it, which a reload may withdraw.
   std::string origin;
+  /// A JWT itself, which may be exchanged for a server's token.
+  std::string token;
 
   [[nodiscard]] bool authenticated() const { return kind != Kind::anonymous; }
   /// One person or agent, where the other kinds are everybody.
@@ -58,7 +60,7 @@ inline CallerPtr anonymous() {
   return {CallerPtr(), &kAnonymous};
 }
 
-/// The claim of that very name, or else the one that its dots lead to.
+/// Dots lead into nested claims, and keys may have dots too. At each level the longest key is meant.
 json::Value find_claim(json::Value claims, std::string_view name);
 
 }  // namespace callgate::identity

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "callgate/identity/verdict.h"
+#include "callgate/oauth/sign_in.h"
 
 struct
     _cjose_jwk_int;  // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming):
@@ -18,8 +19,8 @@ struct
 namespace callgate::identity {
 
 /// Public-key signatures alone: `none` proves nothing, and an HMAC's key would be one that anyone can fetch.
-inline constexpr std::array<std::string_view, 9> kJwtAlgorithms{"RS256", "RS384", "RS512", "PS256", "PS384",
-                                                                "PS512", "ES256", "ES384", "ES512"};
+inline constexpr std::array<std::string_view, 11> kJwtAlgorithms{
+    "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA", "Ed25519"};
 
 /// An authorization server whose access tokens are accepted.
 struct Issuer {
@@ -39,6 +40,12 @@ struct Issuer {
   std::string trust;
   /// That, and then what is equal for two that also take the same tokens for the same callers.
   std::string signature;
+  /// callgate's own, by which people sign in there with a browser. Its id may be empty.
+  oauth::Client client;
+
+  [[nodiscard]] std::string caller_id(std::string_view subject) const {
+    return "jwt:" + issuer + " " + std::string(subject);
+  }
 };
 
 /// A signed token, of which nothing is yet known to be true.
@@ -57,9 +64,14 @@ struct Jwt {
   [[nodiscard]] json::Value operator[](std::string_view claim) const { return claims->value()[claim]; }
   /// Empty if it has no usable one.
   [[nodiscard]] std::string caller_name(const Issuer& issuer) const;
+  /// Why it is not valid at this time, or nothing.
+  [[nodiscard]] std::string_view why_not_at(Time now) const;
   /// Judges all but the signature.
   [[nodiscard]] Verdict read_caller(const Issuer& issuer, std::string_view public_url, Time now) const;
 };
+
+/// The words of a claim that is a list, one text, or an object's keys.
+std::vector<std::string> words_of(json::Value claims, std::string_view name);
 
 /// An issuer's public keys (RFC 7517). Any thread may use it.
 class KeySet {
@@ -69,6 +81,8 @@ class KeySet {
 
   /// Leaves out those that are not fit for checking signatures.
   explicit KeySet(json::Value document);
+  /// Blocks, and throws std::runtime_error.
+  static KeySet download(oauth::Web& web, const Issuer& issuer);
 
   [[nodiscard]] bool empty() const { return keys_.empty(); }
   [[nodiscard]] bool verifies(const Jwt& jwt) const;
@@ -78,6 +92,8 @@ class KeySet {
     std::string id;
     std::vector<std::string_view> algorithms;
     std::shared_ptr<_cjose_jwk_int> material;
+    /// In place of that for EdDSA, which cjose lacks.
+    std::string point;
   };
 
   std::vector<Key> keys_;

@@ -20,8 +20,11 @@ inline constexpr int kResourceNotFound = -32002;
 inline constexpr int kHeaderMismatch = -32020;
 inline constexpr int kMissingCapability = -32021;
 inline constexpr int kUnsupportedVersion = -32022;
+/// Only 2025-11-25 has it.
+inline constexpr int kUrlElicitationRequired = -32042;
 /// callgate's own, outside the range that JSON-RPC reserves.
 inline constexpr int kRefusedByPolicy = -31001;
+inline constexpr int kNotConnected = -31002;
 
 /// One of those that only a server of 2026-07-28 or later sends.
 constexpr bool is_modern_error(int code) {

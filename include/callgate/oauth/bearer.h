@@ -48,6 +48,8 @@ class Bearer : public std::enable_shared_from_this<Bearer> {
   bool note_refusal(const std::string& token);
 
   [[nodiscard]] const std::string& login() const { return settings_.login; }
+  /// The command that gets these scopes as well as those that it has.
+  [[nodiscard]] std::string login_for(std::string_view wanted);
 
  private:
   [[nodiscard]] std::optional<Token> examine();

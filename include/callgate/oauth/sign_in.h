@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "callgate/base/calendar.h"
+#include "callgate/json/tree.h"
 #include "callgate/oauth/discovery.h"
 
 namespace callgate::oauth {
@@ -29,10 +30,14 @@ struct LoginOptions {
 
 /// The authorization server will not renew a sign-in, however often it is asked.
 struct SignInExpired : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit SignInExpired(const std::string& why, bool of_client = false)
+      : runtime_error(why), is_about_client(of_client) {}
+
+  /// It is the client's id or secret that was refused.
+  bool is_about_client;
 };
 
-/// callgate's own standing with one server. Its functions throw std::runtime_error.
+/// One account's standing with one server. Its functions throw std::runtime_error.
 struct SignIn {
   Resource resource;
   std::string token_endpoint;
@@ -46,13 +51,16 @@ struct SignIn {
   /// One with no token yet.
   static SignIn begin(Resource resource, const Provider& provider, const LoginOptions& login_options);
 
+  static SignIn from_json(json::Value stored);
+  [[nodiscard]] json::Tree to_json() const;
+
   [[nodiscard]] bool can_renew() const { return as_machine || !refresh_token.empty(); }
   /// Whether a request sent now would still find the access token good.
   [[nodiscard]] bool is_usable(Time now) const;
   [[nodiscard]] bool is_due(Time now) const;
 
-  /// Gets tokens for a grant.
-  void redeem(Web& web, Form grant);
+  /// Gets tokens for a grant, and returns the whole answer.
+  Answer redeem(Web& web, Form grant);
   void renew(Web& web);
 };
 

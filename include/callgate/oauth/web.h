@@ -34,7 +34,9 @@ class Web {
   explicit Web(std::string ca_file, std::stop_token stop = {})
       : ca_file_(std::move(ca_file)), stop_(std::move(stop)) {}
 
-  Answer get(const Url& url) { return send("GET", url, {{"Accept", "application/json"}}, {}); }
+  Answer get(const Url& url, const Headers& headers = {{"Accept", "application/json"}}) {
+    return send("GET", url, headers, {});
+  }
   Answer post(const Url& url, const Headers& headers, std::string_view body) {
     return send("POST", url, headers, body);
   }

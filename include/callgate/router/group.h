@@ -23,6 +23,8 @@ struct ServerEntry {
   std::size_t max_requests = 0;
   /// A client without sessions is translated for at its own URL, and not left to fall back by itself.
   bool translates = false;
+  /// Each caller connects an account of its own there.
+  bool has_accounts = false;
 };
 
 /// Servers that are offered as one.

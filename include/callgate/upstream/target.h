@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 
+#include "callgate/accounts/tokens.h"
 #include "callgate/base/headers.h"
 #include "callgate/base/url.h"
 #include "callgate/net/dialer.h"
@@ -21,6 +22,8 @@ struct Target {
   bool stops_challenges = false;
   /// Null where a header is the credential.
   std::shared_ptr<oauth::Bearer> bearer;
+  /// In place of that, where each caller has a token of its own.
+  std::shared_ptr<accounts::Tokens> tokens;
   std::shared_ptr<const net::TlsContext> tls;
   Duration connect_timeout = std::chrono::seconds(10);
   /// All copies share them.

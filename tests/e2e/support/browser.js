@@ -21,8 +21,8 @@ function executable() {
   return process.env.CHROMIUM ?? found ?? assert.fail("Install chromium, or set CHROMIUM to its path.");
 }
 
-/** A new browser at a URL. `prepare` gets its context before anything is loaded. */
-export async function visit(workspace, url, { prepare, ...options } = {}) {
+/** A new browser at a URL. `prepare` gets its context before anything is loaded, and it may also go to the origins `elsewhere`. */
+export async function visit(workspace, url, { prepare, elsewhere = [], ...options } = {}) {
   const browser = await chromium.launch({
     executablePath: executable(),
     // Chromium's own requests must not leave the machine either.
@@ -37,7 +37,8 @@ export async function visit(workspace, url, { prepare, ...options } = {}) {
   const context = await browser.newContext({ locale: "en-US", ...options });
   context.on("weberror", (event) => faults.push(event.error().stack));
   context.on("request", (request) => {
-    if (new URL(request.url()).origin !== new URL(url).origin) faults.push(`requested ${request.url()}`);
+    if (![new URL(url).origin, ...elsewhere].includes(new URL(request.url()).origin))
+      faults.push(`requested ${request.url()}`);
   });
   await context.exposeFunction("reportFault", (fault) => faults.push(fault));
   await context.addInitScript(() =>
