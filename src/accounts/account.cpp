@@ -12,6 +12,9 @@
 namespace callgate::accounts {
 namespace {
 
+/// A provider spends the refresh token whether or not its answer is awaited, so giving up loses the account.
+constexpr std::chrono::seconds kRefreshTimeout{45};
+
 std::string purpose_of(const Settings& settings, const std::string& caller_id) {
   return fmt::format("account v1 {} {}{} {}", settings.server, settings.url.origin(), settings.url.path(),
                      caller_id);
@@ -22,8 +25,8 @@ class RenewalLock {
  public:
   RenewalLock(store::Store& store, std::string key)
       : store_(store),
-        put_{"renewals v1", std::move(key), crypto::to_hex(crypto::random_bytes(8)), 3 * oauth::Web::kTimeout,
-             false},
+        put_{"renewals v1", std::move(key), crypto::to_hex(crypto::random_bytes(8)),
+             kRefreshTimeout + 2 * oauth::Web::kTimeout, false},
         is_held_(store.run_or_throw(put_).status == store::Outcome::Status::done) {}
   RenewalLock(const RenewalLock&) = delete;
   RenewalLock& operator=(const RenewalLock&) = delete;
@@ -46,7 +49,7 @@ std::string refresh(const Settings& settings, oauth::SignIn& sign_in) {
   const bool is_own_client = sign_in.client.id == settings.login.client.id;
   if (is_own_client) sign_in.client.secret = settings.login.client.secret;
   try {
-    oauth::Web web(settings.ca_file);
+    oauth::Web web(settings.ca_file, {}, kRefreshTimeout);
     sign_in.renew(web);
     return {};
   } catch (const oauth::SignInExpired& cause) {

@@ -86,13 +86,30 @@ Step Connecting::come_back(std::string_view cookie, Form query) const {
   const json::Owned opened = json::parse(portal_.cipher->open(kFlowPurpose, cookie).value_or(""));
   const json::Value flow = opened.value();
   const auto words = [flow](std::string_view key) { return std::string(flow[key].string()); };
+  if (flow["title"].given() && words("state") == query["state"])
+    return {static_cast<int>(flow["status"].whole_number().value_or(200)), words("title"), words("words")};
   oauth::Authorization authorization(flow["authorization"]);
   if (!authorization.is_answered_by(query) ||
       Time(Duration(flow["until"].whole_number().value_or(0))) < wall_clock())
     return {403, "This sign-in is not yours",
             "It was not begun in this browser, or it has taken over 15 minutes, so nothing was connected. "
             "Open the link from your own agent again."};
+  const std::string state = query["state"];
+  Step step = redeem(flow, std::move(authorization), std::move(query));
+  // A reload must show the same page, since a provider revokes the tokens of a code that is redeemed twice.
+  if (step.location.empty())
+    step.cookie = portal_.cipher->seal(
+        kFlowPurpose,
+        json::dump(
+            {{"state", state}, {"status", step.status}, {"title", step.title}, {"words", step.words}}));
+  return step;
+}
+
+Step Connecting::redeem(json::Value flow, oauth::Authorization authorization, Form query) const {
+  const auto words = [flow](std::string_view key) { return std::string(flow[key].string()); };
   const Intent intent{words("server"), words("tag")};
+  if (query.contains("error") && query["error"] == "access_denied")
+    return {403, "Nothing was done", "The sign-in was declined. To go on after all, open the link again."};
   if (!flow["issuer"].given())
     return connect(server_called(intent.server),
                    {intent.server, words("caller_id"), words("caller"), wall_clock()},

@@ -150,9 +150,9 @@ void Tokens::go_on(const EntryPtr& entry, Lock lock) {
   if (is_due && !entry->is_renewing && now >= entry->next_try) {
     entry->is_renewing = true;
     services_.pool->run(settings_.server,
-                        [self = shared_from_this(), entry,
+                        [self = shared_from_this(), entry, now,
                          refused = account && entry->token->was_refused ? entry->token->value : ""] {
-                          self->obtain(entry, refused);
+                          self->obtain(entry, refused, now);
                         });
   }
   if (entry->is_usable()) {
@@ -169,7 +169,7 @@ void Tokens::answer(Entry& entry, TokenPtr token, Lock lock) {
   for (const Done& done : waiting) done(given);
 }
 
-void Tokens::obtain(const EntryPtr& entry, const std::string& refused) {
+void Tokens::obtain(const EntryPtr& entry, const std::string& refused, net::Clock::time_point asked) {
   // Without a pause after a success, a token that is stale on arrival would be renewed for ever.
   constexpr Duration kPause{100};
   Duration pause = kPause;
@@ -177,6 +177,8 @@ void Tokens::obtain(const EntryPtr& entry, const std::string& refused) {
   auto lack = Token::Lack::unavailable;
   std::optional<Account> exchanged;
   try {
+    if (net::Clock::now() - asked > kLongestQueued)
+      throw std::runtime_error("the identity provider is too slow with the requests before it");
     if (settings_.exchange) {
       exchanged = Account{.sign_in = exchange_token(settings_, entry->caller.token)};
     } else {
@@ -194,9 +196,10 @@ void Tokens::obtain(const EntryPtr& entry, const std::string& refused) {
   entry->is_renewing = false;
   entry->next_try = now + pause;
   if (is_done && !refused.empty()) entry->heeds_refusal_from = now + kRetryInterval;
-  entry->failure = lacking(lack,
-                           "The identity provider has given no token for you. Retry shortly, or tell the "
-                           "operator, whose log says why.");
+  entry->failure = lacking(
+      lack,
+      fmt::format("The identity provider has given no token for you. {} the operator, whose log says why.",
+                  lack == Token::Lack::unavailable ? "Retry shortly, or tell" : "Tell"));
   if (exchanged) entry->take(std::move(exchanged));
   look(entry, std::move(lock));
 }

@@ -18,7 +18,8 @@ std::string find_objection(const User& user, const store::Approval& held, State 
   const auto is_caller = [caller = approval::about(held, "caller")](const std::string& name) {
     return text::equal_ignoring_case(name, caller);
   };
-  if (wanted == State::approved && (is_caller(user.name) || std::ranges::any_of(user.aliases, is_caller)))
+  if (wanted == State::approved && (user.digest == approval::about(held, "caller_id") ||
+                                    is_caller(user.name) || std::ranges::any_of(user.aliases, is_caller)))
     return "this is your own call; somebody else must approve it";
   if (user.is_root) return {};
   const json::Owned about = json::parse(held.about);

@@ -115,13 +115,19 @@ void ConnectPages::ask_who(const accounts::Intent& intent) {
 
 void ConnectPages::check_token(const accounts::Intent& intent, const std::string& token) {
   const auto go_on = [this, intent](const identity::Verdict& verdict) {
-    if (const auto& caller = verdict.caller; caller && caller->is_individual()) {
+    const auto& caller = verdict.caller;
+    const auto route = site_.routes.find(intent.server);
+    // Else a token for one server could replace its caller's account at another.
+    const bool may_use =
+        caller && route != site_.routes.end() && caller->may_use(intent.server, route->second->access.roles);
+    if (may_use && caller->is_individual()) {
       run([intent, id = caller->id, name = caller->name](const auto& connecting) {
         return connecting.go_on_as(intent, id, name);
       });
       return;
     }
-    const std::string why = verdict.caller ? "that token is a shared one" : verdict.reason;
+    std::string why = verdict.reason;
+    if (caller) why = may_use ? "that token is a shared one" : "that token is not for a server of this name";
     const int status = verdict.status == 503 ? 503 : 403;
     if (status == 403) {
       ++site_.traffic.auth_failures;
@@ -152,11 +158,11 @@ void ConnectPages::run(Work work) {
 
 void ConnectPages::send(const accounts::Step& step, std::string_view forms) {
   std::string fields(kPageFields);
-  if (!step.location.empty())
-    fields +=
-        fmt::format("Location: {}\r\nSet-Cookie: {}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}\r\n",
-                    step.location, cookie_name(), step.cookie,
-                    std::chrono::seconds(identity::kSignInTime).count(), is_secure() ? "; Secure" : "");
+  if (!step.location.empty()) fields += fmt::format("Location: {}\r\n", step.location);
+  if (!step.cookie.empty())
+    fields += fmt::format("Set-Cookie: {}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}\r\n",
+                          cookie_name(), step.cookie, std::chrono::seconds(identity::kSignInTime).count(),
+                          is_secure() ? "; Secure" : "");
   responder_.respond(step.status, fields,
                      fmt::format(kPage, as_html(step.title), as_html(step.words), forms));
 }

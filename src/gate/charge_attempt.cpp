@@ -93,7 +93,8 @@ store::Ask ChargeAttempt::ask_for(const Subject& call, const Party& party, const
   }
   json::Members about;
   about.text("server", party.server).text("caller", party.caller->name).text("address", party.address);
-  about.text("tool", tool_).text("rule", text::excerpt(decision_.approvals.front()->name, 1024));
+  about.text("caller_id", party.caller->id).text("tool", tool_);
+  about.text("rule", text::excerpt(decision_.approvals.front()->name, 1024));
   if (!reasons_.empty()) about.raw("why", reasons_);
   too_large_to_show_ = params.size() > terms.largest_request;
   return {.key = crypto::to_hex(crypto::sha256(view(key))),

@@ -50,9 +50,9 @@ Answer Web::send(std::string_view method, const Url& url, const Headers& headers
   Collector collector;
   net::HttpClient client(loop_, {url.host, url.port(), is_secure ? tls_ : nullptr, kTimeout});
   const net::FlowPtr flow = client.send(view(head), body, collector);
-  const auto deadline = net::Clock::now() + kTimeout;
+  const auto deadline = net::Clock::now() + timeout_;
   loop_.run_until([&] { return collector.ended || stop_.stop_requested() || net::Clock::now() >= deadline; });
-  collector.on_error("no answer within " + format_duration(kTimeout), true);
+  collector.on_error("no answer within " + format_duration(timeout_), true);
   if (!collector.error.empty())
     throw std::runtime_error(fmt::format("cannot reach {}: {}", url.origin(), collector.error));
   collector.answer.body = json::parse(collector.body);

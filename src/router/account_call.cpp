@@ -9,7 +9,6 @@
 namespace callgate::router {
 namespace {
 
-constexpr std::string_view kConnectTool = "callgate_connect";
 constexpr std::string_view kConnectKey = "callgate/connect";
 
 bool is_not_connected(const Response& response) {

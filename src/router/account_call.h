@@ -9,6 +9,8 @@ namespace callgate::router {
 
 class Link;
 
+inline constexpr std::string_view kConnectTool = "callgate_connect";
+
 /// Sends a request to a server at which each caller has an account. Until the caller has connected one, lists
 /// have only a tool that connects, and calls get the link in a form that the client can take.
 [[nodiscard]] net::FlowPtr send_with_account(Link& link, Call call, Receiver& receiver);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "account_call.h"
 #include "callgate/json/writer.h"
 #include "callgate/router/search.h"
 
@@ -80,6 +81,15 @@ class Gathering final : public Stage {
   net::Timer deadline_;
 };
 
+std::vector<std::string> connect_tools_among(std::span<const std::string_view> entries) {
+  std::vector<std::string> names;
+  for (const std::string_view entry : entries) {
+    const auto name = json::find_span(entry, {"name"});
+    if (text::contains(name, kConnectTool)) names.emplace_back(name);
+  }
+  return names;
+}
+
 std::string array_of_texts(std::span<const std::string_view> entries) {
   return json::list(entries, std::identity());
 }
@@ -103,6 +113,11 @@ Response found_among(const Gathered& tools, std::string_view query, std::size_t 
   if (!tools.missing.empty()) {
     answer.text("hint", fmt::format("The tools of {} could not be searched just now. Try again shortly.",
                                     text::join(tools.missing, ", ")));
+  } else if (const auto connectors = connect_tools_among(tools.entries); !connectors.empty()) {
+    answer.text(
+        "hint",
+        fmt::format("Some servers show their tools only once the user has connected an account, with {}.",
+                    text::join(connectors, " or ")));
   } else if (found.empty()) {
     answer.text("hint", fmt::format("None of the {} tools has these words. Try others, or an empty query.",
                                     tools.entries.size()));

@@ -49,6 +49,7 @@ async function withAccounts(t, { life, ...more } = {}) {
     const page = await paste(link, headers);
     await agreeAs(page, provider, name);
     await sees(page, "Connected");
+    return page;
   }
   return {
     workspace,
@@ -272,6 +273,27 @@ test("a caller's token is exchanged once, and itself goes no further", async (t)
       (token) => !told.includes(token.slice(-20)) && !team.process.log.includes(token.slice(0, 30)),
     ),
   );
+});
+
+test("reloading the last page redeems no code twice", async (t) => {
+  const { provider, gate, connect, ann } = await withAccounts(t);
+  const page = await connect(linkIn(await gate.post(call("read"), ann)), ann, "ann");
+  await page.reload();
+  await sees(page, "Connected");
+  assert.deepEqual(provider.grants, ["authorization_code"]);
+});
+
+test("a token for one server cannot touch the account at another, and a search says how to connect", async (t) => {
+  const { provider, config, team } = await withAccounts(t);
+  const groups = { all: { servers: ["one"], search: true } };
+  const servers = { ...config.servers, two: config.servers.one };
+  await team.reload({ ...config, servers, groups, auth: { jwt: [{ issuer: provider.url }] } });
+  const as = async (path) => bearer(await provider.sign({ sub: "ann", aud: team.origin + path }));
+  const disconnect = async (path) =>
+    (await fetch(`${team.origin}/connect/one`, { method: "DELETE", headers: await as(path) })).status;
+  assert.deepEqual([await disconnect("/mcp/two"), await disconnect("/mcp/one")], [403, 200]);
+  const client = await inSession(team.at("all"), { headers: await as("") });
+  assert.match(wordsOf(await client.call("find_tools", { query: "read" })), /one__callgate_connect/);
 });
 
 test("a config that could not keep accounts safe is refused", (t) => {

@@ -21,7 +21,7 @@ async function withProvider(t) {
     roles: { admin: "platform", approver: ["support"] },
   };
   const config = {
-    auth: { jwt: [{ issuer: company.url }] },
+    auth: { jwt: [{ issuer: company.url, name_claim: "username" }] },
     admin: { listen: new URL(url).host, oidc },
     approvals: { hold: "0s" },
     servers: { shop: { url: (await recorder(workspace)).url, policy } },
@@ -34,7 +34,9 @@ async function withProvider(t) {
     return page;
   }
   const pay = async (sub) =>
-    team.at("shop").post(call("pay"), bearer(await company.sign({ sub, aud: team.origin })));
+    team
+      .at("shop")
+      .post(call("pay"), bearer(await company.sign({ sub, username: `${sub}1`, aud: team.origin })));
   return { workspace, url, company, config, team, signIn, pay };
 }
 

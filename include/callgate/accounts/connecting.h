@@ -34,7 +34,7 @@ struct Step {
   int status = 200;
   std::string title;
   std::string words;
-  /// Where it is sent, with a cookie that it must come back with.
+  /// Where it is sent, and the cookie that it comes back with. Either may be empty.
   std::string location;
   std::string cookie;
 };
@@ -57,6 +57,7 @@ class Connecting {
  private:
   [[nodiscard]] Step send_away(const Intent& intent, const oauth::Authorization& authorization,
                                json::Tree flow) const;
+  [[nodiscard]] Step redeem(json::Value flow, oauth::Authorization authorization, Form query) const;
   [[nodiscard]] Step connect(const Settings& settings, const identity::Connection& connection,
                              oauth::Authorization authorization, Form query) const;
   [[nodiscard]] const identity::Issuer& issuer_called(std::string_view prefix) const;

@@ -38,6 +38,8 @@ class Tokens : public std::enable_shared_from_this<Tokens> {
   static constexpr Duration kTrustedFor{900};
   /// Between renewals that fail, or that a server's refusal brings about.
   static constexpr std::chrono::seconds kRetryInterval{5};
+  /// A renewal that has waited this long for a thread fails, so a provider that hangs builds no queue.
+  static constexpr std::chrono::seconds kLongestQueued{9};
   static constexpr std::chrono::hours kForgottenAfter{1};
   /// Beyond it, all are looked up or exchanged again.
   static constexpr std::size_t kMostKept = 100'000;
@@ -72,7 +74,7 @@ class Tokens : public std::enable_shared_from_this<Tokens> {
   void go_on(const EntryPtr& entry, Lock lock);
   static void answer(Entry& entry, TokenPtr token, Lock lock);
   void on_read(const EntryPtr& entry, net::Clock::time_point asked, const store::Outcome& outcome);
-  void obtain(const EntryPtr& entry, const std::string& refused);
+  void obtain(const EntryPtr& entry, const std::string& refused, net::Clock::time_point asked);
 
   const Settings settings_;
   const Services services_;

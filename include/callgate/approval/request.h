@@ -9,7 +9,7 @@
 /// A request for approval, as people and their tools are shown it.
 namespace callgate::approval {
 
-/// A field of what the store keeps in `about`: server, caller, address, tool or rule.
+/// A field of what the store keeps in `about`: server, caller, caller_id, address, tool or rule.
 std::string about(const store::Approval& request, std::string_view field);
 
 enum class Detail : std::uint8_t {

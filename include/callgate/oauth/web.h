@@ -31,8 +31,8 @@ class Web {
   static constexpr std::size_t kLargestAnswer = kMiB;
   static constexpr std::chrono::seconds kTimeout{10};
 
-  explicit Web(std::string ca_file, std::stop_token stop = {})
-      : ca_file_(std::move(ca_file)), stop_(std::move(stop)) {}
+  explicit Web(std::string ca_file, std::stop_token stop = {}, Duration timeout = kTimeout)
+      : ca_file_(std::move(ca_file)), stop_(std::move(stop)), timeout_(timeout) {}
 
   Answer get(const Url& url, const Headers& headers = {{"Accept", "application/json"}}) {
     return send("GET", url, headers, {});
@@ -46,6 +46,7 @@ class Web {
 
   std::string ca_file_;
   std::stop_token stop_;
+  Duration timeout_;
   std::shared_ptr<const net::TlsContext> tls_;
   net::Loop loop_;
 };
