@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config libboost1.81-dev libboost-url1.81-dev libcli11-dev libfmt-dev
   libbenchmark-dev libcctz-dev libcjose-dev libgtest-dev libhiredis-dev libjansson-dev
-  libre2-dev libseccomp-dev libsimdjson-dev libspdlog-dev libtomlplusplus-dev
+  libprotozero-dev libre2-dev libseccomp-dev libsimdjson-dev libspdlog-dev libtomlplusplus-dev
   libsqlite3-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev tzdata
 )
 

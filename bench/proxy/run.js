@@ -12,12 +12,14 @@ import latency from "./parts/latency.js";
 import memory from "./parts/memory.js";
 import merged from "./parts/merged.js";
 import threads from "./parts/threads.js";
+import tracing from "./parts/tracing.js";
 import { withRig } from "./rig/rig.js";
 
 const PARTS = {
   cpu,
   merged,
   accounts,
+  tracing,
   costs,
   fairness,
   answers,

@@ -49,7 +49,7 @@ std::string refresh(const Settings& settings, oauth::SignIn& sign_in) {
   const bool is_own_client = sign_in.client.id == settings.login.client.id;
   if (is_own_client) sign_in.client.secret = settings.login.client.secret;
   try {
-    oauth::Web web(settings.ca_file, {}, kRefreshTimeout);
+    oauth::Web web(settings.egress, {}, kRefreshTimeout);
     sign_in.renew(web);
     return {};
   } catch (const oauth::SignInExpired& cause) {
@@ -125,7 +125,7 @@ bool renew(const Settings& settings, store::Store& store, audit::Log& audit, con
 oauth::SignIn exchange_token(const Settings& settings, const std::string& token) {
   const std::string type = "urn:ietf:params:oauth:token-type:";
   const Exchange wanted = settings.exchange.value_or(Exchange());
-  oauth::Web web(settings.ca_file);
+  oauth::Web web(settings.egress);
   auto sign_in = oauth::SignIn::begin({wanted.resource},
                                       oauth::Provider::discover(web, settings.login.issuer), settings.login);
   const oauth::Answer answer =

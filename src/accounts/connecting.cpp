@@ -47,7 +47,7 @@ Step Connecting::send_away(const Intent& intent, const oauth::Authorization& aut
 
 Step Connecting::identify(const Intent& intent, const std::string& prefix) const {
   const identity::Issuer& issuer = issuer_called(prefix);
-  oauth::Web web(issuer.ca_file);
+  oauth::Web web(issuer.egress);
   return send_away(intent,
                    identity::ask_who(web, issuer, "openid", portal_.public_url + std::string(kReturnPath)),
                    {{"issuer", prefix}});
@@ -77,7 +77,7 @@ Step Connecting::go_on_as(const Intent& intent, const std::string& caller_id, co
                         "it to you, they may have wanted your account. Use only a link from your own agent.",
                         name)};
   }
-  oauth::Web web(settings.ca_file);
+  oauth::Web web(settings.egress);
   return send_away(intent, {web, settings.url, settings.login, portal_.public_url + std::string(kReturnPath)},
                    {{"caller_id", caller_id}, {"caller", name}});
 }
@@ -116,7 +116,7 @@ Step Connecting::redeem(json::Value flow, oauth::Authorization authorization, Fo
                    std::move(authorization), std::move(query));
   identity::Issuer issuer = issuer_called(words("issuer"));
   issuer.roles_claim.clear();
-  oauth::Web web(issuer.ca_file);
+  oauth::Web web(issuer.egress);
   const identity::Jwt person = identity::learn_who(web, issuer, std::move(authorization), std::move(query));
   if (person.caller_name(issuer).empty()) issuer.name_claim = "sub";
   return go_on_as(intent, issuer.caller_id(person["sub"].string()), person.caller_name(issuer));
@@ -125,7 +125,7 @@ Step Connecting::redeem(json::Value flow, oauth::Authorization authorization, Fo
 Step Connecting::connect(const Settings& settings, const identity::Connection& connection,
                          oauth::Authorization authorization, Form query) const {
   store::Store& store = portal_.services.store;
-  oauth::Web web(settings.ca_file);
+  oauth::Web web(settings.egress);
   const Account account{connection, authorization.finish(web, std::move(query))};
   if (connection.caller_id.starts_with("grant:") &&
       identity::Registry(store).find(connection.caller).caller_id() != connection.caller_id)

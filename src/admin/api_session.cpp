@@ -89,7 +89,7 @@ json::Tree begin_sign_in(Request& request) {
   // The origin has been checked to be the console's own.
   if (console.empty()) console = request.headers.find("Origin").value_or("");
   if (console.empty()) throw Problem(400, "this is for a browser; open the console");
-  oauth::Web web(oidc.issuer.ca_file, request.stop);
+  oauth::Web web(oidc.issuer.egress, request.stop);
   const oauth::Authorization authorization = identity::ask_who(web, oidc.issuer, oidc.scope, console + "/");
   request.finish = [url = authorization.url(),
                     cookie = request.context.cipher.seal(
@@ -107,7 +107,7 @@ json::Tree finish_sign_in(Request& request) {
   Form answer = parse_form(request.required("query")).value_or(Form());
   if (!authorization.is_answered_by(answer))
     throw Problem(403, "that sign-in was not begun in this browser, or has taken too long; sign in again");
-  oauth::Web web(oidc.issuer.ca_file, request.stop);
+  oauth::Web web(oidc.issuer.egress, request.stop);
   const User user = user_for(identity::learn_who(web, oidc.issuer, authorization, std::move(answer)), oidc,
                              request.view.config->auth);
   if (user.level == Level::nobody)

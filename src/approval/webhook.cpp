@@ -130,9 +130,7 @@ class Webhook::Delivery final : net::HttpClient::Receiver {
 };
 
 Webhook::Webhook(net::Loop& loop, WebhookSettings settings)
-    : loop_(loop),
-      settings_(std::move(settings)),
-      client_(loop, {settings_.url.host, settings_.url.port(), settings_.tls}) {}
+    : loop_(loop), settings_(std::move(settings)), client_(loop, settings_.destination) {}
 
 Webhook::~Webhook() = default;
 

@@ -19,7 +19,7 @@ Url read_health_url(const Arguments& arguments) {
 
 int health(const Arguments& arguments) {
   const Url url = read_health_url(arguments);
-  const int status = oauth::Web(arguments.text("ca-file")).get(url).status;
+  const int status = oauth::Web({.tls = {arguments.text("ca-file")}, .proxy = ""}).get(url).status;
   if (status != 200)
     throw std::runtime_error(
         fmt::format("{}{} answered {}; see callgate's log", url.origin(), url.path(), status));

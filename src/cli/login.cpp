@@ -47,7 +47,7 @@ int change_sign_in(const Arguments& arguments, bool signs_in) {
   check_recordable(arguments);
   if (signs_in) {
     const oauth::LoginOptions login_options = config::read_login_options(arguments);
-    oauth::Web web(arguments.text("ca-file"));
+    oauth::Web web(config::read_egress(arguments));
     const oauth::SignIn sign_in = login_options.as_machine
                                       ? oauth::sign_in_as_machine(web, url, login_options)
                                       : ask_a_person(arguments, web, url, login_options);
@@ -94,7 +94,7 @@ Command login_command() {
        {"no-browser", "", "Only print the address to sign in at", Kind::toggle}}};
   return {"login",
           "Signs in to a server that wants OAuth",
-          {which_server_flags(), options, borrowed_state_flags()},
+          {which_server_flags(), options, egress_flags(), borrowed_state_flags()},
           [](const Arguments& arguments) { return change_sign_in(arguments, true); }};
 }
 

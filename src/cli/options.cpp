@@ -45,13 +45,23 @@ config::PolicyPtr load_policy(const Arguments& arguments) {
   return config::load_policy_or_throw(policy_path(arguments), files);
 }
 
+FlagGroup egress_flags() {
+  return {"The way to the server",
+          {{"proxy", "URL",
+            "A forward proxy, or none; expands ${NAME} and ${file:PATH} [HTTPS_PROXY or HTTP_PROXY]"},
+           {"client-certificate", "FILE", "Offered to a server that wants one, in PEM"},
+           {"client-key", "FILE", "Its key [in the certificate's file]"}}};
+}
+
 FlagGroup upstream_flags() {
-  return {"The server",
-          {{"upstream", "URL", "The MCP server, over HTTP or HTTPS"},
-           {"header", "\"NAME: VALUE\"", "Sent upstream; expands ${NAME} and ${file:PATH}; repeatable",
-            Flag::Kind::repeated},
-           kCaFileFlag,
-           {"connect-timeout", "TIME", "The longest wait for a connection [10s]"}}};
+  FlagGroup group{"The server",
+                  {{"upstream", "URL", "The MCP server, over HTTP or HTTPS"},
+                   {"header", "\"NAME: VALUE\"",
+                    "Sent upstream; expands ${NAME} and ${file:PATH}; repeatable", Flag::Kind::repeated},
+                   kCaFileFlag,
+                   {"connect-timeout", "TIME", "The longest wait for a connection [10s]"}}};
+  std::ranges::copy(egress_flags().flags, std::back_inserter(group.flags));
+  return group;
 }
 
 FlagGroup sandbox_flags() {
@@ -68,6 +78,10 @@ upstream::Settings read_upstream(const Arguments& arguments) {
     if (arguments.typed("upstream")) throw UsageError("a command and --upstream are both given; keep one");
     if (arguments.typed("header"))
       throw UsageError("--header is for a URL; give a command its credentials in the environment");
+    for (const Flag& flag : egress_flags().flags) {
+      if (arguments.typed(flag.name))
+        throw UsageError(fmt::format("--{} is for a URL; leave it out", flag.name));
+    }
     return {.launch = {.command = arguments.command, .sandbox = config::read_sandbox(arguments, "")}};
   }
   for (const Flag& flag : sandbox_flags().flags) {

@@ -17,6 +17,7 @@ std::string policy_path(const Arguments& arguments);
 config::PolicyPtr load_policy(const Arguments& arguments);
 
 inline const Flag kCaFileFlag{"ca-file", "FILE", "More certificate authorities to trust, in PEM"};
+FlagGroup egress_flags();
 FlagGroup upstream_flags();
 FlagGroup sandbox_flags();
 /// The command after `--`, or else the URL.

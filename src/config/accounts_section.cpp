@@ -28,7 +28,7 @@ std::optional<accounts::Settings> read_accounts(const Values& own, const Config&
                                                 ConfigReader& reader) {
   if (!server.bearer) return std::nullopt;
   const oauth::BearerSettings& bearer = *server.bearer;
-  accounts::Settings settings{server.route, bearer.server, bearer.login_options, bearer.ca_file,
+  accounts::Settings settings{server.route, bearer.server, bearer.login_options, bearer.egress,
                               read_exchange(own, bearer.server, reader)};
   if (!own.toggle("per-caller") && !settings.exchange) return std::nullopt;
   const auto refuse = [&](const std::string& why) {

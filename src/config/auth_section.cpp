@@ -44,7 +44,7 @@ identity::Issuer read_issuer(const Values& values, const Values& common, ConfigR
           values.required("issuer", "an entry of auth.jwt needs an `issuer`; give the `iss` of its tokens"),
       .audiences = values.one_or_more("audience"),
       .keys_url = values.text("jwks-url"),
-      .ca_file = common.text("ca-file"),
+      .egress = read_common_egress(common),
       .scopes = values.all("scopes")};
   check_source(values, "issuer");
   check_source(values, "jwks-url");
@@ -65,8 +65,8 @@ identity::Issuer read_issuer(const Values& values, const Values& common, ConfigR
   if (values.has("client-secret") && !values.has("client-id"))
     values.complain("client-secret", "client_secret needs the client's id; add client_id");
   issuer.trust = values.digest("issuer") + values.digest("jwks-url") + values.digest("algorithms");
-  issuer.signature =
-      issuer.trust + values.digest() + common.digest("public-url") + reader.files.watch(issuer.ca_file);
+  issuer.signature = issuer.trust + values.digest() + common.digest("public-url") +
+                     reader.files.watch(issuer.egress.tls.authorities);
   return issuer;
 }
 
@@ -88,7 +88,7 @@ Admin::Oidc read_oidc(const document::Node& map, const Values& common, ConfigRea
       .issuer =
           {.issuer =
                own.required("issuer", "admin.oidc needs an `issuer`; give your identity provider's URL"),
-           .ca_file = common.text("ca-file"),
+           .egress = read_common_egress(common),
            .name_claim = own.text("name-claim", "email"),
            .roles_claim = own.text("roles-claim", "roles"),
            .signature = own.digest("issuer") + own.digest("client-id") + own.digest("name-claim") +

@@ -67,7 +67,8 @@ std::optional<approval::WebhookSettings> read_webhook(const Values& values) {
   const std::string format = values.choice("approval-webhook-format", {"standard", "slack"});
   approval::WebhookSettings webhook{
       .url = *url, .for_slack = format.empty() ? url->host == "hooks.slack.com" : format == "slack"};
-  if (url->scheme == "https") webhook.tls = read_tls_context(values);
+  values.attempt("approval-webhook",
+                 [&] { webhook.destination = read_common_egress(values).destination_of(*url); });
   if (values.has(kSecret)) {
     const std::string secret = values.secret(kSecret);
     webhook.key =
@@ -105,10 +106,24 @@ std::optional<identity::SharedToken> token_from_environment(const std::string& v
   return identity::SharedToken(token);
 }
 
-std::shared_ptr<const net::TlsContext> read_tls_context(const Values& values) {
-  std::shared_ptr<const net::TlsContext> tls;
-  values.attempt("ca-file", [&] { tls = std::make_shared<net::TlsContext>(values.text("ca-file")); });
-  return tls;
+net::Egress read_common_egress(const Values& values) {
+  return {.tls = {values.text("ca-file")}};
+}
+
+net::Egress read_egress(const Values& values) {
+  net::Egress egress{
+      .tls = {values.text("ca-file"), values.text("client-certificate"), values.text("client-key")}};
+  if (values.has("client-key") && !values.has("client-certificate"))
+    values.complain("client-key", values.label("client-key") + " needs its certificate; give that too");
+  if (!values.has("proxy")) return egress;
+  const std::string proxy = values.secret_url("proxy");
+  egress.proxy = "";
+  if (proxy.empty() || text::iequals(proxy, "none")) return egress;
+  values.attempt("proxy", [&] {
+    net::parse_proxy(proxy, values.label("proxy"));
+    egress.proxy = proxy;
+  });
+  return egress;
 }
 
 std::optional<Url> read_base_url(const Values& values, std::string_view name, std::string_view wanted) {

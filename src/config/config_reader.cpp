@@ -34,15 +34,18 @@ std::string ConfigReader::resolve(const std::string& path) const {
 }
 
 std::optional<identity::Template> ConfigReader::read_template(const document::Node& node,
-                                                              std::string_view what) {
+                                                              std::string_view what, os::Text kind) {
   const auto written = document::read_text(node, what, report);
   if (!written) return std::nullopt;
   try {
-    identity::Template value(*written, folder, [this](const std::string& path) {
-      if (files.spares_secrets && access(path.c_str(), R_OK) != 0)
-        throw os::MissingSecret(path + " cannot be read");
-      return files.read_secret(path);
-    });
+    identity::Template value(
+        *written, folder,
+        [this](const std::string& path) {
+          if (files.spares_secrets && access(path.c_str(), R_OK) != 0)
+            throw os::MissingSecret(path + " cannot be read");
+          return files.read_secret(path);
+        },
+        kind);
     for (const std::string& pattern : value.file_patterns()) files.hide(pattern);
     return value;
   } catch (const std::runtime_error& error) {
@@ -87,7 +90,8 @@ Given ConfigReader::read_value(const document::Entry& entry, const Key& key) {
       }
       continue;
     }
-    const auto value = read_template(*item, key.path);
+    const auto value =
+        read_template(*item, key.path, key.kind == Key::Kind::url ? os::Text::url : os::Text::plain);
     if (!value) continue;
     if (value->is_per_caller()) {
       report.mistake(item->place, fmt::format("{} is the same for all callers; ${{caller.…}} belongs in a "

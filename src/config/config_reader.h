@@ -21,6 +21,8 @@ struct Key {
     /// Relative to the file.
     path,
     list,
+    /// What is filled in as its password is escaped.
+    url,
     /// Without `${…}` filled in.
     verbatim,
     /// Left to its reader.
@@ -45,7 +47,8 @@ class ConfigReader {
   Values read(const document::Node& map, std::string_view what, std::span<const Key> keys,
               const Wanted& wanted = {});
   /// Nothing, after a mistake.
-  std::optional<identity::Template> read_template(const document::Node& node, std::string_view what);
+  std::optional<identity::Template> read_template(const document::Node& node, std::string_view what,
+                                                  os::Text kind = os::Text::plain);
   /// Whether a mistake at this place may come of a secret that is missing.
   [[nodiscard]] bool lacks_secret_at(document::Place place) const {
     return std::ranges::count(files.missing_secrets, place, &document::Diagnostic::place) > 0;

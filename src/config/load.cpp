@@ -30,11 +30,12 @@ Values read_top(ConfigReader& reader, const ConfigReader::Wanted& wanted = {}) {
     const std::string variable = variable_for(name);
     const std::string value = os::environment(variable).value_or("");
     if (!values.has(name) && !value.empty())
-      values.add(std::string(name), {.values = {name == "state-dsn" ? os::expand_secrets(value) : value},
-                                     .label = variable,
-                                     .typed = false,
-                                     .written = {value},
-                                     .is_filled_in = true});
+      values.add(std::string(name),
+                 {.values = {name == "state-dsn" ? os::expand_secrets(value, os::Text::url) : value},
+                  .label = variable,
+                  .typed = false,
+                  .written = {value},
+                  .is_filled_in = true});
   }
   return values;
 }
@@ -177,8 +178,10 @@ void copy_settings(const Values& from, std::span<const std::string_view> names, 
 }
 
 void copy_server_settings(ConfigReader& reader, const document::Entry& entry, Values& to) {
-  constexpr std::array<std::string_view, 7> kNames{
-      "upstream", "ca-file", "client-id", "client-secret", "client-credentials", "issuer", "scope"};
+  constexpr std::array<std::string_view, 10> kNames{
+      "upstream",   "ca-file",   "proxy",         "client-certificate",
+      "client-key", "client-id", "client-secret", "client-credentials",
+      "issuer",     "scope"};
   Values own = reader.read(
       *entry.value, "the server " + text::quote(entry.key), kServerKeys, [&kNames](std::string_view flag) {
         return text::is_among(flag, kNames) || flag == "per-caller" || flag == "exchange";

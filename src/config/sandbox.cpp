@@ -31,6 +31,8 @@ std::string xdg_folder(const std::string& variable, const std::string& in_home) 
 std::vector<std::string> secret_files(const Values& values) {
   std::vector<std::string> files{values.text("audit-key-file"),
                                  os::environment("CALLGATE_TOKEN_FILE").value_or(""),
+                                 os::environment("OTEL_EXPORTER_OTLP_CLIENT_KEY").value_or(""),
+                                 os::environment("OTEL_EXPORTER_OTLP_TRACES_CLIENT_KEY").value_or(""),
                                  os::environment("CALLGATE_ADMIN_TOKEN_FILE").value_or("")};
   for (const char* name : {"header", "state-dsn", "approval-webhook", "approval-webhook-secret"}) {
     const Given* given = values.find(name);

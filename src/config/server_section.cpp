@@ -40,7 +40,9 @@ class UpstreamReader {
   }
 
   void read_command(const Node& node) {
-    refuse_keys({"header", "pass-header", "oauth.", "connect-timeout", "transport"}, "url");
+    refuse_keys({"header", "pass-header", "oauth.", "connect-timeout", "transport", "proxy",
+                 "client-certificate", "client-key"},
+                "url");
     if (node.is(Node::Kind::scalar) && text::contains(node.text, " "))
       own_.complain("command",
                     "no shell splits a command; write it as a list, such as [npx, -y, some-server]");
@@ -211,8 +213,13 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
   server.signature = fmt::format("{}{}{}{}", reach.trace, reader.files.watch(own.text("ca-file")),
                                  server.upstream.target.stops_challenges, reader.folder);
   for (const auto* name :
-       {"transport", "connect-timeout", "max-message", "idle-timeout", "client-", "issuer", "scope"})
+       {"transport", "proxy", "connect-timeout", "max-message", "idle-timeout", "client-", "issuer", "scope"})
     server.signature += own.digest(name);
+  if (own.has("client-certificate")) {
+    const std::string key = own.text("client-key", own.text("client-certificate"));
+    server.signature += reader.files.watch(own.text("client-certificate")) + reader.files.watch(key);
+    reader.files.hide(key);
+  }
   if (server.accounts) {
     const auto exchange = server.accounts->exchange.value_or(accounts::Exchange());
     server.signature += fmt::format("accounts {} {} {}{}", exchange.audience, exchange.resource,

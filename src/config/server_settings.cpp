@@ -68,8 +68,13 @@ void read_target(const Values& values, std::string_view url, upstream::Target& t
                        "Basic " + crypto::to_base64(target.url.user + ":" + target.url.password));
     target.stops_challenges = true;
   }
-  if (target.url.scheme == "https") target.tls = read_tls_context(values);
-  target.connect_timeout = values.duration("connect-timeout", target.connect_timeout);
+  const net::Egress egress = read_egress(values);
+  if (values.typed("client-certificate") && target.url.scheme != "https")
+    values.complain("client-certificate",
+                    values.label("client-certificate") + " needs TLS; give an https URL");
+  values.attempt(values.has("client-certificate") ? "client-certificate" : "ca-file",
+                 [&] { target.destination = egress.destination_of(target.url); });
+  target.destination.connect_timeout = values.duration("connect-timeout", target.destination.connect_timeout);
 }
 
 oauth::LoginOptions read_login_options(const Values& values) {
@@ -103,7 +108,7 @@ std::optional<oauth::BearerSettings> read_bearer(const Values& values, const Con
   return oauth::BearerSettings{url,
                                {config.state_dir, url, route},
                                read_login_options(values),
-                               values.text("ca-file"),
+                               read_egress(values),
                                route.empty()
                                    ? "callgate login --upstream " + shown_url(url)
                                    : fmt::format("callgate login {} --server-config {}", route, config.path)};

@@ -21,16 +21,21 @@ namespace {
 
 /// Messages never quote it, as it may hold a password.
 std::optional<store::RedisAddress> read_dsn(const Values& values) {
-  const std::string dsn = values.secret("state-dsn");
-  const auto url = Url::parse(dsn);
-  const auto database = url && url->target != "/" ? text::parse_unsigned(url->target.substr(1)) : 0;
-  if (!url || (url->scheme != "redis" && url->scheme != "rediss") || !database || text::contains(dsn, "#")) {
-    values.complain("state-dsn", values.label("state-dsn") +
-                                     " is not of the form redis[s]://[USER:PASSWORD@]HOST[:PORT][/DATABASE]; "
-                                     "write special characters in a password as %40 and the like");
-    return std::nullopt;
+  auto address = store::RedisAddress::parse(values.secret_url("state-dsn"));
+  if (!address) {
+    values.complain(
+        "state-dsn",
+        values.label("state-dsn") +
+            " is not of the form redis[s]://[USER:PASSWORD@]HOST[:PORT][,…][/DATABASE][?replicas=N], or the "
+            "same with +sentinel after the scheme and /NAME after the hosts; "
+            "write special characters in a password as %40 and the like");
+  } else if (address->wants_tls()) {
+    values.attempt("ca-file", [&values, &hosts = address->hosts] {
+      const auto tls = std::make_shared<net::TlsContext>(read_common_egress(values).tls);
+      for (net::Destination& host : hosts) host.tls = tls;
+    });
   }
-  return store::RedisAddress{*url, *database, url->scheme == "rediss" ? read_tls_context(values) : nullptr};
+  return address;
 }
 
 /// A comma within brackets belongs to its path.
@@ -74,8 +79,9 @@ std::string state_dir(const Values& values) {
 }
 
 std::string State::describe() const {
-  const std::string place =
-      redis ? fmt::format("{}/{}", redis->url.origin(), redis->database) : store::database_path(folder);
+  const std::string place = redis ? fmt::format("{}/{}{}{}", redis->origin, redis->primary,
+                                                redis->primary.empty() ? "" : "/", redis->database)
+                                  : store::database_path(folder);
   return settings.prefix.empty() ? place : fmt::format("{} under the prefix {}", place, settings.prefix);
 }
 

@@ -58,6 +58,10 @@ std::string Values::secret(std::string_view name) const {
   return has(name) && find(name)->is_filled_in ? text(name) : os::expand_secrets(text(name));
 }
 
+std::string Values::secret_url(std::string_view name) const {
+  return has(name) && find(name)->is_filled_in ? text(name) : os::expand_secrets(text(name), os::Text::url);
+}
+
 bool Values::toggle(std::string_view name) const {
   const auto word = text::lower(text(name, "false"));
   if (text::is_among(word, {"true", "1", "yes", "on"})) return true;

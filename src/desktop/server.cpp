@@ -105,8 +105,8 @@ class EntryReader {
     std::string written = as_text(value);
     if (client_.variables == Client::Variables::none) return written;
     std::string whole;
-    for (const auto [words, is_reference] : os::split_references(written))
-      whole += is_reference ? value_of(words) : with_bare_variables(words);
+    for (const os::Piece& piece : os::split_references(written))
+      whole += piece.is_reference ? value_of(piece.text) : with_bare_variables(piece.text);
     return whole;
   }
 

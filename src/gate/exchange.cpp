@@ -38,6 +38,7 @@ void Exchange::keep_until_finished() {
 
 void Exchange::start() {
   info = MessageInfo(request_, message());
+  observer.on_arrival(message(), request_.headers);
   if (auto error = accept(message())) {
     advance(event::Stop{std::move(*error)});
   } else if (auto answer = ClientAnswer::in(message(), *this)) {
@@ -163,6 +164,7 @@ void Exchange::on_tools(const ToolFetch::Result& result) {
 
 void Exchange::perform(action::AwaitApproval& action) {
   observer.on_refusal(*action.refusal, judged_by());
+  if (auto* span = observer.span()) span->on_held(gate.loop().now());
   const bool takes_stream = text::contains(request_.headers.find("Accept").value_or(""), "text/event-stream");
   const bool takes_forms = info.stateless
                                ? info.offers_forms
@@ -185,8 +187,14 @@ void Exchange::perform(action::Forward& action) {
   approval_wait_.reset();
   if (info.method == mcp::Method::initialize) request_.waiting_sessions = gate.shared().waiting.all();
   relay_ = std::make_unique<Relay>(*this, std::move(action.reservation), std::move(action.rules));
-  relay_->send(Judged(std::move(action.admitted), std::move(request_), info.kind, info.method, info.id,
-                      info.stateless));
+  Judged judged(std::move(action.admitted), std::move(request_), info.kind, info.method, info.id,
+                info.stateless);
+  if (auto* span = observer.span()) {
+    if (observer.decision_id().empty()) span->on_decision(nullptr, false);
+    span->on_settled(gate.loop().now());
+    judged.carry_trace(span->traceparent(), span->state_to_add());
+  }
+  relay_->send(std::move(judged));
 }
 
 void Exchange::perform(action::End& action) {
@@ -202,6 +210,10 @@ void Exchange::perform(action::End& action) {
     // A cancelled request gets a reply with no answer in it.
     reply.begin_stream();
   }
+  if (auto* span = observer.span()) {
+    span->on_settled(gate.loop().now());
+    span->end_as("cancelled");
+  }
   finish();
 }
 
@@ -210,6 +222,7 @@ void Exchange::perform(action::Refund& action) {
 }
 
 void Exchange::reject(const mcp::Error& error) {
+  if (auto* span = observer.span()) span->on_error(error.code);
   log::info("refused a message from {} at {} with {} ({}): {}", caller_->name, address_, error.status,
             error.code, error.message);
   reply.fail(info.id, {.status = error.status,
@@ -227,6 +240,7 @@ void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {
   const auto error = error_for(refusal);
   if (needs_record && (!error || info.is_call())) informed_observer().on_refusal(refusal, judged_by());
   if (error) {
+    if (auto* span = observer.span()) span->on_error(error->code);
     reply.fail(info.id,
                {.status = error->status, .message = error->message, .sent = false, .code = error->code});
     return;
@@ -248,8 +262,9 @@ void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {
     log::info("refused {}: {} by {} (decision {}): {}", observer.label(), told.code, text::quote(told.rule),
               told.decision_id, told.message);
   // A client that asked for a task, or for anything but a call, could not parse a tool result.
-  reply.say(200, info.is_call() && !info.starts_task ? mcp::refusal_as_result(info.id, told)
-                                                     : mcp::refusal_as_error(info.id, told));
+  const bool as_result = info.is_call() && !info.starts_task;
+  if (auto* span = observer.span()) as_result ? span->on_tool_error() : span->on_error(mcp::kRefusedByPolicy);
+  reply.say(200, as_result ? mcp::refusal_as_result(info.id, told) : mcp::refusal_as_error(info.id, told));
 }
 
 void Exchange::settle(std::optional<store::Operation> operation) {
@@ -269,6 +284,7 @@ void Exchange::settle(std::optional<store::Operation> operation) {
 void Exchange::finish() {
   if (std::exchange(is_finished_, true)) return;
   if (relay_) relay_->close();
+  observer.on_finish();
   approval_wait_.reset();
   ToolFetch::Waiter::unlink();
   tool_fetch_.reset();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/base/text.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/lines.h"
 
@@ -36,6 +37,31 @@ void Judged::renumber(std::uint64_t number) {
 
 void Judged::put_on_one_line() {
   mcp::put_on_one_line(request_.body);
+}
+
+void Judged::carry_trace(std::string_view traceparent, std::string_view state) {
+  Headers& headers = request_.headers;
+  if (headers.find("traceparent")) {
+    for (const auto [name, value] : std::exchange(headers, {})) {
+      if (!text::iequals(name, "traceparent")) headers.add(name, value);
+    }
+  }
+  headers.add("traceparent", traceparent);
+
+  const auto params = json::find_span(request_.body, {"params"});
+  const auto meta = json::find_span(params, {"_meta"});
+  if ((!params.empty() && !params.starts_with('{')) || (!meta.empty() && !meta.starts_with('{'))) return;
+  std::string traced = json::with(meta, "traceparent", json::quote(traceparent));
+  if (!state.empty()) traced = json::with(traced, "tracestate", json::quote(state));
+  if (!meta.empty()) {
+    request_.body = json::splice(request_.body, {{meta, std::move(traced)}});
+  } else if (!params.empty()) {
+    const bool has_others = !text::trim(params.substr(1)).starts_with('}');
+    request_.body.insert(static_cast<std::size_t>(params.data() + 1 - request_.body.data()),
+                         R"("_meta":)" + traced + (has_others ? "," : ""));
+  } else {
+    request_.body = json::with(request_.body, "params", json::with({}, "_meta", traced));
+  }
 }
 
 void Judged::readdress(Headers headers, std::shared_ptr<const CallerCredentials> credentials) {

@@ -12,13 +12,6 @@ namespace {
 
 constexpr std::size_t kLongestMethod = 128;
 
-/// From a W3C `traceparent`.
-std::string_view trace_id_in(std::string_view parent) {
-  constexpr std::size_t kSize = 32;
-  const auto id = parent.substr(std::min<std::size_t>(3, parent.size()), kSize);
-  return id.size() == kSize && id.find_first_not_of("0123456789abcdef") == std::string_view::npos ? id : "";
-}
-
 std::string_view outcome_of(const policy::Refusal* refusal) {
   return refusal != nullptr ? refusal->outcome() : "allowed";
 }
@@ -43,6 +36,16 @@ std::string Observer::label() const {
                      party_.caller->name, party_.address);
 }
 
+void Observer::on_arrival(const mcp::Message& message, const Headers& headers) {
+  if (tracing::Exporter* exporter = context_.process.spans;
+      exporter != nullptr && info_.is_request() && !message.error)
+    span_ = RequestSpan::begin(*exporter, message, headers, info_);
+}
+
+void Observer::on_finish() {
+  if (const auto span = std::move(span_)) span->finish(party_, decision_id_);
+}
+
 void Observer::describe(const mcp::Message& message, const Subject& subject, const Headers& headers,
                         const policy::Policy& policy) {
   add_party(description_, party_);
@@ -52,9 +55,8 @@ void Observer::describe(const mcp::Message& message, const Subject& subject, con
   } else {
     description_.text("method", secrets::mask_name(message.method.substr(0, kLongestMethod)));
   }
-  const auto parent = message.params["_meta"]["traceparent"].string();
-  description_.text_if_any("trace_id",
-                           trace_id_in(parent.empty() ? headers.find("traceparent").value_or("") : parent));
+  description_.text_if_any(
+      "trace_id", span_ ? tracing::trace_id_in(span_->traceparent()) : ClientTrace(message, headers).id);
   if (info_.is_call()) {
     description_.text("tool", secrets::mask_name(info_.tool));
     context_.recorder.describe_arguments(description_, subject.args);
@@ -70,6 +72,7 @@ void Observer::describe(const mcp::Message& message, const Subject& subject, con
 }
 
 void Observer::count(const policy::Refusal* refusal, bool in_shadow, const policy::Policy& policy) {
+  if (span_) span_->on_decision(refusal, in_shadow);
   if (metrics_ == nullptr || (!info_.is_call() && refusal == nullptr)) return;
   const auto names_tool = [this](const policy::File& file) {
     return file.listed.exact(info_.tool) || file.hidden.exact(info_.tool);
@@ -143,6 +146,7 @@ void Observer::on_admitted(const Verdict& verdict, const policy::Policy& policy,
   }
   if (const auto& request = verdict.approval) {
     if (metrics_ != nullptr) metrics_->count_approval("approved");
+    if (span_) span_->on_approval(request->id);
     record.text("approval_id", request->id)
         .text("approved_by", request->by)
         .text("approved_at", format_instant(request->decided));

@@ -7,17 +7,24 @@
 #include "callgate/gate/admission_steps.h"
 #include "callgate/gate/gate.h"
 #include "message_info.h"
+#include "request_span.h"
 #include "response_filter.h"
 
 namespace callgate::gate {
 
-/// Is told once of each of an exchange's decisions and of its ending, and writes the audit log, the metrics
-/// and the log.
+/// Is told once of each of an exchange's decisions and of its ending, and writes the audit log, the metrics,
+/// the span and the log.
 class Observer {
  public:
   /// All of these must outlive it.
   Observer(Gate& gate, const Party& party, const MessageInfo& info)
       : context_(gate.context()), metrics_(gate.shared().metrics.get()), party_(party), info_(info) {}
+
+  /// Begins a request's span, if it is traced.
+  void on_arrival(const mcp::Message& message, const Headers& headers);
+  /// Null unless the request is traced.
+  [[nodiscard]] RequestSpan* span() const { return span_.get(); }
+  void on_finish();
 
   /// Keeps what each record says of the message. It must come before the first decision.
   void describe(const mcp::Message& message, const Subject& subject, const Headers& headers,
@@ -61,6 +68,7 @@ class Observer {
   metrics::ServerMetrics* metrics_;
   const Party& party_;
   const MessageInfo& info_;
+  std::unique_ptr<RequestSpan> span_;
   json::Members description_;
   std::string decision_id_;
   net::Clock::time_point began_ = context_.loop.now();

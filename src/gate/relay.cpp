@@ -150,6 +150,7 @@ void Relay::fail(const Failure& failure) {
   SessionTracker& session = exchange_.session;
   inspector_.cut();
   if (!failure.sent) settle_as_unsent();
+  if (auto* span = exchange_.observer.span()) span->on_error(failure.code);
   // If the server is really gone, the client's attempt to resume brings the error.
   const bool will_resume = failure.interrupted && is_resumable() && session.is_tracked();
   const bool must_answer = inspector_.owes_answer() && !session.is_cancelled() && !will_resume;
@@ -210,6 +211,7 @@ void Relay::before_response(std::string_view message, const mcp::Outline& outlin
   if (exchange_.gate.settings().tells_callers_apart && (info_.is_call() || info_.verb == Verb::listen))
     exchange_.settle(claim_task(outline, exchange_.party, info_.tool));
   if (is_answer) {
+    if (auto* span = exchange_.observer.span()) span->on_answer(outline);
     Reservation reservation = std::move(reservation_);
     // A 5xx under no id, or another, may be from something in front of a server that did act.
     const bool stays_charged = session.is_cancelled() || (status_ >= 500 && !outline.has_id(info_.id));
@@ -328,6 +330,8 @@ void Relay::close() {
   }
   exchange_.observer.on_ending(exchange_.observer.take_owed(),
                                exchange_.session.is_cancelled() ? "cancelled" : ending_);
+  if (auto* span = exchange_.observer.span(); span != nullptr && !info_.is_endless() && !is_resumable())
+    span->end_as(exchange_.session.is_cancelled() ? "cancelled" : ending_);
   timer_.cancel();
   inspector_.stop();
   upstream_.reset();

@@ -12,7 +12,7 @@ namespace callgate::identity {
 namespace {
 
 std::shared_ptr<const KeySet> download_keys(const Issuer& issuer, const std::stop_token& stop) {
-  oauth::Web web(issuer.ca_file, stop);
+  oauth::Web web(issuer.egress, stop);
   auto keys = std::make_shared<KeySet>(KeySet::download(web, issuer));
   if (keys->empty())
     log::warn("{} has no RSA, EC or EdDSA key for signatures, so its tokens are refused", issuer.issuer);

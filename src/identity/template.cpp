@@ -43,9 +43,11 @@ std::string fit(std::string value, Template::Use use) {
 
 }  // namespace
 
-Template::Template(std::string_view written, const std::string& folder, const ReadSecret& read_secret) {
-  for (const auto [words, is_reference] : os::split_references(written)) {
-    if (!is_reference) {
+Template::Template(std::string_view written, const std::string& folder, const ReadSecret& read_secret,
+                   os::Text kind) {
+  for (const os::Piece& piece : os::split_references(written, kind)) {
+    const std::string_view words = piece.text;
+    if (!piece.is_reference) {
       parts_.push_back({Part::Kind::text, std::string(words)});
     } else if (words == "caller.name") {
       parts_.push_back({Part::Kind::name});
@@ -62,6 +64,8 @@ Template::Template(std::string_view written, const std::string& folder, const Re
     } else {
       parts_.push_back({Part::Kind::text, os::read_variable(words)});
     }
+    if (Part& part = parts_.back(); piece.is_reference && part.kind == Part::Kind::text)
+      part.words = piece.filled_with(part.words);
   }
 }
 

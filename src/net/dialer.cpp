@@ -4,6 +4,7 @@
 
 #include "asio.h"
 #include "callgate/base/url.h"
+#include "tunnel.h"
 
 namespace callgate::net {
 
@@ -29,7 +30,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
       addresses_.pop_back();
       if (connect(address)) return;
     }
-    finish(error_);
+    finish(blame(error_));
   }
 
   bool connect(const Address& address) {
@@ -61,12 +62,40 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
       return;
     }
     stream_ = open_socket(loop_, os::Descriptor(socket_.release()));
+    const auto& proxy = destination_.proxy;
+    if (!proxy || !proxy->tls) {
+      open_tunnel();
+      return;
+    }
+    stream_ = proxy->tls->connect(
+        loop_, std::move(stream_), proxy->url.host,
+        [this](std::string_view failure) { failure.empty() ? open_tunnel() : finish(blame(failure)); });
+  }
+
+  void open_tunnel() {
+    if (!destination_.proxy || !destination_.tls) {
+      shake_hands();
+      return;
+    }
+    tunnel_.emplace(*stream_, *destination_.proxy, join_host_port(destination_.host, destination_.port),
+                    [this](std::string_view failure) { failure.empty() ? shake_hands() : finish(failure); });
+  }
+
+  void shake_hands() {
+    is_past_proxy_ = true;
     if (!destination_.tls) {
       finish("");
       return;
     }
-    stream_ = destination_.tls->connect(loop_, std::move(stream_), destination_.host,
+    const std::string& name =
+        destination_.certified_name.empty() ? destination_.host : destination_.certified_name;
+    stream_ = destination_.tls->connect(loop_, std::move(stream_), name,
                                         [this](std::string_view error) { finish(error); });
+  }
+
+  [[nodiscard]] std::string blame(std::string_view error) const {
+    return (destination_.proxy && !is_past_proxy_ ? destination_.proxy->name() + ": " : "") +
+           std::string(error);
   }
 
   void finish(std::string_view error) {
@@ -85,19 +114,26 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   Tcp::socket socket_;
   /// It is renewed with the socket, since the outcome of one that was closed may be queued already.
   Lifetime socket_lifetime_;
+  std::optional<TunnelRequest> tunnel_;
   StreamPtr stream_;
+  bool is_past_proxy_ = false;
   std::vector<Address> addresses_;  ///< the next is last
   std::string error_;
   Deferred begin_{loop_, [this] { try_next_address(); }};
 
   Timer patience_{loop_, [this] { try_next_address(); }};
-  Timer deadline_{
-      loop_, [this] { finish("no connection within " + format_duration(destination_.connect_timeout)); }};
+  Timer deadline_{loop_, [this] {
+                    finish(blame("no connection within " + format_duration(destination_.connect_timeout)));
+                  }};
 };
 
-Dialer::Dialer(Loop& loop, Destination destination) : loop_(loop), destination_(std::move(destination)) {
-  if (canonical_address(destination_.host)) {
-    known_ = resolve(destination_.host, destination_.port);
+Dialer::Dialer(Loop& loop, Destination destination)
+    : loop_(loop),
+      destination_(std::move(destination)),
+      first_host_(destination_.proxy ? destination_.proxy->url.host : destination_.host),
+      first_port_(destination_.proxy ? destination_.proxy->url.port() : destination_.port) {
+  if (canonical_address(first_host_)) {
+    known_ = resolve(first_host_, first_port_);
     known_until_ = Clock::time_point::max();
   }
 }
@@ -120,9 +156,7 @@ void Dialer::look_up() {
   const auto report =
       lifetime_.guard(loop_.mailbox(), [this](Resolution found) { on_resolved(std::move(found)); });
   try {
-    std::thread([report, host = destination_.host, port = destination_.port] {
-      report(resolve(host, port));
-    }).detach();
+    std::thread([report, host = first_host_, port = first_port_] { report(resolve(host, port)); }).detach();
   } catch (const std::system_error& error) {
     on_resolved({.error = error.what()});
   }

@@ -31,7 +31,12 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
     idle_timer_.cancel();
     receiver_ = &receiver;
     owner_ = &owner;
-    stream_->write(head);
+    if (const ForwardProxy* proxy = client_.plain_proxy_) {
+      const Destination& server = client_.dialer_.destination();
+      stream_->write(proxy->readdress(head, Url{"http", server.host, server.port}.authority()));
+    } else {
+      stream_->write(head);
+    }
     stream_->write(body);
     stream_->resume_reading();
   }
@@ -92,6 +97,12 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
       parser_.reset();
       return true;
     }
+    if (const ForwardProxy* proxy = client_.plain_proxy_) {
+      if (const std::string refusal = proxy->find_refusal(head); !refusal.empty()) {
+        fail(refusal, head.status != 407);
+        return false;
+      }
+    }
     interim_ = 0;
     idle_limit_ = head.keep_alive ? idle_limit(head.headers) : Duration::zero();
     receiver_->on_response(head);
@@ -124,10 +135,10 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
     }
   }
 
-  void fail(std::string_view error) {
+  void fail(std::string_view error, bool sent = true) {
     Receiver* receiver = receiver_;
     close();
-    if (receiver != nullptr) receiver->on_error(error, true);
+    if (receiver != nullptr) receiver->on_error(error, sent);
   }
 
   HttpClient& client_;
@@ -178,7 +189,9 @@ class HttpClient::Exchange final : public Flow {
 };
 
 HttpClient::HttpClient(Loop& loop, Destination destination)
-    : loop_(loop), dialer_(loop, std::move(destination)) {}
+    : loop_(loop),
+      dialer_(loop, std::move(destination)),
+      plain_proxy_(dialer_.destination().tls ? nullptr : dialer_.destination().proxy.get()) {}
 
 HttpClient::~HttpClient() = default;
 

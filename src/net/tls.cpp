@@ -19,6 +19,8 @@ std::string openssl_reason() {
   const char* reason = ERR_reason_error_string(code);
   ERR_clear_error();
   if (ERR_SYSTEM_ERROR(code)) return os::describe_error(ERR_GET_REASON(code));
+  if (ERR_GET_REASON(code) == SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED)
+    return "it wants a client certificate (see --client-certificate)";
   return reason != nullptr ? reason : "unknown error";
 }
 
@@ -200,20 +202,13 @@ std::shared_ptr<SSL_CTX> make_context(const SSL_METHOD* method) {
   return context;
 }
 
-}  // namespace
-
-TlsIdentity::TlsIdentity(const std::string& certificate_file, const std::string& key_file)
-    : context_(make_context(TLS_server_method())) {
-  SSL_CTX* context = context_.get();
+void use_certificate(SSL_CTX* context, const std::string& certificate_file, const std::string& key_file) {
   // OpenSSL would otherwise ask the terminal for an encrypted key's passphrase.
   SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return 0; });
-  // Sessions resume by ticket, so no client costs memory once it has left.
-  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-  if (SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20") != 1 ||
-      SSL_CTX_use_certificate_chain_file(context, certificate_file.c_str()) != 1) {
+  if (SSL_CTX_use_certificate_chain_file(context, certificate_file.c_str()) != 1) {
     throw std::runtime_error(
-        fmt::format("cannot load {}: {}; it must hold PEM certificates, the server's first", certificate_file,
-                    openssl_reason()));
+        fmt::format("cannot load {}: {}; it must hold PEM certificates, with any authorities last",
+                    certificate_file, openssl_reason()));
   }
   if (SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM) != 1 ||
       SSL_CTX_check_private_key(context) != 1) {
@@ -223,20 +218,35 @@ TlsIdentity::TlsIdentity(const std::string& certificate_file, const std::string&
   }
 }
 
+}  // namespace
+
+TlsIdentity::TlsIdentity(const std::string& certificate_file, const std::string& key_file)
+    : context_(make_context(TLS_server_method())) {
+  SSL_CTX* context = context_.get();
+  // Sessions resume by ticket, so no client costs memory once it has left.
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  if (SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20") != 1)
+    throw std::runtime_error("cannot set up TLS: " + openssl_reason());
+  use_certificate(context, certificate_file, key_file);
+}
+
 StreamPtr TlsIdentity::accept(Loop& loop, StreamPtr socket) const {
   auto stream = std::make_shared<TlsStream>(loop, context_.get(), std::move(socket), nullptr);
   stream->accept();
   return StreamPtr(std::move(stream));
 }
 
-TlsContext::TlsContext(const std::string& ca_file) : context_(make_context(TLS_client_method())) {
+TlsContext::TlsContext(const TlsFiles& files) : context_(make_context(TLS_client_method())) {
   SSL_CTX* context = context_.get();
   if (SSL_CTX_set_default_verify_paths(context) != 1)
     throw std::runtime_error("cannot set up TLS: " + openssl_reason());
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
-  if (!ca_file.empty() && SSL_CTX_load_verify_file(context, ca_file.c_str()) != 1) {
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
+  if (!files.certificate.empty())
+    use_certificate(context, files.certificate, files.key.empty() ? files.certificate : files.key);
+  if (!files.authorities.empty() && SSL_CTX_load_verify_file(context, files.authorities.c_str()) != 1) {
     throw std::runtime_error(fmt::format("cannot load the CA file {}: {}; it must hold PEM certificates",
-                                         ca_file, openssl_reason()));
+                                         files.authorities, openssl_reason()));
   }
 }
 

@@ -139,7 +139,7 @@ void Bearer::renew(std::optional<SignIn> known, const std::string& refused) {
 }
 
 void Bearer::fetch(std::optional<SignIn>& sign_in) const {
-  Web web(settings_.ca_file);
+  Web web(settings_.egress);
   const LoginOptions& login_options = settings_.login_options;
   if (!sign_in && !login_options.as_machine) return;
   if (sign_in && !login_options.client.secret.empty() && login_options.client.id == sign_in->client.id)

@@ -38,8 +38,7 @@ struct Collector final : net::HttpClient::Receiver {
 }  // namespace
 
 Answer Web::send(std::string_view method, const Url& url, const Headers& headers, std::string_view body) {
-  const bool is_secure = url.scheme == "https";
-  if (is_secure && !tls_) tls_ = std::make_shared<net::TlsContext>(ca_file_);
+  if (!destinations_.contains(url.origin())) destinations_[url.origin()] = egress_.destination_of(url);
   Buffer head;
   append(head, method, " ", url.target, " HTTP/1.1\r\nHost: ", url.authority(),
          "\r\nUser-Agent: callgate\r\nAccept-Encoding: identity\r\n");
@@ -48,7 +47,7 @@ Answer Web::send(std::string_view method, const Url& url, const Headers& headers
   append(head, "\r\n");
 
   Collector collector;
-  net::HttpClient client(loop_, {url.host, url.port(), is_secure ? tls_ : nullptr, kTimeout});
+  net::HttpClient client(loop_, destinations_[url.origin()]);
   const net::FlowPtr flow = client.send(view(head), body, collector);
   const auto deadline = net::Clock::now() + timeout_;
   loop_.run_until([&] { return collector.ended || stop_.stop_requested() || net::Clock::now() >= deadline; });

@@ -2,12 +2,39 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/base/units.h"
+#include "callgate/base/url.h"
 #include "callgate/os/files.h"
 #include "callgate/os/supervisor.h"
 
 namespace callgate::os {
+namespace {
+
+void mark_for_escapes(std::vector<Piece>& pieces) {
+  const auto first_with = [&pieces](std::string_view part) {
+    return std::ranges::find_if(pieces, [part](const Piece& piece) {
+      return !piece.is_reference && text::contains(piece.text, part);
+    });
+  };
+  const auto [scheme, at, query] = std::tuple(first_with("://"), first_with("@"), first_with("?"));
+  for (auto piece = pieces.begin(); piece != pieces.end(); ++piece)
+    piece->needs_escapes = piece > query || (piece > scheme && piece < at && at != pieces.end());
+}
+
+}  // namespace
+
+std::string Piece::filled_with(const std::string& value) const {
+  if (!needs_escapes) return value;
+  // A colon does no harm in a password, and one reference may hold both the user and the password.
+  std::vector<std::string> parts;
+  for (const std::string_view part : text::split(value, ':')) parts.push_back(percent_encode(part));
+  return text::join(parts, ":");
+}
+
 std::string read_variable(std::string_view name) {
   auto value = environment(std::string(name)).value_or("");
   if (value.empty()) throw MissingSecret(fmt::format("${{{0}}} is unset or empty; set {0}", name));
@@ -28,7 +55,7 @@ std::string read_secret(const std::string& path) {
   return secret;
 }
 
-std::vector<Piece> split_references(std::string_view text) {
+std::vector<Piece> split_references(std::string_view text, Text kind) {
   std::vector<Piece> pieces;
   for (auto open = text.find("${"); open != std::string_view::npos; open = text.find("${")) {
     pieces.push_back({text.substr(0, open)});
@@ -44,20 +71,22 @@ std::vector<Piece> split_references(std::string_view text) {
     text.remove_prefix(end);
   }
   pieces.push_back({text});
+  if (kind == Text::url) mark_for_escapes(pieces);
   return pieces;
 }
 
-std::string expand_secrets(std::string_view text) {
+std::string expand_secrets(std::string_view text, Text kind) {
   std::string expanded;
-  for (const Piece& piece : split_references(text)) {
+  for (const Piece& piece : split_references(text, kind)) {
     if (!piece.is_reference) {
       expanded += piece.text;
     } else if (piece.text.starts_with(kFileReference)) {
-      expanded += read_secret(std::string(piece.text.substr(kFileReference.size())));
+      expanded += piece.filled_with(read_secret(std::string(piece.text.substr(kFileReference.size()))));
     } else if (piece.text.starts_with(kCredentialReference)) {
-      expanded += read_secret(credential_path(piece.text.substr(kCredentialReference.size())));
+      expanded +=
+          piece.filled_with(read_secret(credential_path(piece.text.substr(kCredentialReference.size()))));
     } else {
-      expanded += read_variable(piece.text);
+      expanded += piece.filled_with(read_variable(piece.text));
     }
   }
   return expanded;

@@ -18,6 +18,11 @@ audit::Settings audit_settings(const config::Config& config) {
   return settings;
 }
 
+std::unique_ptr<tracing::Exporter> start_tracing(const config::Config& config) {
+  auto settings = config.has_clients ? tracing::read_settings(CALLGATE_VERSION) : std::nullopt;
+  return settings ? std::make_unique<tracing::Exporter>(std::move(*settings)) : nullptr;
+}
+
 const char* role_of(const config::Config& config) {
   if (!config.has_clients) return "console";
   return config.is_single() ? "guard" : "serve";
@@ -39,6 +44,7 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
       budget_(config_->max_buffered),
       audit_(audit_settings(*config_), with_policies(config::start_record(role_of(*config_)))),
       pauses_(*config_, store),
+      spans_(start_tracing(*config_)),
       process_context_{
           budget_,
           store,
@@ -48,7 +54,8 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
           },
           pauses_.all(),
           [this](const std::vector<store::Pause>& now) { home().post([this, now] { pauses_.update(now); }); },
-          os::FairPool(config_->threads)},
+          os::FairPool(config_->threads),
+          spans_.get()},
       http_shared_{config_->limits, budget_},
       loops_(config_->threads),
       supervisor_(home(), config_->protected_paths),
@@ -177,6 +184,11 @@ void Daemon::expose(metrics::Exposition& out) const {
   out.add({"reloads_total", "counter", "Attempts to load changed files."}, {}, static_cast<double>(reloads_));
   out.add({"last_reload_ok", "gauge", "Whether the files on disk are those in force."}, {},
           reload_error_.empty() ? 1 : 0);
+  if (!spans_) return;
+  out.add({"spans_exported_total", "counter", "Spans that the collector has taken."}, {},
+          static_cast<double>(spans_->exported()));
+  out.add({"spans_dropped_total", "counter", "Spans that it has refused, or that found the queue full."}, {},
+          static_cast<double>(spans_->dropped()));
 }
 
 admin::View Daemon::view() const {

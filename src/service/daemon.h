@@ -13,6 +13,7 @@
 #include "approval_notifier.h"
 #include "callgate/admin/listener.h"
 #include "callgate/frontend/stdio.h"
+#include "callgate/tracing/exporter.h"
 #include "known_pauses.h"
 #include "reloader.h"
 #include "watchdog.h"
@@ -56,6 +57,7 @@ class Daemon {
   Budget budget_;
   audit::Log audit_;
   KnownPauses pauses_;
+  std::unique_ptr<tracing::Exporter> spans_;
   gate::ProcessContext process_context_;
   net::HttpShared http_shared_;
   frontend::Traffic traffic_;

@@ -1,8 +1,9 @@
 -- Every operation of the Redis store. KEYS[1] is the hash with the format and the session key, and ARGV[1]
--- names the operation. Replies are lists of strings that begin with a status and the time.
+-- names the operation. KEYS[2] never exists, so a cluster refuses every run while the slot is moving, rather
+-- than run it on some of the keys. Replies are lists of strings that begin with a status and the time.
 local FORMAT = 1
 
-local next_key, next_argument = 1, 1
+local next_key, next_argument = 2, 1
 local function key()
   next_key = next_key + 1
   return KEYS[next_key]
@@ -176,7 +177,9 @@ function operations.hello()
     redis.call("HSETNX", KEYS[1], "format", FORMAT)
     redis.call("HSETNX", KEYS[1], "session_key", argument())
   end
-  say(redis.call("HGET", KEYS[1], "session_key"), eviction)
+  local replication = redis.pcall("INFO", "replication")
+  local has_replica = type(replication) == "string" and replication:find("state=online,offset=%d+,lag=[01]%D")
+  say(redis.call("HGET", KEYS[1], "session_key"), eviction, has_replica and "1" or "0")
 end
 
 function operations.admit()
@@ -198,7 +201,7 @@ function operations.admit()
   if reply[1] ~= "done" then
     return
   end
-  local ticket = KEYS[2 + tests + charges]
+  local ticket = KEYS[3 + tests + charges]
   local round = ticket and spend(ticket)
   if round then
     reply[1], reply[3] = "ticket_spent", round

@@ -25,7 +25,10 @@ void append_word(Buffer& command, const auto&... parts) {
 /// One run's keys and arguments, in the order in which the script takes them.
 class Run {
  public:
-  Run(const std::string& prefix, Time deadline) : prefix_(prefix), deadline_(deadline) { add_key("meta"); }
+  Run(const std::string& prefix, Time deadline) : prefix_(prefix), deadline_(deadline) {
+    add_key("meta");
+    add_key("none");
+  }
 
   void operator()(const Admit& admit) {
     add("admit", deadline_, admit.tests.size(), admit.charges.size());
@@ -205,6 +208,8 @@ std::optional<Reply> ReplyReader::next() {
   Reply reply;
   reply.words.reserve(raw->elements);
   if (raw->type == REDIS_REPLY_ERROR) reply.error = text::excerpt({raw->str, raw->len}, 300);
+  if (raw->type == REDIS_REPLY_STRING) reply.words.emplace_back(raw->str, raw->len);
+  if (raw->type == REDIS_REPLY_INTEGER) reply.words.push_back(std::to_string(raw->integer));
   for (const redisReply* element : std::span(raw->element, raw->elements)) {
     reply.words.emplace_back(std::string_view(element->str, element->len));
   }
@@ -218,13 +223,24 @@ std::string encode(const std::vector<std::string>& command) {
   return fmt::to_string(bytes);
 }
 
+std::string encode_login(const RedisAddress::Login& login) {
+  return login.user.empty() ? encode({"AUTH", login.password}) : encode({"AUTH", login.user, login.password});
+}
+
+bool Script::add_hash_tag() {
+  if (has_hash_tag()) return false;
+  // Deployments with other prefixes get other slots.
+  prefix_ += fmt::format("{{{}}}:", crypto::to_hex(crypto::sha256(prefix_).substr(0, 2)));
+  return true;
+}
+
 std::string Script::hello(std::string_view session_key) const {
   Run run(prefix_, {});
   run.add("hello", crypto::to_hex(session_key));
   return run.encoded(true);
 }
 
-std::string Script::read_hello(const Reply& reply) const {
+Greeting Script::read_hello(const Reply& reply) const {
   constexpr std::size_t kShortestKey = 32;
   Words words(reply, prefix_);
   const auto key = crypto::from_hex(words.next());
@@ -239,7 +255,7 @@ std::string Script::read_hello(const Reply& reply) const {
         fmt::format("its maxmemory-policy is {}, so when it is full it would reopen limits and lose marks "
                     "and grants; set maxmemory-policy to noeviction",
                     eviction));
-  return words.checked(key && key->size() >= kShortestKey ? key : std::nullopt);
+  return {words.checked(key && key->size() >= kShortestKey ? key : std::nullopt), words.next() == "1"};
 }
 
 std::optional<Time> Script::time_in(const Reply& reply) {

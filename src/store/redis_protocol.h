@@ -14,7 +14,10 @@ namespace callgate::store::redis {
 
 struct Reply {
   std::optional<std::string> error;
+  /// The elements of a list, or else the one string or number.
   std::vector<std::string> words;
+
+  [[nodiscard]] bool failed_with(std::string_view code) const { return error && error->starts_with(code); }
 };
 
 class ReplyReader {
@@ -33,6 +36,14 @@ class ReplyReader {
 };
 
 std::string encode(const std::vector<std::string>& command);
+std::string encode_login(const RedisAddress::Login& login);
+
+struct Greeting {
+  /// The one that all use.
+  std::string session_key;
+  /// Whether a replica is in step.
+  bool has_replica = false;
+};
 
 /// Runs of the script, for keys under one prefix.
 class Script {
@@ -41,8 +52,13 @@ class Script {
 
   /// Checks the format, and offers a session key. It also loads the script.
   [[nodiscard]] std::string hello(std::string_view session_key) const;
-  /// The key that all use. Throws Unusable, also if Redis evicts keys.
-  [[nodiscard]] std::string read_hello(const Reply& reply) const;
+  /// Throws Unusable, also if Redis evicts keys.
+  [[nodiscard]] Greeting read_hello(const Reply& reply) const;
+  /// A script's keys must share a slot in a cluster. False if they do already.
+  bool add_hash_tag();
+  [[nodiscard]] bool has_hash_tag() const {
+    return prefix_.find('}', prefix_.find('{')) != std::string::npos;
+  }
 
   /// `in_full` sends the script's text, for a server that has forgotten it. After `deadline`, on the server's
   /// clock, nothing is charged.

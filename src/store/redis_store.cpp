@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <deque>
 #include <future>
 #include <thread>
 
 #include "callgate/net/dialer.h"
+#include "callgate/os/log.h"
 #include "redis_protocol.h"
+#include "redis_sentinels.h"
 
 namespace callgate::store {
 namespace {
@@ -13,24 +16,43 @@ namespace {
 using namespace std::chrono_literals;
 using Status = Outcome::Status;
 
-constexpr std::uint16_t kUsualPort = 6379;
 /// Between attempts to connect, with and without operations waiting.
 constexpr Duration kEagerRetry = 50ms;
 constexpr Duration kIdleRetry = 500ms;
 /// Keeps the connection from being dropped as idle, and restores the session key after a flush.
 constexpr Duration kHelloInterval = 15s;
+/// Where there is failover, it also finds new replicas and nodes.
+constexpr Duration kReplicaInterval = 2s;
 
-/// One pipelined connection. An operation that was sent is never sent again unless Redis says that it did not
-/// run.
+/// It did not run, and may soon: its slot has moved or is moving, or the cluster has no primary for it.
+bool is_put_off(const redis::Reply& reply) {
+  return reply.error && std::ranges::any_of(std::array{"MOVED ", "ASK ", "TRYAGAIN", "CLUSTERDOWN"},
+                                            [&reply](const char* code) { return reply.failed_with(code); });
+}
+
+bool may_write(const Operation& operation) {
+  return !std::holds_alternative<Get>(operation) && !std::holds_alternative<PollRequest>(operation) &&
+         !std::holds_alternative<List>(operation);
+}
+
+/// One pipelined connection, to the server that has the keys. An operation that was sent is never sent again
+/// unless Redis says that it did not run.
 class RedisStore final : public Store, net::Stream::Handler {
  public:
   RedisStore(RedisAddress address, const Settings& settings)
       : address_(std::move(address)),
         timeout_(settings.timeout),
         script_(settings.prefix),
-        dialer_(loop_, {address_.url.host, port(), address_.tls, timeout_}) {
+        nodes_(address_.hosts, timeout_) {
+    if (!address_.primary.empty())
+      sentinels_.emplace(
+          loop_, address_, timeout_ / 2,
+          [this](const std::string& host, std::uint16_t port) { on_primary(host, port); },
+          [this](const std::string& error) {
+            if (!knows_place_) give_up(error, true);
+          });
     first_attempt_ = first_.emplace().get_future();
-    loop_.post([this] { connect(); });
+    loop_.post([this] { sentinels_ ? sentinels_->start() : connect(); });
     thread_ = std::thread([this] { loop_.run(); });
   }
 
@@ -55,12 +77,14 @@ class RedisStore final : public Store, net::Stream::Handler {
     std::size_t unanswered;
   };
   struct Job {
-    enum class Kind : std::uint8_t { operation, set_up, hello };
+    enum class Kind : std::uint8_t { operation, set_up, hello, nodes, confirm };
     Kind kind;
     net::Clock::time_point deadline;
     std::shared_ptr<Batch> batch;
     std::size_t index = 0;
     bool in_full = false;
+    /// The operations whose outcomes a `confirm` holds back.
+    std::vector<Job> writes;
   };
 
   void enqueue(std::vector<Operation> operations, Done done) override {
@@ -80,7 +104,7 @@ class RedisStore final : public Store, net::Stream::Handler {
       answer(job, {Status::unavailable, stalled_});
     } else {
       waiting_.push_back(std::move(job));
-      if (retry_.is_set()) retry_.set(failed_at_ + kEagerRetry);
+      if (std::exchange(is_resting_, false) && retry_.is_set()) retry_.set(failed_at_ + kEagerRetry);
     }
   }
 
@@ -96,34 +120,50 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   static void answer(const Job& job, Outcome outcome) {
+    for (const Job& write : job.writes) answer(write, outcome);
     if (!job.batch) return;
     job.batch->outcomes[job.index] = std::move(outcome);
     if (--job.batch->unanswered == 0) job.batch->done(std::move(job.batch->outcomes));
   }
 
+  void on_primary(const std::string& host, std::uint16_t port) {
+    if (std::exchange(knows_place_, true) && nodes_.is_at(host, port)) return;
+    if (stream_) log::info("the primary of Redis is now at {}", join_host_port(host, port));
+    nodes_.replace(host, port);
+    leave();
+  }
+
+  /// Connects again, once all that was sent has been answered.
+  void leave() {
+    ready_ = false;
+    is_leaving_ = true;
+    if (!sent_.empty()) return;
+    disconnect();
+    retry_.set(Duration());
+  }
+
   void connect() {
+    if (sentinels_ && !knows_place_) return;
+    disconnect();
     attempt_began_ = loop_.now();
-    attempt_ = dialer_.dial([this](net::StreamPtr stream, std::string_view error) {
-      if (!stream) {
-        drop(error, loop_.now() - attempt_began_ >= timeout_);
-        return;
-      }
-      stream_ = std::move(stream);
-      stream_->start(*this);
-      replies_ = {};
-      const Url& url = address_.url;
-      // With one word before the @, that word is the password, as redis-cli has it.
-      if (!url.user.empty() && !url.password.empty()) {
-        send_own(Job::Kind::set_up, redis::encode({"AUTH", url.user, url.password}));
-      } else if (!url.user.empty() || !url.password.empty()) {
-        send_own(Job::Kind::set_up, redis::encode({"AUTH", url.user + url.password}));
-      }
-      if (address_.database != 0)
-        send_own(Job::Kind::set_up, redis::encode({"SELECT", std::to_string(address_.database)}));
-      // Not behind those, or it would run even when they fail: as another user, or in another database.
-      if (sent_.empty()) send_hello();
-      watch();
-    });
+    place_ = nodes_.current_name();
+    attempt_ =
+        dialer_.emplace(loop_, nodes_.current()).dial([this](net::StreamPtr stream, std::string_view error) {
+          if (!stream) {
+            drop(error, loop_.now() - attempt_began_ >= timeout_);
+            return;
+          }
+          stream_ = std::move(stream);
+          stream_->start(*this);
+          replies_ = {};
+          if (!address_.login.password.empty())
+            send_own(Job::Kind::set_up, redis::encode_login(address_.login));
+          if (address_.database != 0)
+            send_own(Job::Kind::set_up, redis::encode({"SELECT", std::to_string(address_.database)}));
+          // Not behind those, or it would run even when they fail: as another user, or in another database.
+          if (sent_.empty()) send_hello();
+          watch();
+        });
   }
 
   void send_hello() {
@@ -138,6 +178,8 @@ class RedisStore final : public Store, net::Stream::Handler {
         if (sent_.empty()) throw std::runtime_error("it sent a reply that nothing asked for");
         on_reply(*reply);
       }
+      ask_replicas();
+      if (is_leaving_) leave();
       watch();
     } catch (const Unusable& error) {
       end_first_attempt(describe(error.what()));
@@ -150,33 +192,86 @@ class RedisStore final : public Store, net::Stream::Handler {
   /// Throws if the connection is of no more use. A new one may reach a new primary.
   void on_reply(const redis::Reply& reply) {
     Job job = sent_.front();
-    const bool forgot_script =
-        reply.error && reply.error->starts_with("NOSCRIPT") && job.batch && !job.in_full;
-    // A full Redis refuses a script at its first write that adds data, and still serves reads and removals.
-    if (reply.error && job.batch && text::contains(*reply.error, "OOM ")) {
-      answer(job, {Status::unavailable, describe(*reply.error)});
-      sent_.pop_front();
-      return;
-    }
-    if (reply.error && !forgot_script) throw std::runtime_error(explain(*reply.error));
-    if (const auto time = redis::Script::time_in(reply)) {
-      their_time_ = *time;
-      our_time_ = loop_.now();
-    }
-    if (redis::Script::came_late(reply) && job.deadline <= loop_.now()) {
-      answer(job, {Status::unavailable, describe("it answered too late")});
-    } else if (forgot_script || (job.batch && redis::Script::came_late(reply))) {
-      // It did not run. If it seemed late, Redis's clock has stepped.
-      job.in_full = forgot_script;
-      send(job);
+    if (is_put_off(reply)) {
+      put_off(std::move(job), reply.error.value_or(""));
     } else if (job.kind == Job::Kind::operation) {
-      answer(job, script_.read(job.batch->operations[job.index], reply));
+      on_outcome(std::move(job), reply);
+    } else if (job.kind == Job::Kind::nodes) {
+      // An ACL may forbid it, and the DSN's nodes must then do.
+      if (!reply.words.empty() && !is_leaving_) nodes_.learn(reply.words.front());
+    } else if (reply.failed_with("CROSSSLOT") && script_.add_hash_tag()) {
+      send_hello();
+    } else if (reply.error) {
+      throw std::runtime_error(explain(*reply.error));
+    } else if (job.kind == Job::Kind::confirm) {
+      on_confirmed(job, reply);
     } else if (job.kind == Job::Kind::hello) {
+      note_time(reply);
       become_ready(script_.read_hello(reply));
     } else if (sent_.size() == 1) {
       send_hello();
     }
     sent_.pop_front();
+  }
+
+  void note_time(const redis::Reply& reply) {
+    if (const auto time = redis::Script::time_in(reply)) {
+      their_time_ = *time;
+      our_time_ = loop_.now();
+    }
+  }
+
+  void on_outcome(Job job, const redis::Reply& reply) {
+    const bool forgot_script = reply.failed_with("NOSCRIPT") && !job.in_full;
+    // A full Redis refuses a script at its first write that adds data, and still serves reads and removals.
+    if (reply.error && text::contains(*reply.error, "OOM ")) {
+      answer(job, {Status::unavailable, describe(*reply.error)});
+      return;
+    }
+    if (reply.error && !forgot_script) throw std::runtime_error(explain(*reply.error));
+    note_time(reply);
+    const Operation& operation = job.batch->operations[job.index];
+    if (redis::Script::came_late(reply) && job.deadline <= loop_.now()) {
+      answer(job, {Status::unavailable, describe("it answered too late")});
+    } else if (forgot_script || redis::Script::came_late(reply)) {
+      // It did not run. If it seemed late, Redis's clock has stepped.
+      job.in_full = forgot_script;
+      send(std::move(job));
+    } else if (replicas_ > 0 && may_write(operation)) {
+      job.batch->outcomes[job.index] = script_.read(operation, reply);
+      unconfirmed_.push_back(std::move(job));
+    } else {
+      answer(job, script_.read(operation, reply));
+    }
+  }
+
+  /// ASK is never followed, since neither node has all the keys until the slot has moved.
+  void put_off(Job job, const std::string& error) {
+    if (!put_off_since_) put_off_since_ = loop_.now();
+    if (loop_.now() - *put_off_since_ > timeout_) throw std::runtime_error(error);
+    if (!std::exchange(is_leaving_, true)) {
+      if (error.starts_with("MOVED")) nodes_.follow(error);
+      if (error.starts_with("CLUSTERDOWN")) nodes_.pass_over();
+    }
+    ready_ = false;
+    excuse_ = error;
+    if (job.batch)
+      waiting_.insert(std::ranges::upper_bound(waiting_, job.deadline, {}, &Job::deadline), std::move(job));
+  }
+
+  /// A write that no replica has would be lost in a failover, and its call could then run again.
+  void ask_replicas() {
+    if (unconfirmed_.empty()) return;
+    send_own(Job::Kind::confirm,
+             redis::encode({"WAIT", std::to_string(replicas_), std::to_string((timeout_.count() / 2) + 1)}));
+    sent_.back().writes = std::exchange(unconfirmed_, {});
+  }
+
+  void on_confirmed(const Job& job, const redis::Reply& reply) const {
+    const auto count = text::parse_unsigned(reply.words.empty() ? "" : reply.words.front()).value_or(0);
+    if (count < std::max<std::uint64_t>(replicas_, 1))
+      throw std::runtime_error(fmt::format("{} replicas confirmed a write, which is too few", count));
+    for (const Job& write : job.writes) answer(write, std::move(write.batch->outcomes[write.index]));
   }
 
   static std::string explain(const std::string& error) {
@@ -185,49 +280,69 @@ class RedisStore final : public Store, net::Stream::Handler {
     return error + (of_access ? " (check the user and password in --state-dsn, and the user's ACL)" : "");
   }
 
-  void become_ready(const std::string& session_key) {
-    adopt_session_key(session_key);
+  void become_ready(const redis::Greeting& greeting) {
+    if (is_leaving_) return;
+    adopt_session_key(greeting.session_key);
+    const bool fails_over = sentinels_ || script_.has_hash_tag();
+    // It falls only on a new connection, since a primary that has been replaced loses its replicas too.
+    replicas_ =
+        address_.replicas.value_or(fails_over && (greeting.has_replica || (ready_ && replicas_ > 0)) ? 1 : 0);
+    if (script_.has_hash_tag() && !sentinels_)
+      send_own(Job::Kind::nodes, redis::encode({"CLUSTER", "NODES"}));
+    nodes_.note_success();
+    put_off_since_.reset();
+    excuse_.clear();
     ready_ = true;
     stalled_.clear();
     note_health({});
     end_first_attempt({});
-    next_hello_.set(kHelloInterval);
+    next_hello_.set(fails_over ? kReplicaInterval : kHelloInterval);
     for (Job& job : std::exchange(waiting_, {})) send(std::move(job));
   }
 
   void on_closed(std::string_view error) override {
     if (ready_ && sent_.empty()) {
-      disconnect();
       connect();
     } else {
       drop(error.empty() ? "it closed the connection" : error, false);
     }
   }
 
-  [[nodiscard]] std::uint16_t port() const { return address_.url.written_port.value_or(kUsualPort); }
-
   [[nodiscard]] std::string describe(std::string_view error) const {
-    return fmt::format("Redis at {}: {}", join_host_port(address_.url.host, port()), error);
+    return fmt::format("Redis at {}: {}", place_, error);
   }
 
   void disconnect() {
     ready_ = false;
+    is_leaving_ = false;
+    retry_.cancel();
     stream_.reset();
     attempt_.reset();
     next_hello_.cancel();
   }
 
-  /// After a failure that was slow in coming, operations are refused at once until Redis is back.
+  /// What has not been sent may wait while other nodes are tried.
   void drop(std::string_view cause, bool slow) {
     const std::string error = describe(cause);
     disconnect();
+    for (const Job& job : std::exchange(sent_, {})) answer(job, {Status::unavailable, error});
+    for (const Job& job : std::exchange(unconfirmed_, {})) answer(job, {Status::unavailable, error});
+    if (nodes_.pass_over() && !slow) {
+      retry_.set(Duration());
+      watch();
+    } else {
+      give_up(error, slow);
+    }
+  }
+
+  /// After a failure that was slow in coming, operations are refused at once until Redis is back.
+  void give_up(const std::string& error, bool slow) {
     note_health(error);
     end_first_attempt({});
     stalled_ = slow ? error : "";
-    for (auto* jobs : {&sent_, &waiting_}) {
-      for (const Job& job : std::exchange(*jobs, {})) answer(job, {Status::unavailable, error});
-    }
+    for (const Job& job : std::exchange(waiting_, {})) answer(job, {Status::unavailable, error});
     failed_at_ = loop_.now();
+    is_resting_ = true;
     retry_.set(slow ? kEagerRetry : kIdleRetry);
     watch();
   }
@@ -253,23 +368,39 @@ class RedisStore final : public Store, net::Stream::Handler {
   Duration timeout_;
   redis::Script script_;
   net::Loop loop_;
-  net::Dialer dialer_;
+  redis::Nodes nodes_;
+  std::optional<redis::Sentinels> sentinels_;
+  std::optional<net::Dialer> dialer_;
+  /// Of the latest connection.
+  std::string place_ = nodes_.current_name();
   std::shared_ptr<net::Dialer::Attempt> attempt_;
   net::StreamPtr stream_;
   redis::ReplyReader replies_;
   std::deque<Job> waiting_;
   std::deque<Job> sent_;
+  std::vector<Job> unconfirmed_;
+  /// How many must confirm a write.
+  std::uint64_t replicas_ = 0;
   std::string stalled_;
+  /// Why the cluster puts operations off, and since when.
+  std::string excuse_;
+  std::optional<net::Clock::time_point> put_off_since_;
   net::Clock::time_point attempt_began_;
   net::Clock::time_point failed_at_;
   /// One moment on both clocks.
   Time their_time_;
   net::Clock::time_point our_time_;
   bool ready_ = false;
+  bool is_leaving_ = false;
+  bool is_resting_ = false;
+  /// A sentinel has named the primary.
+  bool knows_place_ = false;
   bool stopping_ = false;
   net::Timer retry_{loop_, [this] { connect(); }};
   net::Timer next_hello_{loop_, [this] { send_hello(); }};
-  net::Timer deadline_{loop_, [this] { drop("no answer within " + format_duration(timeout_), true); }};
+  net::Timer deadline_{
+      loop_,
+      [this] { drop(excuse_.empty() ? "no answer within " + format_duration(timeout_) : excuse_, true); }};
   /// Gets why the store can never be used, or an empty string.
   std::optional<std::promise<std::string>> first_;
   std::future<std::string> first_attempt_;

@@ -319,7 +319,7 @@ class HttpUpstream::Exchange final : public net::Flow,
 };
 
 HttpUpstream::HttpUpstream(net::Loop& loop, Target target)
-    : loop_(loop), target_(std::move(target)), client_(loop, target_.destination()) {
+    : loop_(loop), target_(std::move(target)), client_(loop, target_.destination) {
   if (!target_.headers.find("Host")) append_field(own_fields_, "Host", target_.url.authority());
   append_field(own_fields_, "Accept-Encoding", "identity");
   for (const auto [name, value] : target_.headers) append_field(own_fields_, name, value);

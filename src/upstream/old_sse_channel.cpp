@@ -76,7 +76,7 @@ class OldSseChannel final : public Channel,
         patience_(loop, [this] {
           refuse_transport({.message = "the server's stream named no endpoint in time"});
         }) {
-    patience_.set(settings.target.connect_timeout);
+    patience_.set(settings.target.destination.connect_timeout);
     auto opening = gate::OwnMessages::open_stream();
     opening.readdress(headers_for_stream(first.headers), credentials_);
     stream_ = http_.send_to(url_, std::move(opening), *this, name_);

@@ -65,7 +65,7 @@ TEST_F(ServeConfig, HasTheDocumentedDefaults) {
   EXPECT_EQ(config.drain_timeout, 8s);
   const Server& server = config.servers.at(0);
   EXPECT_EQ(server.gate.timeout, 5min);
-  EXPECT_EQ(server.upstream.target.connect_timeout, 10s);
+  EXPECT_EQ(server.upstream.target.destination.connect_timeout, 10s);
   EXPECT_EQ(server.upstream.max_message, 64 * kMiB);
   EXPECT_EQ(server.upstream.max_sessions, 64);
   EXPECT_EQ(server.upstream.idle_timeout, 30min);

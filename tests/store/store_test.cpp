@@ -32,7 +32,7 @@ class Stores : public ::testing::TestWithParam<std::string> {
   void TearDown() override { store.reset(); }
   [[nodiscard]] std::unique_ptr<Store> open(const std::string& prefix = "") const {
     const Settings settings{prefix, 30s};
-    return redis_ ? open_redis({Url::parse(redis_->url()).value()}, settings)
+    return redis_ ? open_redis(RedisAddress::parse(redis_->url()).value(), settings)
                   : open_sqlite(folder_.path, settings);
   }
   [[nodiscard]] Outcome admit(std::vector<Charge> charges) const {

@@ -5,7 +5,11 @@ import { FULL_POLICY } from "./messages.js";
 let started = 0;
 
 /** The server has a `url` or a `command`. `others` are the URLs of more servers. `settings` are keys of the config, and each gate has its own state. */
-export async function startGate(rig, server, { policy = FULL_POLICY, cores, others = {}, ...settings } = {}) {
+export async function startGate(
+  rig,
+  server,
+  { policy = FULL_POLICY, cores, env, others = {}, ...settings } = {},
+) {
   const name = `gate-${++started}`;
   const policyFile = rig.write(`${name}-policy.yaml`, JSON.stringify(policy));
   const stateDir = rig.path(name);
@@ -26,7 +30,7 @@ export async function startGate(rig, server, { policy = FULL_POLICY, cores, othe
   };
   for (const [other, url] of Object.entries(others)) config.servers[other] = { url, policy: policyFile };
   const configFile = rig.write(`${name}.yaml`, JSON.stringify(config));
-  const process = rig.spawn([BINARY, "serve", configFile], { cores });
+  const process = rig.spawn([BINARY, "serve", configFile], { cores, env });
   const [, origin] = await process.logs(/listening on (\S+)\/mcp/);
   return {
     process,

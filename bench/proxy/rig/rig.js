@@ -27,11 +27,11 @@ class Rig {
     return this.path(name);
   }
 
-  spawn(command, { cores = ALL_CORES, stdout = "ignore" } = {}) {
+  spawn(command, { cores = ALL_CORES, stdout = "ignore", env } = {}) {
     const started = new Process("taskset", ["-c", cores, ...command], {
       cwd: this.folder,
       // Debian keeps nginx off an ordinary user's path.
-      env: { PATH: `${process.env.PATH}:/usr/sbin`, HOME: this.folder },
+      env: { PATH: `${process.env.PATH}:/usr/sbin`, HOME: this.folder, ...env },
       stdio: ["ignore", stdout, "pipe"],
     });
     this.defer(() => started.stop("SIGKILL"));

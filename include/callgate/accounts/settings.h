@@ -5,6 +5,7 @@
 #include <string>
 
 #include "callgate/base/cipher.h"
+#include "callgate/net/egress.h"
 #include "callgate/oauth/sign_in.h"
 
 /// Servers at which each caller acts as itself.
@@ -23,7 +24,7 @@ struct Settings {
   std::string server;
   Url url;
   oauth::LoginOptions login;
-  std::string ca_file;
+  net::Egress egress;
   /// Without it, each caller connects an account in a browser.
   std::optional<Exchange> exchange;
 

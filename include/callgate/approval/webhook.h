@@ -13,7 +13,7 @@ struct WebhookSettings {
   /// Decoded. Without one, nothing is signed.
   std::string key;
   bool for_slack = false;
-  std::shared_ptr<const net::TlsContext> tls;
+  net::Destination destination;
   /// The console's URL, or empty.
   std::string console;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "callgate/config/config.h"
+#include "callgate/net/egress.h"
 
 /// Readers of the settings that flags and config files have in common.
 namespace callgate::config {
@@ -35,8 +36,10 @@ Endpoint make_endpoint(const std::optional<net::Address>& wanted, std::vector<ne
 /// From `variable`, or from the file that `variable`_FILE names. Throws std::runtime_error.
 std::optional<identity::SharedToken> token_from_environment(const std::string& variable);
 
-/// Trusts the system's certificate authorities and those of `ca-file`. Null after a mistake.
-std::shared_ptr<const net::TlsContext> read_tls_context(const Values& values);
+/// For what is no server: identity providers, webhooks and Redis.
+net::Egress read_common_egress(const Values& values);
+/// For one server, with its own proxy and client certificate.
+net::Egress read_egress(const Values& values);
 /// A URL that paths are added to, so its own has no final slash. Nothing after a mistake.
 std::optional<Url> read_base_url(const Values& values, std::string_view name, std::string_view wanted);
 

@@ -65,6 +65,8 @@ class Values {
   [[nodiscard]] std::string required(std::string_view name, std::string_view remedy) const;
   /// With `${NAME}` and `${file:PATH}` filled in, as a file's values always are.
   [[nodiscard]] std::string secret(std::string_view name) const;
+  /// The same, where what is filled in as a password is escaped.
+  [[nodiscard]] std::string secret_url(std::string_view name) const;
   [[nodiscard]] bool toggle(std::string_view name) const;
   [[nodiscard]] std::size_t number(std::string_view name, std::size_t fallback, std::size_t least,
                                    std::size_t most) const;

@@ -11,6 +11,10 @@
 #include "callgate/json/reader.h"
 #include "callgate/os/fair_pool.h"
 
+namespace callgate::tracing {
+class Exporter;
+}
+
 namespace callgate::gate {
 
 /// What the gates of all servers and loops have in common.
@@ -26,6 +30,8 @@ struct ProcessContext {
   StorePoller::OnPauses on_pauses;
   /// For work that would keep a loop from its other calls. It must be stopped before any gate is destroyed.
   os::FairPool pool{1};
+  /// Null while tracing is off.
+  tracing::Exporter* spans = nullptr;
   /// It counts the cancellations that may be of calls that await approval.
   std::atomic<std::size_t> cancellations{0};
   /// Exchanges under way that no client waits for.

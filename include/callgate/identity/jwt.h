@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "callgate/identity/verdict.h"
+#include "callgate/net/egress.h"
 #include "callgate/oauth/sign_in.h"
 
 struct
@@ -29,7 +30,7 @@ struct Issuer {
   std::vector<std::string> audiences;
   /// Empty if it is to be discovered.
   std::string keys_url;
-  std::string ca_file;
+  net::Egress egress;
   std::vector<std::string> algorithms{kJwtAlgorithms.begin(), kJwtAlgorithms.end()};
   /// A token needs them all.
   std::vector<std::string> scopes;

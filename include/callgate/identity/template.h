@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "callgate/identity/caller.h"
+#include "callgate/os/secrets.h"
 
 namespace callgate::identity {
 
@@ -21,7 +22,8 @@ class Template {
   Template() = default;
   /// Fills in all that is the same for every caller. Files are relative to `folder`.
   /// Throws std::runtime_error.
-  Template(std::string_view written, const std::string& folder, const ReadSecret& read_secret);
+  Template(std::string_view written, const std::string& folder, const ReadSecret& read_secret,
+           os::Text kind = os::Text::plain);
 
   [[nodiscard]] bool is_per_caller() const;
   /// The files that fill() may read, with `*` for each caller's part.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "callgate/net/address.h"
+#include "callgate/net/forward_proxy.h"
 #include "callgate/net/stream.h"
 #include "callgate/net/tls.h"
 
@@ -16,6 +17,10 @@ struct Destination {
   std::uint16_t port = 0;
   std::shared_ptr<const TlsContext> tls;  ///< null for plain TCP
   Duration connect_timeout = std::chrono::seconds(10);
+  /// TLS goes through a tunnel. A plain connection ends at the proxy.
+  std::shared_ptr<const ForwardProxy> proxy;
+  /// What the certificate must name, if that is not `host`.
+  std::string certified_name;
 };
 
 /// Opens connections to one destination: looks up its name, tries each address, and shakes hands.
@@ -30,6 +35,7 @@ class Dialer {
 
   /// `done` is called once, and never from within this call.
   [[nodiscard]] std::shared_ptr<Attempt> dial(Done done);
+  [[nodiscard]] const Destination& destination() const { return destination_; }
 
  private:
   void look_up();
@@ -37,6 +43,9 @@ class Dialer {
 
   Loop& loop_;
   Destination destination_;
+  /// Of the destination, or of its proxy.
+  std::string first_host_;
+  std::uint16_t first_port_;
   Resolution known_;
   Clock::time_point known_until_;
   std::vector<std::weak_ptr<Attempt>> waiting_;

@@ -36,6 +36,7 @@ class Owner {
   }
   explicit operator bool() const { return owned_ != nullptr; }
   T* operator->() const { return owned_.get(); }
+  T& operator*() const { return *owned_; }
 
  private:
   std::shared_ptr<T> owned_;

@@ -22,7 +22,7 @@ class HttpClient {
    public:
     virtual void on_response(HttpHead& head) = 0;
     virtual void on_body(std::string_view piece, bool last) = 0;
-    /// `sent` is false only if no byte of the request can have left.
+    /// `sent` is false only if no byte of the request can have reached the server.
     virtual void on_error(std::string_view error, bool sent) = 0;
 
    protected:
@@ -45,6 +45,8 @@ class HttpClient {
 
   Loop& loop_;
   Dialer dialer_;
+  /// Null unless requests are handed to a proxy as they are.
+  const ForwardProxy* plain_proxy_;
   std::vector<std::shared_ptr<Connection>> idle_;  ///< the most recently used is last
 };
 

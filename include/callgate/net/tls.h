@@ -11,11 +11,21 @@ struct ssl_ctx_st;
 
 namespace callgate::net {
 
-/// Whom a TLS client trusts. Shared by all threads.
+/// Each is a PEM file, or empty.
+struct TlsFiles {
+  /// They are trusted beside the system's, and need not be roots.
+  std::string authorities;
+  /// It is offered to a server that asks for one.
+  std::string certificate;
+  /// If it is empty, the key is in the certificate's file.
+  std::string key;
+};
+
+/// Whom a TLS client trusts, and who it says that it is. Shared by all threads.
 class TlsContext {
  public:
-  /// The system's authorities, and those in `ca_file` if it is not empty. Throws std::runtime_error.
-  explicit TlsContext(const std::string& ca_file);
+  /// Throws std::runtime_error.
+  explicit TlsContext(const TlsFiles& files);
 
   /// Begins a handshake that checks the certificate's chain and that it names `host`. `done` is called once,
   /// later, with an empty string or what went wrong; only then may the returned stream be started.

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "callgate/net/egress.h"
 #include "callgate/oauth/sign_in.h"
 #include "callgate/os/blocking_pool.h"
 
@@ -18,7 +19,7 @@ struct BearerSettings {
   Url server;
   SignInFile file;
   LoginOptions login_options;
-  std::string ca_file;
+  net::Egress egress;
   /// The command that signs in.
   std::string login;
 };

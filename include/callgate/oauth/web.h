@@ -11,7 +11,7 @@
 #include "callgate/base/headers.h"
 #include "callgate/base/url.h"
 #include "callgate/json/owned.h"
-#include "callgate/net/tls.h"
+#include "callgate/net/egress.h"
 
 namespace callgate::oauth {
 
@@ -31,8 +31,8 @@ class Web {
   static constexpr std::size_t kLargestAnswer = kMiB;
   static constexpr std::chrono::seconds kTimeout{10};
 
-  explicit Web(std::string ca_file, std::stop_token stop = {}, Duration timeout = kTimeout)
-      : ca_file_(std::move(ca_file)), stop_(std::move(stop)), timeout_(timeout) {}
+  explicit Web(net::Egress egress, std::stop_token stop = {}, Duration timeout = kTimeout)
+      : egress_(std::move(egress)), stop_(std::move(stop)), timeout_(timeout) {}
 
   Answer get(const Url& url, const Headers& headers = {{"Accept", "application/json"}}) {
     return send("GET", url, headers, {});
@@ -44,10 +44,11 @@ class Web {
  private:
   Answer send(std::string_view method, const Url& url, const Headers& headers, std::string_view body);
 
-  std::string ca_file_;
+  net::Egress egress_;
   std::stop_token stop_;
   Duration timeout_;
-  std::shared_ptr<const net::TlsContext> tls_;
+  /// By origin, as loading the authorities is slow.
+  std::map<std::string, net::Destination> destinations_;
   net::Loop loop_;
 };
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "callgate/base/url.h"
+#include "callgate/net/dialer.h"
 #include "callgate/net/tls.h"
 #include "callgate/store/operations.h"
 
@@ -97,9 +98,26 @@ std::string database_path(const std::string& state_dir);
 std::unique_ptr<Store> open_sqlite(const std::string& state_dir, Settings settings);
 
 struct RedisAddress {
-  Url url;
+  struct Login {
+    std::string user;
+    std::string password;
+  };
+
+  /// With the first host.
+  std::string origin;
+  /// One server, some nodes of a cluster, or the sentinels.
+  std::vector<net::Destination> hosts;
+  Login login;
   std::uint64_t database = 0;
-  std::shared_ptr<const net::TlsContext> tls;
+  /// What the sentinels call the primary. It is empty if there are none.
+  std::string primary;
+  Login sentinel_login;
+  /// How many must confirm a write. Without it, one does where there is failover and a replica is in step.
+  std::optional<std::uint64_t> replicas;
+
+  /// Nothing if it is malformed. The hosts have no TLS context yet.
+  static std::optional<RedisAddress> parse(std::string_view dsn);
+  [[nodiscard]] bool wants_tls() const { return origin.starts_with("rediss"); }
 };
 /// Waits up to a second for the server. Throws Unusable; one that is down is tried again and again.
 std::unique_ptr<Store> open_redis(RedisAddress address, const Settings& settings);

@@ -24,12 +24,9 @@ struct Target {
   std::shared_ptr<oauth::Bearer> bearer;
   /// In place of that, where each caller has a token of its own.
   std::shared_ptr<accounts::Tokens> tokens;
-  std::shared_ptr<const net::TlsContext> tls;
-  Duration connect_timeout = std::chrono::seconds(10);
+  net::Destination destination;
   /// All copies share them.
   std::shared_ptr<SessionCookies> cookies = std::make_shared<SessionCookies>();
-
-  [[nodiscard]] net::Destination destination() const { return {url.host, url.port(), tls, connect_timeout}; }
 };
 
 }  // namespace callgate::upstream

@@ -2,6 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { freePort, Process, until } from "./callgate.js";
 
+/** Another build, such as valkey-server, can be named in its place. */
+export const REDIS_SERVER = process.env.REDIS_SERVER ?? "redis-server";
+
 export async function redis(workspace, ...settings) {
   const port = await freePort();
   const socket = workspace.path("redis.sock");
@@ -23,7 +26,7 @@ export async function redis(workspace, ...settings) {
         "--unixsocket",
         socket,
       ];
-      server.process = new Process("redis-server", [
+      server.process = new Process(REDIS_SERVER, [
         ...where,
         "--dir",
         workspace.folder,
