@@ -147,7 +147,7 @@ test("scan, pin, login, keys, webhooks and traces take the proxy too", async (t)
     OTEL_EXPORTER_OTLP_ENDPOINT: outside(sink.origin),
   });
   const policy = workspace.write("p.yaml", "tools: {read: {action: require_approval}}");
-  for (const words of [["scan"], ["pin", "-c", workspace.write("pinned.yaml", ALLOW_ALL)]]) {
+  for (const words of [["scan"], ["pin", "-o", "pins.json"]]) {
     const url = `${outside(plain.url)}/${words[0]}`;
     await workspace.runAside(...words, "--upstream", url);
     await proxy.carried(`POST ${url} `);

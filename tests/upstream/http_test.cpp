@@ -55,7 +55,8 @@ class HttpToAServer : public ::testing::Test {
       loop,
       {.url = Url::parse(fmt::format("http://127.0.0.1:{}/mcp?key=k", listener.address().port())).value(),
        .headers = {{"Authorization", "Bearer ours"}},
-       .stops_challenges = true}};
+       .stops_challenges = true,
+       .destination = {"127.0.0.1", listener.address().port()}}};
   testing::RunningGate running{loop, http, "default: allow"};
 };
 
