@@ -31,9 +31,12 @@ std::string xdg_folder(const std::string& variable, const std::string& in_home) 
 std::vector<std::string> secret_files(const Values& values) {
   std::vector<std::string> files{values.text("audit-key-file"),
                                  os::environment("CALLGATE_TOKEN_FILE").value_or(""),
-                                 os::environment("OTEL_EXPORTER_OTLP_CLIENT_KEY").value_or(""),
-                                 os::environment("OTEL_EXPORTER_OTLP_TRACES_CLIENT_KEY").value_or(""),
+
                                  os::environment("CALLGATE_ADMIN_TOKEN_FILE").value_or("")};
+  // A certificate's file may hold its key.
+  for (const char* name :
+       {"CLIENT_KEY", "CLIENT_CERTIFICATE", "TRACES_CLIENT_KEY", "TRACES_CLIENT_CERTIFICATE"})
+    files.push_back(os::environment(fmt::format("OTEL_EXPORTER_OTLP_{}", name)).value_or(""));
   for (const char* name : {"header", "state-dsn", "approval-webhook", "approval-webhook-secret"}) {
     const Given* given = values.find(name);
     // Those that a config names were read through its Files.

@@ -42,8 +42,9 @@ std::unique_ptr<RequestSpan> RequestSpan::begin(tracing::Exporter& exporter, con
   if (info.is_call()) span.set("gen_ai.operation.name", "execute_tool");
   const std::string_view id = info.id.text();
   span.set("jsonrpc.request.id", id.starts_with('"') ? masked(json::unquote(id)) : std::string(id));
-  span.set("mcp.protocol.version",
-           message.version.empty() ? headers.find(mcp::kVersionHeader).value_or("") : message.version);
+  span.set(
+      "mcp.protocol.version",
+      masked(message.version.empty() ? headers.find(mcp::kVersionHeader).value_or("") : message.version));
 
   auto whole = std::make_unique<RequestSpan>(exporter, context, std::move(span));
   if (client.is_in_header && client.state.size() <= tracing::Span::kLongestState)

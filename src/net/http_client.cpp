@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tls_alerts.h"
+
 namespace callgate::net {
 namespace {
 
@@ -131,7 +133,7 @@ class HttpClient::Connection final : public std::enable_shared_from_this<Connect
     if (receiver_ != nullptr && error.empty() && parser_.ends_at_close()) {
       finish({}, false);
     } else {
-      fail(error.empty() ? "it closed the connection" : error);
+      fail(error.empty() ? "it closed the connection" : error, error != kCertificateRefused);
     }
   }
 

@@ -5,9 +5,11 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <algorithm>
 #include <array>
 
 #include "callgate/base/url.h"
+#include "tls_alerts.h"
 
 namespace callgate::net {
 namespace {
@@ -19,9 +21,17 @@ std::string openssl_reason() {
   const char* reason = ERR_reason_error_string(code);
   ERR_clear_error();
   if (ERR_SYSTEM_ERROR(code)) return os::describe_error(ERR_GET_REASON(code));
-  if (ERR_GET_REASON(code) == SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED)
-    return "it wants a client certificate (see --client-certificate)";
+
   return reason != nullptr ? reason : "unknown error";
+}
+
+std::string reading_error() {
+  constexpr std::array kAlerts{SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED, SSL_R_TLSV1_ALERT_UNKNOWN_CA,
+                               SSL_R_SSLV3_ALERT_BAD_CERTIFICATE, SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED,
+                               SSL_R_SSLV3_ALERT_CERTIFICATE_REVOKED};
+  if (std::ranges::count(kAlerts, ERR_GET_REASON(ERR_peek_error())) > 0)
+    return std::string(kCertificateRefused);
+  return "TLS: " + openssl_reason();
 }
 
 /// OpenSSL over memory buffers, so that it never touches the socket or blocks.
@@ -125,7 +135,7 @@ class TlsStream final : public Stream, public std::enable_shared_from_this<TlsSt
       if (status == SSL_ERROR_WANT_READ) break;
       // An alert tells the peer why.
       send_records();
-      end(status == SSL_ERROR_ZERO_RETURN ? "" : "TLS: " + openssl_reason());
+      end(status == SSL_ERROR_ZERO_RETURN ? "" : reading_error());
     }
     send_records();
   }

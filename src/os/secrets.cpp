@@ -22,7 +22,8 @@ void mark_for_escapes(std::vector<Piece>& pieces) {
   };
   const auto [scheme, at, query] = std::tuple(first_with("://"), first_with("@"), first_with("?"));
   for (auto piece = pieces.begin(); piece != pieces.end(); ++piece)
-    piece->needs_escapes = piece > query || (piece > scheme && piece < at && at != pieces.end());
+    piece->needs_escapes =
+        piece > query || ((piece > scheme || scheme == pieces.end()) && piece < at && at != pieces.end());
 }
 
 }  // namespace

@@ -178,8 +178,11 @@ function operations.hello()
     redis.call("HSETNX", KEYS[1], "session_key", argument())
   end
   local replication = redis.pcall("INFO", "replication")
-  local has_replica = type(replication) == "string" and replication:find("state=online,offset=%d+,lag=[01]%D")
-  say(redis.call("HGET", KEYS[1], "session_key"), eviction, has_replica and "1" or "0")
+  local has_replica = "unknown"
+  if type(replication) == "string" then
+    has_replica = replication:find("state=online,offset=%d+,lag=[01]%D") and "1" or "0"
+  end
+  say(redis.call("HGET", KEYS[1], "session_key"), eviction, has_replica)
 end
 
 function operations.admit()

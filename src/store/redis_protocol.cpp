@@ -255,7 +255,9 @@ Greeting Script::read_hello(const Reply& reply) const {
         fmt::format("its maxmemory-policy is {}, so when it is full it would reopen limits and lose marks "
                     "and grants; set maxmemory-policy to noeviction",
                     eviction));
-  return {words.checked(key && key->size() >= kShortestKey ? key : std::nullopt), words.next() == "1"};
+  const std::string& replica = words.next();
+  return {words.checked(key && key->size() >= kShortestKey ? key : std::nullopt),
+          replica == "unknown" ? std::nullopt : std::optional(replica == "1")};
 }
 
 std::optional<Time> Script::time_in(const Reply& reply) {

@@ -41,8 +41,8 @@ std::string encode_login(const RedisAddress::Login& login);
 struct Greeting {
   /// The one that all use.
   std::string session_key;
-  /// Whether a replica is in step.
-  bool has_replica = false;
+  /// Whether a replica is in step, unless Redis does not say.
+  std::optional<bool> has_replica;
 };
 
 /// Runs of the script, for keys under one prefix.

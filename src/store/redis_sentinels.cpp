@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 
@@ -35,8 +37,13 @@ void Sentinels::connect() {
         stream_ = std::move(stream);
         stream_->start(*this);
         replies_ = {};
-        is_logging_in_ = !address_.sentinel_login.password.empty();
-        if (is_logging_in_) stream_->write(encode_login(address_.sentinel_login));
+        logins_unanswered_ = 0;
+        // A sentinel often has the servers' password and none of their users. A failed AUTH undoes no other.
+        for (const std::string& user : std::set<std::string>{"", address_.sentinel_login.user}) {
+          if (address_.sentinel_login.password.empty()) break;
+          stream_->write(encode_login({user, address_.sentinel_login.password}));
+          ++logins_unanswered_;
+        }
         ask();
       });
 }
@@ -52,9 +59,14 @@ void Sentinels::on_data(std::string_view bytes) {
 
 void Sentinels::on_reply(const Reply& reply) {
   // Sentinels often have no password where the servers do. One that has a password refuses the question too.
-  if (std::exchange(is_logging_in_, false)) return;
+  if (logins_unanswered_ > 0) {
+    --logins_unanswered_;
+    return;
+  }
   if (reply.failed_with("NOAUTH"))
-    throw std::runtime_error("it wants a password of its own; add ?sentinel_password=… to --state-dsn");
+    throw std::runtime_error(
+        "it wants another password; give it as ?sentinel_password=… in --state-dsn, with escapes such as "
+        "%2B");
   if (reply.error) throw std::runtime_error(*reply.error);
   const auto port = reply.words.size() == 2 ? text::parse_unsigned(reply.words[1]) : std::nullopt;
   if (!port)

@@ -43,7 +43,7 @@ class Sentinels final : net::Stream::Handler {
   std::shared_ptr<net::Dialer::Attempt> attempt_;
   net::StreamPtr stream_;
   ReplyReader replies_;
-  bool is_logging_in_ = false;
+  int logins_unanswered_ = 0;
   net::Timer next_{loop_, [this] { ask(); }};
   net::Timer deadline_{loop_, [this] { fail("no answer within " + format_duration(timeout_)); }};
 };

@@ -23,6 +23,8 @@ constexpr Duration kIdleRetry = 500ms;
 constexpr Duration kHelloInterval = 15s;
 /// Where there is failover, it also finds new replicas and nodes.
 constexpr Duration kReplicaInterval = 2s;
+/// A primary that loses its replica may have been replaced by it, which not every sentinel knows at once.
+constexpr Duration kSentinelsAgreeWithin = 6s;
 
 /// It did not run, and may soon: its slot has moved or is moving, or the cluster has no primary for it.
 bool is_put_off(const redis::Reply& reply) {
@@ -127,8 +129,9 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   void on_primary(const std::string& host, std::uint16_t port) {
-    if (std::exchange(knows_place_, true) && nodes_.is_at(host, port)) return;
-    if (stream_) log::info("the primary of Redis is now at {}", join_host_port(host, port));
+    if (knows_place_ && nodes_.is_at(host, port)) return;
+    if (std::exchange(knows_place_, true))
+      log::info("the primary of Redis is now at {}", join_host_port(host, port));
     nodes_.replace(host, port);
     leave();
   }
@@ -280,13 +283,28 @@ class RedisStore final : public Store, net::Stream::Handler {
     return error + (of_access ? " (check the user and password in --state-dsn, and the user's ACL)" : "");
   }
 
+  bool expects_replica(const redis::Greeting& greeting) {
+    if (!greeting.has_replica && !std::exchange(has_warned_, true))
+      log::warn(
+          "Redis does not say whether it has replicas, so no write waits for one; allow its user INFO, or "
+          "add ?replicas=N to --state-dsn");
+    if (greeting.has_replica.value_or(false)) {
+      replicated_place_ = place_;
+      replicated_at_ = loop_.now();
+      return true;
+    }
+    return sentinels_ && place_ == replicated_place_ && loop_.now() - replicated_at_ < kSentinelsAgreeWithin;
+  }
+
   void become_ready(const redis::Greeting& greeting) {
     if (is_leaving_) return;
-    adopt_session_key(greeting.session_key);
     const bool fails_over = sentinels_ || script_.has_hash_tag();
-    // It falls only on a new connection, since a primary that has been replaced loses its replicas too.
-    replicas_ =
-        address_.replicas.value_or(fails_over && (greeting.has_replica || (ready_ && replicas_ > 0)) ? 1 : 0);
+    if (!fails_over && address_.hosts.size() > 1)
+      throw Unusable(
+          "it is no cluster, so the other hosts would have other counts; name one host, or use "
+          "redis+sentinel://");
+    adopt_session_key(greeting.session_key);
+    replicas_ = address_.replicas ? *address_.replicas : (fails_over && expects_replica(greeting) ? 1 : 0);
     if (script_.has_hash_tag() && !sentinels_)
       send_own(Job::Kind::nodes, redis::encode({"CLUSTER", "NODES"}));
     nodes_.note_success();
@@ -325,6 +343,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   void drop(std::string_view cause, bool slow) {
     const std::string error = describe(cause);
     disconnect();
+    put_off_since_.reset();
     for (const Job& job : std::exchange(sent_, {})) answer(job, {Status::unavailable, error});
     for (const Job& job : std::exchange(unconfirmed_, {})) answer(job, {Status::unavailable, error});
     if (nodes_.pass_over() && !slow) {
@@ -381,6 +400,10 @@ class RedisStore final : public Store, net::Stream::Handler {
   std::vector<Job> unconfirmed_;
   /// How many must confirm a write.
   std::uint64_t replicas_ = 0;
+  /// Where and when a replica was last seen in step.
+  std::string replicated_place_;
+  net::Clock::time_point replicated_at_;
+  bool has_warned_ = false;
   std::string stalled_;
   /// Why the cluster puts operations off, and since when.
   std::string excuse_;

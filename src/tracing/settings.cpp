@@ -117,6 +117,8 @@ std::optional<Settings> read_settings(std::string_view version) {
   const std::string exporters = text::lower(variable("TRACES_EXPORTER"));
   const bool is_wanted =
       exporters.empty() ? !variable(for_exporter("ENDPOINT")).empty() : text::contains(exporters, "otlp");
+  if (!is_wanted && !text::is_among(exporters, {"", "none"}))
+    log::warn("tracing is off: set OTEL_TRACES_EXPORTER to otlp, the only one that callgate has");
   if (!is_wanted || text::iequals(variable("SDK_DISABLED"), "true")) return std::nullopt;
   Settings settings{.resource = read_pairs("RESOURCE_ATTRIBUTES"), .sampler = read_sampler()};
   try {

@@ -7,6 +7,7 @@ import { until, Workspace } from "./support/callgate.js";
 import { call } from "./support/client.js";
 import { capped, load } from "./support/limits.js";
 import { recorder } from "./support/recorder.js";
+import { redis } from "./support/redis.js";
 import { cluster, sentinels } from "./support/redis-groups.js";
 
 const POLICY = `${capped(1_000_000)}  pay: {action: require_approval}\n`;
@@ -110,4 +111,28 @@ test("a write waits for a replica, and a replica that is lost stops calls only f
 
   const wrong = await workspace.runAside("status", "--state-dsn", dsn.replace("/main", "/other"));
   assert.match(wrong.stderr, /knows no primary called "other"/);
+});
+
+test("a daemon that starts while the cluster is down finds its slot later", async (t) => {
+  const workspace = new Workspace(t);
+  const { nodes, dsn } = await cluster(workspace);
+  await nodes[0].cli("cluster", "delslots", 0);
+  await nodes[0].shows(/cluster_state:fail/, "cluster", "info");
+  const gate = await workspace.proxy(
+    POLICY,
+    (await recorder(workspace)).url,
+    "--state-dsn",
+    dsn,
+    "--state-timeout",
+    "300ms",
+  );
+  await gate.process.logs(/CLUSTERDOWN/);
+  await nodes[0].cli("cluster", "addslots", 0);
+  await until(async () => !(await gate.post(call("read"))).decision);
+});
+
+test("several hosts that are no cluster are refused", async (t) => {
+  const workspace = new Workspace(t);
+  const { dsn, port } = await redis(workspace);
+  assert.match(workspace.run("status", "--state-dsn", `${dsn},localhost:${port}`).stderr, /it is no cluster/);
 });

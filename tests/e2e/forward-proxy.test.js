@@ -169,10 +169,7 @@ test("scan, pin, login, keys, webhooks and traces take the proxy too", async (t)
 
 test("a server that wants a client certificate is offered one", async (t) => {
   const { workspace, secure } = await withServers(t, { asks: true });
-  assert.match(
-    await tryOnce(workspace, secure.url),
-    /wants a client certificate|closed the connection|reset/,
-  );
+  assert.match(await tryOnce(workspace, secure.url), /wants a client certificate.*nothing was sent/);
   assert.equal(
     await tryOnce(workspace, secure.url, "--client-certificate", "cert.pem", "--client-key", "key.pem"),
     "done",
