@@ -8,6 +8,7 @@
 #include "callgate/net/dialer.h"
 #include "callgate/os/log.h"
 #include "redis_protocol.h"
+#include "redis_replicas.h"
 #include "redis_sentinels.h"
 
 namespace callgate::store {
@@ -23,8 +24,6 @@ constexpr Duration kIdleRetry = 500ms;
 constexpr Duration kHelloInterval = 15s;
 /// Where there is failover, it also finds new replicas and nodes.
 constexpr Duration kReplicaInterval = 2s;
-/// A primary that loses its replica may have been replaced by it, which not every sentinel knows at once.
-constexpr Duration kSentinelsAgreeWithin = 6s;
 
 /// It did not run, and may soon: its slot has moved or is moving, or the cluster has no primary for it.
 bool is_put_off(const redis::Reply& reply) {
@@ -202,10 +201,10 @@ class RedisStore final : public Store, net::Stream::Handler {
     } else if (job.kind == Job::Kind::nodes) {
       // An ACL may forbid it, and the DSN's nodes must then do.
       if (!reply.words.empty() && !is_leaving_) nodes_.learn(reply.words.front());
-    } else if (reply.failed_with("CROSSSLOT") && script_.add_hash_tag()) {
-      send_hello();
     } else if (reply.error) {
-      throw std::runtime_error(explain(*reply.error));
+      if (!reply.failed_with("CROSSSLOT") || !script_.add_hash_tag())
+        throw std::runtime_error(explain(*reply.error));
+      send_hello();
     } else if (job.kind == Job::Kind::confirm) {
       on_confirmed(job, reply);
     } else if (job.kind == Job::Kind::hello) {
@@ -283,19 +282,6 @@ class RedisStore final : public Store, net::Stream::Handler {
     return error + (of_access ? " (check the user and password in --state-dsn, and the user's ACL)" : "");
   }
 
-  bool expects_replica(const redis::Greeting& greeting) {
-    if (!greeting.has_replica && !std::exchange(has_warned_, true))
-      log::warn(
-          "Redis does not say whether it has replicas, so no write waits for one; allow its user INFO, or "
-          "add ?replicas=N to --state-dsn");
-    if (greeting.has_replica.value_or(false)) {
-      replicated_place_ = place_;
-      replicated_at_ = loop_.now();
-      return true;
-    }
-    return sentinels_ && place_ == replicated_place_ && loop_.now() - replicated_at_ < kSentinelsAgreeWithin;
-  }
-
   void become_ready(const redis::Greeting& greeting) {
     if (is_leaving_) return;
     const bool fails_over = sentinels_ || script_.has_hash_tag();
@@ -304,7 +290,9 @@ class RedisStore final : public Store, net::Stream::Handler {
           "it is no cluster, so the other hosts would have other counts; name one host, or use "
           "redis+sentinel://");
     adopt_session_key(greeting.session_key);
-    replicas_ = address_.replicas ? *address_.replicas : (fails_over && expects_replica(greeting) ? 1 : 0);
+    const bool has_replica =
+        fails_over && !address_.replicas && replica_watch_.expects_one(greeting, place_, loop_.now());
+    replicas_ = address_.replicas.value_or(has_replica ? 1 : 0);
     if (script_.has_hash_tag() && !sentinels_)
       send_own(Job::Kind::nodes, redis::encode({"CLUSTER", "NODES"}));
     nodes_.note_success();
@@ -400,10 +388,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   std::vector<Job> unconfirmed_;
   /// How many must confirm a write.
   std::uint64_t replicas_ = 0;
-  /// Where and when a replica was last seen in step.
-  std::string replicated_place_;
-  net::Clock::time_point replicated_at_;
-  bool has_warned_ = false;
+  redis::ReplicaWatch replica_watch_{!address_.primary.empty()};
   std::string stalled_;
   /// Why the cluster puts operations off, and since when.
   std::string excuse_;
