@@ -139,6 +139,12 @@ FlagGroup audit_show_flags() {
            {"follow", "", "Go on with new records", Flag::Kind::toggle, "-f"}}};
 }
 
+void print_heading(std::string_view format) {
+  if (format == "csv") print_line(csv_row([](std::string_view column) { return column; }));
+  if (format.empty() || format == "table")
+    print_line(fmt::format(kTableRow, "TIME", "TYPE", "SERVER", "CALLER", "TOOL", "OUTCOME", "DETAILS"));
+}
+
 void print_record(std::string_view format, std::string_view line, json::Value record,
                   const audit::Filter::Call& call) {
   if (format.starts_with("json")) {
@@ -157,9 +163,7 @@ int show_audit(const Arguments& arguments, const std::string& folder) {
       arguments.toggle("json") ? "json" : arguments.choice("format", {"table", "json", "jsonl", "csv"});
   const audit::Filter::Terms terms = read_filter(arguments);
   audit::Filter filter(terms);
-  if (format == "csv") print_line(csv_row([](std::string_view column) { return column; }));
-  if (format.empty() || format == "table")
-    print_line(fmt::format(kTableRow, "TIME", "TYPE", "SERVER", "CALLER", "TOOL", "OUTCOME", "DETAILS"));
+  print_heading(format);
   json::Reader reader;
   json::Reader joined;
   audit::Joiner joiner([&](std::string_view line, const audit::Filter::Call& call) {

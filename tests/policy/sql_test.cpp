@@ -16,8 +16,8 @@ TEST(Sql, AdmitsWhatOnlyReads) {
         "select 'it''s', \"delete\", `update` from t",
         "-- drop\nWITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT * FROM n",
         "/* insert */ select count(*) from t where a in (select 1) having sum(a) > 1.5e+3",
-        "select a::numeric(10, 2), b->>'c', row_number() over (partition by a order by b) from t where c = "
-        "$1",
+        "select a::numeric(10, 2), b->>'c', row_number() over (partition by a order by b) from t",
+        "select a from t where c = $1",
         "(select 1) union (select 2)",
         "explain analyze select 1",
         "show create table t",
