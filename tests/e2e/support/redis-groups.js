@@ -1,4 +1,5 @@
 // Redis as a cluster, and under sentinels.
+import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { freePort, Process, until } from "./callgate.js";
@@ -6,28 +7,34 @@ import { REDIS_SERVER } from "./redis.js";
 
 const PASSWORD = "q8/Zx+1a=";
 
-async function start(workspace, settings, ...flags) {
-  const port = await freePort();
-  const all = [
-    `port ${port}`,
-    "bind 127.0.0.1",
-    `dir ${workspace.folder}`,
-    "logfile /dev/null",
-    ...settings,
-    "",
-  ];
-  const process = new Process(REDIS_SERVER, [
-    workspace.write(`${port}.conf`, all.join("\n").replaceAll("PORT", port)),
-    ...flags,
-  ]);
+/** PORT and BUS in its settings become free ports. Another test may take one first, and it then tries others. */
+async function start(workspace, settings, flags = [], tries = 5) {
+  const [port, bus] = [await freePort(), await freePort()];
+  const all = [`port ${port}`, "bind 127.0.0.1", `dir ${workspace.folder}`, ...settings, ""];
+  const process = new Process(
+    REDIS_SERVER,
+    [
+      workspace.write(
+        `${port}.conf`,
+        all.join("\n").replaceAll(/\b(PORT|BUS)\b/g, (word) => (word === "BUS" ? bus : port)),
+      ),
+      ...flags,
+    ],
+    { stdio: ["ignore", "pipe", "pipe"] },
+  );
+  let output = "";
+  process.child.stdout.on("data", (data) => (output += data));
   workspace.defer(() => process.stop("SIGKILL"));
   const cli = async (...words) =>
     (
       await promisify(execFile)("redis-cli", ["-p", port, "-a", PASSWORD, "--no-auth-warning", ...words])
     ).stdout.trim();
-  await until(() => cli("ping").catch(() => false));
+  await until(() => !process.running || /Ready to accept|Sentinel ID/.test(output));
+  if (!process.running && tries > 1) return start(workspace, settings, flags, tries - 1);
+  assert.ok(process.running, output + process.log);
   return {
     port,
+    bus,
     process,
     cli,
     place: `127.0.0.1:${port}`,
@@ -49,15 +56,14 @@ const login = (workspace) => `default:\${file:${workspace.write("password", `${P
 /** Three primaries. Its DSN names only the first. */
 export async function cluster(workspace) {
   async function join() {
-    const bus = await freePort();
     const node = await server(
       workspace,
       "cluster-enabled yes",
-      `cluster-port ${bus}`,
+      "cluster-port BUS",
       "cluster-config-file PORT.nodes",
       "cluster-node-timeout 1000",
     );
-    for (const other of nodes) await other.cli("cluster", "meet", "127.0.0.1", node.port, bus);
+    for (const other of nodes) await other.cli("cluster", "meet", "127.0.0.1", node.port, node.bus);
     nodes.push(Object.assign(node, { id: await node.cli("cluster", "myid") }));
     return node;
   }
@@ -104,7 +110,7 @@ export async function sentinels(workspace) {
     "sentinel failover-timeout main 2000",
   ];
   const watchers = [];
-  for (let n = 0; n < 3; n++) watchers.push(await start(workspace, watching, "--sentinel"));
+  for (let n = 0; n < 3; n++) watchers.push(await start(workspace, watching, ["--sentinel"]));
   for (const watcher of watchers)
     await watcher.shows(/num-slaves\n1\nnum-other-sentinels\n2/, "sentinel", "master", "main");
   return {
