@@ -147,6 +147,34 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/Approval" } } }
         default: *problem
 
+  /previews:
+    get:
+      summary: A few values of each of these pending requests, enough to tell them apart
+      x-needs: viewer
+      parameters: [{ name: ids, in: query, required: true, description: "Up to 20, with commas between", schema: { type: string } }]
+      responses:
+        200:
+          description: By id, each as `path` and `value` on one line
+          content:
+            application/json: { schema: { type: object, additionalProperties: { type: array, items: { type: string } } } }
+        default: *problem
+  /standing:
+    get:
+      summary: The standing approvals, soonest to end first
+      x-needs: viewer
+      responses:
+        200:
+          description: One for each destination
+          content:
+            application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Standing" } } }
+        default: *problem
+  /standing/{id}:
+    parameters: [*id]
+    delete:
+      summary: Withdraw one
+      x-needs: approver
+      responses: { 200: *done, default: *problem }
+
   /pauses:
     post:
       summary: The emergency stop
@@ -170,17 +198,18 @@ paths:
 
   /activity:
     get:
-      summary: This machine's decisions, newest first, with their counts
+      summary: This machine's decisions and its 401s and 403s, newest first, with their counts
       x-needs: viewer
       parameters:
         - { name: since, in: query, description: "A time, or how long ago, as 15m or 7d [24h]", schema: &text { type: string } }
         - { name: until, in: query, description: "Likewise [now]", schema: *text }
         - { name: server, in: query, schema: *text }
-        - { name: caller, in: query, description: "Part of its name, in any letter case", schema: *text }
-        - { name: tool, in: query, description: "Part of its name, in any letter case", schema: *text }
-        - { name: outcome, in: query, schema: { $ref: "#/components/schemas/Outcome" } }
+        - { name: caller, in: query, description: "A whole name or a pattern with `*`, in any letter case", schema: *text }
+        - { name: tool, in: query, description: "Likewise, for a tool, a resource, a prompt or a method", schema: *text }
+        - { name: kind, in: query, description: "`auth` is a 401 or a 403", schema: { $ref: "#/components/schemas/Kind" } }
+        - { name: outcome, in: query, schema: { $ref: "#/components/schemas/LoggedOutcome" } }
         - { name: code, in: query, schema: { $ref: "#/components/schemas/Code" } }
-        - { name: before, in: query, description: "An earlier `next`. It pages the list, and leaves the counts be", schema: *text }
+        - { name: before, in: query, description: "An earlier `next` or `top`. It pages the list, and leaves the counts be", schema: *text }
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
       responses:
         200:
@@ -223,11 +252,11 @@ paths:
         default: *problem
   /limits:
     get:
-      summary: The open counters, fullest first, at most 1000; and callers' marks
+      summary: The open counters, fullest first, at most 1000; and callers' marks and memories
       x-needs: viewer
       responses:
         200:
-          description: As `callgate status` has them
+          description: As `callgate status` has them, but with each maximum that is now in force
           content: { application/json: { schema: { $ref: "#/components/schemas/Limits" } } }
         default: *problem
   /limits/{id}:
@@ -236,7 +265,31 @@ paths:
       summary: Reset one counter
       x-needs: admin
       responses: { 200: *done, default: *problem }
+  /marks:
+    delete:
+      summary: Clear one mark. With `untrusted`, what the caller has read is forgotten too
+      x-needs: admin
+      parameters:
+        - &caller_id { name: caller_id, in: query, required: true, schema: *text }
+        - { name: mark, in: query, required: true, schema: *text }
+      responses: { 200: *done, default: *problem }
+  /memories:
+    delete:
+      summary: Forget the results that a caller has read, or its familiar destinations
+      x-needs: admin
+      parameters: [*caller_id, { name: part, in: query, required: true, schema: { enum: [results, familiar] } }]
+      responses: { 200: *done, default: *problem }
 
+  /groups:
+    get:
+      summary: The URLs at which several servers are offered as one
+      x-needs: viewer
+      responses:
+        200:
+          description: That of all servers is first, and has no name
+          content:
+            application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Group" } } }
+        default: *problem
   /servers:
     get:
       summary: The servers and their health
@@ -250,10 +303,12 @@ paths:
   /servers/{server}/tools:
     parameters: [&server { name: server, in: path, required: true, schema: { type: string } }]
     get:
-      summary: A scan of the server, and what the policy in force does to each tool
-      description: Asks the server, which may take some seconds, unless it was asked in the last 5 minutes.
+      summary: A scan of the server, and what a call of each tool would get now
+      description: Asks the server, which may take some seconds, unless an earlier scan is still good.
       x-needs: viewer
-      parameters: [{ name: fresh, in: query, description: Ask it again now, schema: { type: boolean } }]
+      parameters:
+        - { name: fresh, in: query, description: Ask it again now, schema: { type: boolean } }
+        - { name: caller, in: query, description: "One of /callers [any caller]", schema: *text }
       responses:
         200:
           description: The tools
@@ -319,7 +374,7 @@ paths:
                 at: *text
                 live:
                   type: boolean
-                  description: Judge as the daemon would now for `caller`, with its grant, counts, marks and pauses
+                  description: Judge as the daemon would now for `caller`, with its grant, counts, marks, pauses and pins
       responses:
         200:
           description: What would happen
@@ -345,7 +400,7 @@ paths:
   /servers/{server}/policy/diff:
     parameters: [*server]
     post:
-      summary: What a text means differently from the file, as `callgate diff` says
+      summary: What a text means differently from the file, or from the policy in force if the file has mistakes, as `callgate diff` says
       x-needs: viewer
       requestBody:
         required: true
@@ -397,7 +452,8 @@ paths:
                 text: *draft
                 tool: *text
                 change: { enum: [allow, deny, limit, approve] }
-                limit: { type: string, description: "For `limit` [60/hour]" }
+                limit: { type: string, description: "For `limit`. Without it, 60/hour is added beside the tool's limits" }
+                keep: { type: boolean, description: "Add `limit` beside the tool's own `rate_limit`, and not in its place" }
       responses:
         200:
           description: The edited text
@@ -436,6 +492,13 @@ paths:
         - { name: caller, in: query, required: true, schema: *text }
       responses: { 200: *done, default: *problem }
 
+  /callers:
+    get:
+      summary: The callers that are admitted. A name such as `jwt:*` stands for all of one issuer's
+      x-needs: viewer
+      responses:
+        200: { description: Their names, content: { application/json: { schema: *texts } } }
+        default: *problem
   /access:
     get:
       summary: Who may call which tools, as `callgate access` says
@@ -444,16 +507,20 @@ paths:
         - { name: caller, in: query, schema: *text }
         - { name: server, in: query, schema: *text }
         - { name: tool, in: query, schema: *text }
+        - { name: now, in: query, description: Also say what a call would get now, schema: { type: boolean } }
+        - { name: offset, in: query, schema: { type: integer, minimum: 0 } }
+        - { name: limit, in: query, description: "At most 10,000, or 200 with `now`", schema: { type: integer, minimum: 1 } }
       responses:
         200:
-          description: The first 10,000 rows
+          description: One page
           content:
             application/json:
               schema:
                 type: object
-                required: [rows, truncated]
+                required: [rows, total, truncated]
                 properties:
                   rows: { type: array, items: { $ref: "#/components/schemas/Access" } }
+                  total: { type: integer }
                   truncated: { type: boolean }
         default: *problem
   /grants:
@@ -551,19 +618,26 @@ components:
       required: [name, roles, level]
       properties: { name: *text, roles: *texts, level: { enum: [viewer, approver, admin] } }
     Outcome: { enum: [allowed, denied, pending] }
+    LoggedOutcome:
+      description: The last two ran, since their rule was in shadow mode
+      enum: [allowed, denied, pending, would_deny, would_ask]
+    Kind: { enum: [tool, resource, prompt, auth, other] }
     Code:
       enum: [hidden, not_listed, denied, condition_failed, limit_exceeded, approval_pending, approval_denied,
-             definition_changed, paused, state_unavailable]
+             definition_changed, paused, state_unavailable, unauthenticated, forbidden]
     Category: { enum: [Other, Read, Write, Execute, Financial, Destructive] }
     Severity: { enum: [Low, Medium, High, Critical] }
 
     Overview:
       type: object
-      required: [tag, now, version, servers, grants, pauses, approvals, pending, troubles]
+      required: [tag, now, version, user, store_up, policies, servers, grants, pauses, approvals, pending, troubles]
       properties:
         tag: *text
         now: { type: string, description: "By the store's clock, which is the one that requests expire by" }
         version: *text
+        user: { $ref: "#/components/schemas/User" }
+        store_up: { type: boolean, description: "While it is false, `pauses` and `approvals` are not known" }
+        policies: { type: string, description: Changes when any policy in force does }
         servers: *texts
         grants: { type: boolean, description: Whether the config admits callers by grant }
         pauses:
@@ -610,8 +684,10 @@ components:
       allOf:
         - $ref: "#/components/schemas/Approval"
         - type: object
-          required: [why, arguments, other_params, fields]
+          required: [place, by_grant, why, arguments, other_params, fields]
           properties:
+            place: &rule_place { type: [string, "null"], description: "The rule's FILE:LINE" }
+            by_grant: &by_grant { type: boolean, description: "The rule is in the policy of the caller's grant" }
             why: { type: array, description: "Which values are suspect, and where they came from", items: *text }
             arguments: { type: [object, "null"], description: Null once it is decided }
             other_params: { type: object, description: "The rest of `params`, which is sent too" }
@@ -625,10 +701,31 @@ components:
                   name: *text
                   is_argument: *flag
                   json: { type: string, description: "Indented, with all that is invisible escaped" }
+    Standing:
+      type: object
+      required: [id, approval_id, server, caller, tool, destination, by, expires]
+      properties:
+        id: *text
+        approval_id: *text
+        server: *text
+        caller: *text
+        tool: *text
+        destination: { type: string, description: Its first letters }
+        by: *text
+        expires: *text
+    RequestState:
+      type: object
+      description: What has become of a held call's request
+      required: [state, by]
+      properties:
+        state:
+          enum: [pending, approved, denied, expired, ended, unknown]
+          description: "`ended` if only another machine's log could say how, and `unknown` while the store is down"
+        by: { type: [string, "null"] }
 
     Decision:
       type: object
-      description: An audit record, which may have more fields
+      description: An audit record, which may have more fields. That of a 401 or 403 is given these too
       required: [id, time, server, caller, method, outcome, shadow, code, rule]
       properties:
         id: *text
@@ -643,6 +740,10 @@ components:
         shadow: { type: boolean, description: "The call went on, whatever `outcome` says" }
         code: { anyOf: [{ $ref: "#/components/schemas/Code" }, { type: "null" }] }
         rule: &maybe { type: [string, "null"] }
+        place: { type: string, description: "The rule's FILE:LINE" }
+        by_grant: *by_grant
+        status: { type: integer, description: "401, 403 or 429, if the request was refused for who sent it" }
+        from: { const: server, description: The server sent what was judged }
         reason: *text
         policy: *text
         argument_keys: *texts
@@ -651,7 +752,7 @@ components:
         trace_id: *text
     Activity:
       type: object
-      required: [decisions, next, totals, chart, most_refused, progress, truncated]
+      required: [decisions, top, newer, next, totals, chart, most_refused, progress, truncated]
       properties:
         decisions:
           type: array
@@ -661,21 +762,26 @@ components:
             properties:
               at: *text
               record: { $ref: "#/components/schemas/Decision", description: Without the arguments' values }
+              request: { $ref: "#/components/schemas/RequestState" }
+        top: { type: [string, "null"], description: "A `before` that gives this page again" }
+        newer: { type: integer, description: "How many are left out because of `before`" }
         next: *maybe
         totals:
           type: object
-          required: [allowed, denied, pending]
-          properties: { allowed: &count { type: integer }, denied: *count, pending: *count }
+          required: [allowed, denied, pending, would_deny, would_ask]
+          properties: { allowed: &count { type: integer }, denied: *count, pending: *count, would_deny: *count, would_ask: *count }
         chart:
           type: object
           description: Counts in at most about 100 equal steps
-          required: [start, step_seconds, allowed, denied, pending]
+          required: [start, step_seconds, allowed, denied, pending, would_deny, would_ask]
           properties:
             start: *text
             step_seconds: *count
             allowed: &counts { type: array, items: { type: integer } }
             denied: *counts
             pending: *counts
+            would_deny: *counts
+            would_ask: *counts
         most_refused:
           type: array
           items:
@@ -688,7 +794,7 @@ components:
         truncated: { type: boolean, description: The oldest files are left out for lack of memory }
     Explanation:
       type: object
-      required: [record, why, steps, steps_note, arguments, result]
+      required: [record, why, steps, steps_note, arguments, result, answer, trace_url]
       properties:
         record: { $ref: "#/components/schemas/Decision" }
         why: *text
@@ -699,10 +805,13 @@ components:
           type: [object, "null"]
           required: [ended, duration_ms]
           description: With `--audit-results` it also has the `result` or `error`
-          properties: { ended: *text, duration_ms: *count, error_code: *count }
+          properties: { ended: *text, duration_ms: *count, error_code: *count, result_omitted: *flag }
+        answer: { type: [string, "null"], description: "That `result` or `error`, as indented JSON" }
+        trace_url: { type: [string, "null"], description: "Null without a trace, or without `admin.trace_url`" }
+        request: { $ref: "#/components/schemas/RequestState" }
     Limits:
       type: object
-      required: [now, counters, open, marks]
+      required: [now, counters, open, marks, memories]
       properties:
         now: *text
         open: { type: integer, description: How many counters are open in all }
@@ -710,7 +819,7 @@ components:
           type: array
           items:
             type: object
-            required: [id, server, file, tool, counter, rule, window, scope, caller, holder, used, max, resets]
+            required: [id, server, file, tool, counter, rule, window, scope, caller, holder, budget, used, max, resets]
             properties:
               id: *text
               server: *text
@@ -722,6 +831,7 @@ components:
               scope: { enum: [global, grant, session] }
               caller: { type: string, description: The last to be charged }
               holder: { type: string, description: Empty if all callers share it }
+              budget: { type: boolean, description: Several tools may draw on it }
               used: { type: number }
               max: { type: [number, "null"] }
               resets: *text
@@ -729,23 +839,48 @@ components:
           type: array
           items:
             type: object
-            required: [caller, mark, server, by, expires]
-            properties: { caller: *text, mark: *text, server: *text, by: *text, expires: *text }
+            required: [caller, caller_id, mark, server, by, expires]
+            properties: { caller: *text, caller_id: *text, mark: *text, server: *text, by: *text, expires: *text }
+        memories:
+          type: array
+          description: How much is remembered of what each caller has read, and of where it has sent things
+          items:
+            type: object
+            required: [caller, caller_id, results, familiar_destinations]
+            properties: { caller: *text, caller_id: *text, results: *count, familiar_destinations: *count }
 
     Server:
       type: object
-      required: [name, url, upstream, health, failures, requests, shadow, policy]
+      required: [name, url, upstream, health, failures, requests, sandbox, credentials, roles, shadow, policy]
       properties:
         name: *text
         url: { type: [string, "null"], description: Where clients reach it. Null on stdio }
         upstream: { type: string, description: "Its origin, or its program" }
-        health: { enum: [up, down, unknown], description: By its latest exchange with a client }
+        health: { enum: [up, down, unknown], description: By its latest exchange with a client or a scan }
         failures: *count
         requests: { type: integer, description: Open now }
+        sandbox:
+          type: [object, "null"]
+          description: Null for a server at a URL
+          required: ["on", read, write, network]
+          properties:
+            "on": *flag
+            read: &paths { type: [array, "null"], items: *text }
+            write: *paths
+            network: *flag
+        credentials:
+          enum: [fixed, signed_in, per_caller, connected, exchanged]
+          description: "What callgate presents to it. `fixed` is whatever the config gives, which may be nothing"
+        roles: { type: array, description: "If there are any, a caller needs one", items: *text }
         shadow: *flag
         policy: { type: string, description: The file }
+    Group:
+      type: object
+      required: [name, url, servers, search]
+      properties: { name: *text, url: *maybe, servers: *texts, search: *flag }
     Treatment:
       type: object
+      description: What the policy's text says of a tool. A `Forecast` says what a call would get
       required: [effects, rules]
       properties:
         effects:
@@ -757,11 +892,15 @@ components:
           type: array
           items:
             type: object
-            required: [rule, place, what]
-            properties: { rule: *text, place: &place { type: string, description: "FILE:LINE" }, what: *text }
+            required: [rule, place, what, limits]
+            properties:
+              rule: *text
+              place: &place { type: string, description: "FILE:LINE" }
+              what: *text
+              limits: { type: boolean, description: It is a limit }
     Tools:
       type: object
-      required: [scanned, error, record, tools]
+      required: [scanned, error, record, in_shadow, mismatches, tools]
       properties:
         scanned: *text
         error: { type: [string, "null"], description: "Why there is no record. `tools` then has those that the policy names" }
@@ -795,11 +934,16 @@ components:
                   tool: *text
                   evidence: *text
                   rule: { type: string, description: What prevents it }
+        in_shadow: { type: boolean, description: "The policy is in shadow mode, so no `treatment` is enforced" }
+        mismatches:
+          type: array
+          description: The tools and arguments that the policy names and the server lacks
+          items: { $ref: "#/components/schemas/Diagnostic" }
         tools:
           type: array
           items:
             type: object
-            required: [name, category, severity, rule, evidence, description, parameters, treatment]
+            required: [name, category, severity, rule, evidence, description, parameters, treatment, now]
             properties:
               name: *text
               category: { $ref: "#/components/schemas/Category" }
@@ -814,16 +958,18 @@ components:
                   required: [name, type, required, description]
                   properties: { name: *text, type: *text, required: *flag, description: *text }
               treatment: { $ref: "#/components/schemas/Treatment" }
+              now: { $ref: "#/components/schemas/Forecast" }
 
     PolicyFile:
       type: object
-      required: [file, text, revision, in_force, shared_with, why_not_save]
+      required: [file, text, revision, in_force, shared_with, includes, why_not_save]
       properties:
         file: *text
         text: *text
         revision: *text
         in_force: { type: boolean, description: False while the file has mistakes or is not yet reloaded }
         shared_with: { type: array, description: The other servers that use this file, items: *text }
+        includes: { type: array, description: The files that the policy in force includes or pins, items: *text }
         why_not_save: { type: [string, "null"], description: Null if this user may save it }
     Diagnostic:
       type: object
@@ -836,18 +982,43 @@ components:
         message: *text
     Step:
       type: object
-      required: [effect, place, rule, why]
-      properties: { effect: { enum: [passes, skipped, refuses, asks] }, place: *place, rule: *text, why: *text }
-    Verdict:
+      required: [effect, place, by_grant, rule, why]
+      properties:
+        effect: { enum: [passes, skipped, refuses, asks] }
+        place: *place
+        by_grant: *by_grant
+        rule: *text
+        why: *text
+    Ruling:
       type: object
-      required: [outcome, code, rule, message, steps, why]
+      required: [outcome, code, rule, place, by_grant, message]
       properties:
         outcome: { $ref: "#/components/schemas/Outcome" }
-        code: *maybe
+        code: { anyOf: [{ $ref: "#/components/schemas/Code" }, { type: "null" }] }
         rule: *maybe
+        place: *rule_place
+        by_grant: *by_grant
         message: *maybe
-        steps: { type: array, items: { $ref: "#/components/schemas/Step" } }
-        why: *texts
+    Forecast:
+      description: What the running admission gives. For a whole tool, it is the best that any call would get
+      allOf:
+        - $ref: "#/components/schemas/Ruling"
+        - type: object
+          required: [shadow]
+          properties:
+            shadow:
+              description: What rules in shadow mode would do, if they were enforced
+              anyOf: [{ $ref: "#/components/schemas/Ruling" }, { type: "null" }]
+            depends_on:
+              type: array
+              description: For a whole tool, the facts by which some calls may fare worse
+              items: { enum: [arguments, caller, session, name, definition] }
+    Verdict:
+      allOf:
+        - $ref: "#/components/schemas/Forecast"
+        - type: object
+          required: [steps, why]
+          properties: { steps: { type: array, items: { $ref: "#/components/schemas/Step" } }, why: *texts }
     Replay:
       type: object
       required: [server, calls, unchanged, changes, unjudged]
@@ -900,12 +1071,18 @@ components:
         tool: { type: string, description: A name or a pattern }
         terms: { enum: [freely, under conditions, with approval] }
         details: *texts
+        now: { $ref: "#/components/schemas/Forecast" }
     Change:
       type: object
-      required: [rule, place, demand, of, example]
+      required: [rule, place, demand, of, example, example_text]
       properties:
         rule: *text
         place: *text
         demand: { type: string, description: What the stricter policy does }
         of: *texts
-        example: { type: [object, "null"], description: "A call in the terms of a test case, with `old` and `new`" }
+        example:
+          type: [object, "null"]
+          description: A call in the terms of a test case, and what each policy gives it
+          required: [old, new]
+          properties: { old: *text, new: *text }
+        example_text: { type: [string, "null"], description: That call on one line }

@@ -24,17 +24,23 @@ json::Tree show_overview(Request& request);
 json::Tree list_approvals(Request& request);
 json::Tree show_approval(Request& request);
 json::Tree decide_approval(Request& request);
+json::Tree preview_approvals(Request& request);
+json::Tree list_standing(Request& request);
+json::Tree withdraw_standing(Request& request);
 
 json::Tree make_pause(Request& request);
 json::Tree lift_pause(Request& request);
 json::Tree list_limits(Request& request);
 json::Tree reset_limit(Request& request);
+json::Tree clear_mark(Request& request);
+json::Tree clear_memory(Request& request);
 
 json::Tree list_activity(Request& request);
 json::Tree explain_decision(Request& request);
 json::Tree list_records(Request& request);
 
 json::Tree list_servers(Request& request);
+json::Tree list_groups(Request& request);
 json::Tree list_tools(Request& request);
 
 json::Tree show_policy(Request& request);
@@ -51,10 +57,13 @@ json::Tree create_grant(Request& request);
 json::Tree edit_grant(Request& request);
 json::Tree rotate_grant(Request& request);
 json::Tree revoke_grant(Request& request);
+
+json::Tree list_callers(Request& request);
 json::Tree show_access(Request& request);
 json::Tree list_connections(Request& request);
 json::Tree disconnect(Request& request);
 
+json::Tree user_json(const User& user);
 json::Tree treatment_json(const policy::Treatment& treatment);
 json::Tree diagnostics_json(const std::vector<document::Diagnostic>& diagnostics);
 /// Throws a Problem with the diagnostics if there is no policy.

@@ -2,6 +2,7 @@
 
 #include "api.h"
 #include "callgate/approval/pause.h"
+#include "callgate/approval/preview.h"
 #include "callgate/approval/request.h"
 #include "callgate/approval/standing.h"
 #include "callgate/base/crypto.h"
@@ -108,7 +109,7 @@ std::vector<approval::Standing> standing_for(const Request& request, const store
 std::vector<std::string> troubles_of(const Request& request, const store::Outcome& poll) {
   std::vector<std::string> troubles;
   if (poll.status == store::Outcome::Status::unavailable)
-    troubles.push_back("The store does not answer, so requests and pauses cannot be shown: " + poll.error);
+    troubles.push_back("The store cannot be reached, so requests and pauses cannot be shown: " + poll.error);
   if (const std::string trouble = request.context.audit.trouble(); !trouble.empty())
     troubles.push_back("The audit log cannot be written, so no call is sent: " + trouble);
   if (!request.view.reload_error.empty())
@@ -124,7 +125,13 @@ json::Tree show_overview(Request& request) {
   const std::vector<approval::Pause> pauses(poll.pauses.begin(), poll.pauses.end());
   const auto pending = approval::pending_among(poll.approvals);
   const auto name_of = [](const config::Server& server) { return server.gate.name; };
+  const bool is_up = poll.status != store::Outcome::Status::unavailable;
+  std::string policies;
+  for (const config::Server& server : config.servers) policies += server.policy->hash;
   json::Tree overview{{"version", CALLGATE_VERSION},
+                      {"user", user_json(request.user)},
+                      {"store_up", is_up},
+                      {"policies", crypto::to_hex(crypto::sha256(policies).substr(0, 8))},
                       {"servers", json::array_of(config.servers, name_of)},
                       {"grants", config.auth.grants},
                       {"pauses", json::array_of(pauses, &approval::Pause::to_json)},
@@ -133,9 +140,8 @@ json::Tree show_overview(Request& request) {
                       {"troubles", troubles_of(request, poll)}};
   const std::string tag = crypto::to_hex(crypto::sha256(json::dump(overview)).substr(0, 8));
   request.is_unchanged = tag == request.text("after");
-  const bool has_clock = poll.status != store::Outcome::Status::unavailable;
   overview["tag"] = tag;
-  overview["now"] = format_instant(has_clock ? poll.now : wall_clock());
+  overview["now"] = format_instant(is_up ? poll.now : wall_clock());
   return overview;
 }
 
@@ -149,7 +155,25 @@ json::Tree show_approval(Request& request) {
   const store::Approval held = find_request(request, true);
   json::Tree shown = with_risk_and_rights(approval::to_json(held, approval::Detail::whole), request, held);
   shown["fields"] = fields_json(held);
+  shown["place"] = json::text_or_null(approval::about(held, "place"));
+  shown["by_grant"] = json::find_span(held.about, {"by_grant"}) == "true";
   return shown;
+}
+
+json::Tree preview_approvals(Request& request) {
+  constexpr std::size_t kMostIds = 20;
+  const std::string list = request.required("ids");
+  const auto ids = text::split(list, ',');
+  if (ids.size() > kMostIds)
+    request.refuse("ids", fmt::format("at most {} ids, with commas between", kMostIds));
+  const auto held = approval::pending_among(
+      request.context.store
+          .run_or_throw(store::PollRequest{.ids = {ids.begin(), ids.end()}, .with_params = true})
+          .approvals);
+  const auto previews = approval::previews_of(held);
+  json::Tree by_id = json::Tree::object();
+  for (std::size_t i = 0; i < held.size(); ++i) by_id[held[i].id] = previews[i];
+  return by_id;
 }
 
 json::Tree decide_approval(Request& request) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "api.h"
-#include "callgate/admin/access.h"
 #include "callgate/identity/connections.h"
 #include "callgate/identity/grant.h"
 
@@ -120,24 +119,6 @@ json::Tree disconnect(Request& request) {
     request.record(each.audit_record("disconnect", request.user.name));
   }
   return json::Tree::object();
-}
-
-json::Tree show_access(Request& request) {
-  constexpr std::size_t kMostRows = 10'000;
-  json::Tree rows = json::Tree::array();
-  for (const Access& access :
-       list_access(*request.view.config, &request.context.store,
-                   {request.text("caller"), request.text("server"), request.text("tool")})) {
-    for (const policy::Terms& terms : *access.tools) {
-      if (rows.size() == kMostRows) return {{"rows", rows}, {"truncated", true}};
-      rows.push_back(json::verbatim(json::Members()
-                                        .text("caller", access.caller)
-                                        .text("server", access.server)
-                                        .add(terms_members(terms))
-                                        .object()));
-    }
-  }
-  return {{"rows", rows}, {"truncated", false}};
 }
 
 }  // namespace callgate::admin

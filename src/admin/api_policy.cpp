@@ -8,8 +8,10 @@
 #include "callgate/identity/grant.h"
 #include "callgate/insight/dry_run.h"
 #include "callgate/insight/learn.h"
+#include "callgate/insight/mismatches.h"
 #include "callgate/insight/replay.h"
 #include "callgate/policy/amend.h"
+#include "live_server.h"
 #include "policy_file.h"
 
 namespace callgate::admin {
@@ -34,9 +36,13 @@ json::Tree file_json(const Request& request, const PolicyFile& file) {
     if (&other != &server && std::ranges::any_of(other.policy->files, is_this))
       others.push_back(other.gate.name);
   }
-  return {{"file", file.path()},         {"text", file.text()},
-          {"revision", file.revision()}, {"in_force", file.policy_hash() == server.policy->hash},
-          {"shared_with", others},       {"why_not_save", json::text_or_null(why_not_save(request, file))}};
+  return {{"file", file.path()},
+          {"text", file.text()},
+          {"revision", file.revision()},
+          {"in_force", file.policy_hash() == server.policy->hash},
+          {"shared_with", others},
+          {"includes", server.policy->other_paths},
+          {"why_not_save", json::text_or_null(why_not_save(request, file))}};
 }
 
 std::string draft_in(const Request& request, const PolicyFile& file) {
@@ -68,10 +74,10 @@ config::PolicyPtr policy_or_problem(const policy::Loaded& loaded) {
   if (loaded.policy) return loaded.policy;
   const auto first =
       std::ranges::find(loaded.diagnostics, document::Severity::mistake, &document::Diagnostic::severity);
-  throw Problem(
-      422,
-      fmt::format("the policy has mistakes; the first is on line {}: {}", first->place.line, first->message),
-      {}, loaded.diagnostics);
+  throw Problem(422,
+                fmt::format("the policy has mistakes; the first is on line {} of {}: {}", first->place.line,
+                            first->file, first->message),
+                {}, loaded.diagnostics);
 }
 
 json::Tree show_policy(Request& request) {
@@ -103,15 +109,18 @@ json::Tree save_policy(Request& request) {
 
 json::Tree validate_policy(Request& request) {
   auto [policy, diagnostics] = PolicyFile(*request.server().policy).load(request.required("text"));
-  if (policy)
-    std::ranges::copy(insight::lint(*policy, surroundings_of(*request.view.config, &request.context.store)),
-                      std::back_inserter(diagnostics));
+  if (!policy) return diagnostics_json(diagnostics);
+  std::ranges::copy(insight::lint(*policy, surroundings_of(*request.view.config, &request.context.store)),
+                    std::back_inserter(diagnostics));
+  // It runs at each keystroke, so it does not wait for the server.
+  if (const auto scan = request.context.inventory.latest(request.server().gate.name); scan && scan->record)
+    std::ranges::copy(insight::find_mismatches(*policy, scan->survey), std::back_inserter(diagnostics));
   return diagnostics_json(diagnostics);
 }
 
 json::Tree check_call(Request& request) {
   const json::Value fields = request.document.value();
-  const bool is_live = fields["live"].is_true();
+  const bool is_live = request.flag("live");
   const auto policy = is_live && !request.has("text") ? request.server().policy : load_draft(request);
   std::string arguments(fields["arguments"].is(json::Type::string)
                             ? fields["arguments"].string()
@@ -132,15 +141,19 @@ json::Tree check_call(Request& request) {
       request.text("at").empty() ? wall_clock() : policy->files.front().zone.parse(request.text("at"));
   if (!time) request.refuse("at", "a time such as 2026-01-05T09:30:00Z");
   call.time = *time;
-  return (is_live ? judge_for_caller(*request.view.config, request.server(), *policy, &request.context.store,
-                                     call)
-                  : insight::Verdict::on(*policy, call))
+  if (!is_live) return insight::Verdict::on(*policy, call).to_json();
+  const config::Server& server = request.server();
+  return informed({*request.view.config, server, *policy, &request.context.store, call.caller}, request,
+                  server)
+      .of_call(call)
       .to_json();
 }
 
 json::Tree diff_policy(Request& request) {
   const PolicyFile file(*request.server().policy);
-  return diff::Diff::of(*policy_or_problem(file.load(file.text())),
+  // A file with mistakes is not in force, and a draft that mends it must still be reviewed.
+  const auto saved = file.load(file.text()).policy;
+  return diff::Diff::of(saved ? *saved : *request.server().policy,
                         *policy_or_problem(file.load(request.required("text"))))
       .to_json();
 }
@@ -167,7 +180,7 @@ json::Tree draft_change(Request& request) {
   const auto kind = request.choice("change", Amendment::kKinds);
   if (!kind) request.refuse("change", text::one_of(Amendment::kKinds));
   const Amendment amendment{request.required("tool"), static_cast<Amendment::Kind>(*kind),
-                            request.text("limit", "60/hour")};
+                            request.text("limit", "60/hour"), request.has("limit") && !request.flag("keep")};
   const PolicyFile file(*request.server().policy);
   const std::string before = draft_in(request, file);
   const auto after =

@@ -1,7 +1,9 @@
 #include <set>
 
 #include "api.h"
+#include "callgate/insight/mismatches.h"
 #include "callgate/policy/pattern.h"
+#include "live_server.h"
 
 namespace callgate::admin {
 namespace {
@@ -21,6 +23,30 @@ std::vector<catalog::Tool> tools_named_by(const policy::Policy& policy) {
   return tools;
 }
 
+json::Tree url_of(const View& view, const std::string& route) {
+  return json::text_or_null(
+      view.public_url.empty() ? "" : view.public_url + (route.empty() ? "/mcp" : "/mcp/" + route));
+}
+
+/// Null for a server at a URL, which callgate does not run.
+json::Tree sandbox_json(const upstream::Settings& settings) {
+  if (!settings.is_command()) return nullptr;
+  const os::Sandbox& sandbox = settings.launch.sandbox;
+  const auto paths_json = [](const auto& paths) { return paths ? json::Tree(*paths) : nullptr; };
+  return {{"on", sandbox.is_on},
+          {"read", paths_json(sandbox.read)},
+          {"write", paths_json(sandbox.write)},
+          {"network", sandbox.network}};
+}
+
+std::string_view credentials_of(const config::Server& server) {
+  if (server.accounts) return server.connects_accounts() ? "connected" : "exchanged";
+  if (!server.upstream.per_caller.empty()) return "per_caller";
+  return server.bearer && (server.bearer->file.exists() || server.bearer->login_options.as_machine)
+             ? "signed_in"
+             : "fixed";
+}
+
 }  // namespace
 
 json::Tree treatment_json(const policy::Treatment& treatment) {
@@ -29,8 +55,11 @@ json::Tree treatment_json(const policy::Treatment& treatment) {
     if (treatment.effects[i]) effects.emplace_back(policy::Treatment::kEffects.at(i));
   }
   if (effects.empty()) effects.emplace_back("allowed");
-  const auto rule_json = [](const policy::Step& rule) {
-    return json::Tree{{"rule", rule.rule}, {"place", rule.where()}, {"what", rule.why}};
+  const auto rule_json = [](const policy::Treatment::Part& rule) {
+    return json::Tree{{"rule", rule.rule},
+                      {"place", rule.where()},
+                      {"what", rule.why},
+                      {"limits", rule.refusal == policy::Code::limit_exceeded}};
   };
   return {{"effects", effects}, {"rules", json::array_of(treatment.rules, rule_json)}};
 }
@@ -40,37 +69,57 @@ json::Tree list_servers(Request& request) {
   json::Tree servers = json::Tree::array();
   for (std::size_t i = 0; i < view.servers.size(); ++i) {
     const config::Server& server = view.config->servers.at(i);
-    const std::string path = server.route.empty() ? "/mcp" : "/mcp/" + server.route;
     servers.push_back({{"name", server.gate.name},
-                       {"url", json::text_or_null(view.public_url.empty() ? "" : view.public_url + path)},
+                       {"url", url_of(view, server.route)},
                        {"upstream", describe_upstream(server.upstream)},
-                       {"health", view.servers[i].health},
-                       {"failures", view.servers[i].failures},
+                       {"health", view.servers[i].metrics->health()},
+                       {"failures", view.servers[i].metrics->failures()},
                        {"requests", view.servers[i].requests},
+                       {"sandbox", sandbox_json(server.upstream)},
+                       {"credentials", credentials_of(server)},
+                       {"roles", server.access.roles},
                        {"shadow", server.policy->has_shadow},
                        {"policy", server.policy->files.front().path}});
   }
   return servers;
 }
 
+json::Tree list_groups(Request& request) {
+  return json::array_of(request.view.config->groups, [&request](const router::GroupSettings& group) {
+    return json::Tree{{"name", group.name},
+                      {"url", url_of(request.view, group.name)},
+                      {"servers", group.servers},
+                      {"search", group.searches}};
+  });
+}
+
 json::Tree list_tools(Request& request) {
-  constexpr std::array<std::string_view, 2> kTruths{"false", "true"};
+  const config::Config& config = *request.view.config;
   const config::Server& server = request.server();
-  const auto scan = request.context.inventory.scan(server, *request.apart,
-                                                   request.choice("fresh", kTruths) == 1, request.stop);
+  const auto scan = scan_of(request, server, request.flag("fresh"));
+  const std::string caller = request.text("caller", config.auth.any() ? "" : identity::kAnonymous.name);
+  const Forecast forecast =
+      informed(Forecast::for_name(config, server, request.context.store, caller), request, server);
   catalog::Record record =
       scan->record ? *scan->record : catalog::Record{.tools = tools_named_by(*server.policy)};
   json::Tree tools = json::Tree::array();
   for (const catalog::Tool& tool : record.tools) {
     const auto treatment = policy::Treatment::of(*server.policy, tool.name);
+    const insight::Verdict verdict = forecast.of_tool(tool.name);
     using Effect = policy::Treatment::Effect;
-    if (!treatment.has(Effect::hidden) && !treatment.has(Effect::not_listed))
+    if (server.policy->files.front().shadow ||
+        (!treatment.has(Effect::hidden) && !treatment.has(Effect::not_listed)))
       record.tokens_after += estimate_tokens(tool);
-    tools.emplace_back(tool_json(tool))["treatment"] = treatment_json(treatment);
+    tools.emplace_back(tool_json(tool))
+        .update({{"treatment", treatment_json(treatment)}, {"now", verdict.summary_json()}});
   }
+  const auto mismatches = scan->record ? insight::find_mismatches(*server.policy, scan->survey)
+                                       : std::vector<document::Diagnostic>();
   return {{"scanned", format_instant(scan->time)},
           {"error", json::text_or_null(scan->error)},
           {"record", scan->record ? summary_json(record) : nullptr},
+          {"in_shadow", server.policy->files.front().shadow},
+          {"mismatches", diagnostics_json(mismatches)},
           {"tools", std::move(tools)}};
 }
 

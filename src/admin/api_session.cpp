@@ -6,10 +6,6 @@
 namespace callgate::admin {
 namespace {
 
-json::Tree user_json(const User& user) {
-  return {{"name", user.name}, {"roles", user.roles}, {"level", to_string(user.level)}};
-}
-
 json::Tree open_session(Request& request, const User& user) {
   const auto [cookie, csrf] = request.context.authenticator.open_session(user);
   request.fields = cookie;
@@ -61,6 +57,10 @@ User user_for(const identity::Jwt& person, const config::Admin::Oidc& oidc,
 }
 
 }  // namespace
+
+json::Tree user_json(const User& user) {
+  return {{"name", user.name}, {"roles", user.roles}, {"level", to_string(user.level)}};
+}
 
 json::Tree describe_api(Request& /*request*/) {
   const Asset* description = find_asset("openapi.json");

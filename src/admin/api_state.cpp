@@ -7,6 +7,8 @@
 #include "callgate/base/crypto.h"
 #include "callgate/gate/live_counter.h"
 #include "callgate/gate/marks.h"
+#include "callgate/gate/stored_memory.h"
+#include "limits_in_force.h"
 
 namespace callgate::admin {
 namespace {
@@ -52,7 +54,11 @@ json::Tree lift_pause(Request& request) {
 
 json::Tree list_limits(Request& request) {
   store::Store& store = request.context.store;
-  const auto counters = gate::LiveCounter::list(store);
+  auto counters = gate::LiveCounter::list(store);
+  const LimitsInForce limits(*request.view.config, store);
+  std::erase_if(counters,
+                [&limits](const gate::LiveCounter& counter) { return limits.has_dropped(counter); });
+  for (gate::LiveCounter& counter : counters) counter.record.most = limits.most_for(counter);
   std::vector<std::pair<double, const gate::LiveCounter*>> fullest;
   fullest.reserve(counters.size());
   for (const gate::LiveCounter& counter : counters) fullest.emplace_back(-fullness_of(counter), &counter);
@@ -60,13 +66,22 @@ json::Tree list_limits(Request& request) {
   fullest.resize(std::min(kMostShown, fullest.size()));
   auto marks = gate::StoredMark::list(store);
   marks.resize(std::min(kMostShown, marks.size()));
+  auto memories = gate::StoredMemory::list(store);
+  memories.resize(std::min(kMostShown, memories.size()));
+  const auto with_caller_id = [](const auto& each) {
+    json::Tree fields = each.to_json();
+    fields["caller_id"] = each.caller_id;
+    return fields;
+  };
   json::Tree shown = json::Tree::array();
   for (const auto& [fullness, counter] : fullest)
-    shown.emplace_back(counter->to_json())["id"] = id_of(*counter);
+    shown.emplace_back(counter->to_json())
+        .update({{"id", id_of(*counter)}, {"budget", counter->key.guard == "budget"}});
   return {{"now", format_instant(store.run_or_throw(store::PollRequest()).now)},
           {"open", counters.size()},
           {"counters", std::move(shown)},
-          {"marks", json::array_of(marks, &gate::StoredMark::to_json)}};
+          {"marks", json::array_of(marks, with_caller_id)},
+          {"memories", json::array_of(memories, with_caller_id)}};
 }
 
 json::Tree reset_limit(Request& request) {

@@ -23,6 +23,9 @@ std::string carry_out(Request& request) {
   try {
     return json::dump(request.route.answer(request));
   } catch (const store::Unavailable& failure) {
+    if (request.route.method == "GET")
+      throw Problem(503,
+                    fmt::format("the store cannot be reached; check that it is running: {}", failure.what()));
     if (auto record = unconfirmed_record(failure, request.user.name)) request.record(std::move(*record));
     throw;
   }
@@ -133,12 +136,18 @@ void Handler::start() {
     if (chosen.runs == Route::Runs::at_once) return json::dump(chosen.answer(*request_));
     if (chosen.runs == Route::Runs::for_anybody)
       request_->flow_cookie = context_.authenticator.flow_cookie(request_->headers);
-    if (chosen.runs == Route::Runs::with_server)
-      request_->apart = context_.site.open_apart(request_->server());
+    if (chosen.runs == Route::Runs::with_servers) open_servers();
     run_on_pool();
     return std::string();
   });
   if (!answer.body.empty()) on_done(std::move(answer));
+}
+
+void Handler::open_servers() {
+  const auto servers = request_->parameters.empty() ? std::span(request_->view.config->servers)
+                                                    : std::span(&request_->server(), 1);
+  for (const config::Server& server : servers)
+    request_->apart[server.gate.name] = context_.site.open_apart(server);
 }
 
 void Handler::run_on_pool() {

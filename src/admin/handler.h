@@ -42,6 +42,7 @@ class Handler final : public net::HttpHandler {
   void route(const net::HttpHead& head);
   void admit(const net::HttpHead& head);
   void start();
+  void open_servers();
   void run_on_pool();
   void on_done(Answer answer);
   void send(const Answer& answer);

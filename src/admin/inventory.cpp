@@ -2,23 +2,53 @@
 
 #include <nlohmann/json.hpp>
 
-#include "callgate/insight/survey.h"
+#include "callgate/json/spans.h"
 #include "callgate/json/tree.h"
 
 namespace callgate::admin {
 namespace {
 
-catalog::Record examine_server(const config::Server& server, upstream::Server& way,
-                               const std::stop_token& stop) {
-  const upstream::Settings& settings = server.upstream;
-  if (!settings.per_caller.empty() || server.accounts)
+bool decides_by_definitions(const policy::Policy& policy) {
+  return std::ranges::any_of(policy.files,
+                             [](const policy::File& file) { return file.pins || file.checks_schemas; });
+}
+
+Duration good_for(const Inventory::Scan& scan, const config::Server& server) {
+  if (!scan.record) return Inventory::kBrieflyGoodFor;
+  if (!decides_by_definitions(*server.policy)) return Inventory::kGoodFor;
+  return server.upstream.is_command() ? Inventory::kBrieflyGoodFor : Inventory::kLeastInterval;
+}
+
+insight::Survey ask_server(const config::Server& server, metrics::ServerMetrics& health,
+                           upstream::Server& way, const std::stop_token& stop) {
+  if (!server.upstream.per_caller.empty() || server.accounts)
     throw std::runtime_error(
         "each caller reaches this server with credentials of their own, and the console has none; run "
         "`callgate scan` with yours");
   net::Loop loop;
-  catalog::Record record = insight::record_of(
-      insight::survey_server(loop, *way.connect(loop), Inventory::kTimeout, insight::Depth::everything, stop),
-      server.gate.name);
+  try {
+    auto survey = insight::survey_server(loop, *way.connect(loop), Inventory::kTimeout,
+                                         insight::Depth::everything, stop);
+    health.note_exchange(true);
+    return survey;
+  } catch (const insight::Unlisted& failure) {
+    if (!stop.stop_requested()) health.note_exchange(failure.status > 0 && failure.status < 500);
+    if (failure.status != 401 || !server.bearer) throw;
+    throw std::runtime_error(
+        fmt::format("the server wants a sign-in before it lists its tools; run `{}`, and scan again",
+                    server.bearer->login));
+  }
+}
+
+gate::ToolSet definitions_in(const insight::Survey& survey) {
+  return gate::ToolSet(json::array_of(survey.tools, [](const std::string& tool) {
+    return mcp::ListPage::Entry{json::unquote(json::find_span(tool, {"name"})), tool};
+  }));
+}
+
+catalog::Record examine_server(const config::Server& server, const insight::Survey& survey) {
+  const upstream::Settings& settings = server.upstream;
+  catalog::Record record = insight::record_of(survey, server.gate.name);
   const upstream::Target& target = settings.target;
   record.locate(settings.is_command() ? nullptr : &target.url);
   const bool may_have_credential =
@@ -31,21 +61,29 @@ catalog::Record examine_server(const config::Server& server, upstream::Server& w
 
 }  // namespace
 
-std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& server, upstream::Server& way,
+std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& server,
+                                                       const View::Server& state, upstream::Server& way,
                                                        bool fresh, const std::stop_token& stop) {
+  const Time asked = wall_clock();
   std::unique_lock lock(mutex_);
   Entry& entry = entries_[server.gate.name];
   if (!scanned_.wait(lock, stop, [&entry] { return !entry.is_scanning; }))
     throw std::runtime_error("the scan was called off");
+  Duration rest{};
   if (auto earlier = entry.latest; earlier && earlier->signature == server.signature) {
     const Duration age = std::chrono::abs(wall_clock() - earlier->time);
-    if (age < (fresh || !earlier->record ? Duration(kLeastInterval) : Duration(kGoodFor))) return earlier;
+    const bool is_good = !fresh && age < good_for(*earlier, server) && earlier->tool_news == state.tool_news;
+    if (is_good || (!fresh && earlier->time >= asked)) return earlier;
+    rest = kLeastInterval - age;
   }
-  auto made = std::make_shared<Scan>(Scan{.signature = server.signature});
+  auto made = std::make_shared<Scan>(Scan{.signature = server.signature, .tool_news = state.tool_news});
   entry.is_scanning = true;
+  scanned_.wait_for(lock, stop, rest, [] { return false; });
   lock.unlock();
   try {
-    made->record = examine_server(server, way, stop);
+    made->survey = ask_server(server, *state.metrics, way, stop);
+    made->record = examine_server(server, made->survey);
+    made->definitions = definitions_in(made->survey);
   } catch (const std::exception& error) {
     made->error = error.what();
   }
@@ -55,6 +93,11 @@ std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& ser
   scanned_.notify_all();
   if (!stop.stop_requested()) entry.latest = made;
   return made;
+}
+
+std::optional<policy::Definition> Inventory::Scan::definition_of(const std::string& tool) const {
+  if (!definitions) return std::nullopt;
+  return definitions->find({tool}, {}).value_or(policy::Definition());
 }
 
 std::shared_ptr<const Inventory::Scan> Inventory::latest(const std::string& server) {

@@ -9,8 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include "callgate/admin/site.h"
 #include "callgate/catalog/record.h"
 #include "callgate/config/config.h"
+#include "callgate/insight/survey.h"
 
 namespace callgate::admin {
 
@@ -18,7 +20,9 @@ namespace callgate::admin {
 class Inventory {
  public:
   static constexpr std::chrono::minutes kGoodFor{5};
-  /// However often a fresh one is asked for, or the last has failed.
+  /// After a failure, and for a command whose definitions decide calls, since each scan starts it anew.
+  static constexpr std::chrono::seconds kBrieflyGoodFor{30};
+  /// For a URL whose definitions decide calls. A fresh scan waits until the last is as old as this.
   static constexpr std::chrono::seconds kLeastInterval{2};
   static constexpr std::chrono::seconds kTimeout{20};
 
@@ -26,13 +30,20 @@ class Inventory {
     Time time;
     /// Of the settings that it was made with.
     std::string signature;
+    /// As View::Server had it then.
+    std::uint64_t tool_news = 0;
+    insight::Survey survey;
+    std::optional<gate::ToolSet> definitions;
     std::optional<catalog::Record> record;
     std::string error;
+
+    /// Nothing if the scan has failed.
+    [[nodiscard]] std::optional<policy::Definition> definition_of(const std::string& tool) const;
   };
 
-  /// Blocks while the server is asked, through `way`.
-  std::shared_ptr<const Scan> scan(const config::Server& server, upstream::Server& way, bool fresh,
-                                   const std::stop_token& stop);
+  /// Blocks while the server is asked, through `way`. The answer, or the lack of one, counts for its health.
+  std::shared_ptr<const Scan> scan(const config::Server& server, const View::Server& state,
+                                   upstream::Server& way, bool fresh, const std::stop_token& stop);
 
   /// Null if there is none. It does not wait for one.
   std::shared_ptr<const Scan> latest(const std::string& server);

@@ -67,6 +67,19 @@ std::optional<std::size_t> Request::choice(std::string_view name,
   return static_cast<std::size_t>(found - words.begin());
 }
 
+bool Request::flag(std::string_view name) const {
+  constexpr std::array<std::string_view, 2> kTruths{"false", "true"};
+  const json::Value value = document.value()[name];
+  return value.is(json::Type::boolean) ? value.is_true() : choice(name, kTruths) == 1;
+}
+
+std::size_t Request::number(std::string_view name, std::size_t fallback, std::size_t least,
+                            std::size_t most) const {
+  const auto given = has(name) ? text::parse_unsigned(text(name)) : fallback;
+  if (!given || *given < least || *given > most) refuse(name, fmt::format("from {} to {}", least, most));
+  return *given;
+}
+
 Time Request::moment(std::string_view name, Time fallback) const {
   constexpr Time kLatest{std::chrono::years(8000)};
   const auto time = has(name) ? parse_moment(text(name)) : fallback;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -31,8 +32,8 @@ struct Request {
   std::string body;
   json::Owned document;
   View view;
-  /// For a route that scans: a way to its server.
-  std::shared_ptr<upstream::Server> apart;
+  /// For a route that may scan: a way to each of its servers, by name.
+  std::map<std::string, std::shared_ptr<upstream::Server>> apart;
   std::stop_token stop;
 
   /// Header lines for the answer.
@@ -55,6 +56,9 @@ struct Request {
   /// The word's index, or nothing if it is absent.
   [[nodiscard]] std::optional<std::size_t> choice(std::string_view name,
                                                   std::span<const std::string_view> words) const;
+  [[nodiscard]] bool flag(std::string_view name) const;
+  [[nodiscard]] std::size_t number(std::string_view name, std::size_t fallback, std::size_t least,
+                                   std::size_t most) const;
   [[nodiscard]] Time moment(std::string_view name, Time fallback) const;
   [[nodiscard]] std::string note() const;
   [[noreturn]] void refuse(std::string_view name, std::string_view wanted) const;

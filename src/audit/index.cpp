@@ -6,14 +6,26 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "callgate/audit/filter.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "callgate/json/reader.h"
+#include "callgate/policy/pattern.h"
 
 namespace callgate::audit {
 namespace {
 
 using Steady = std::chrono::steady_clock;
+
+constexpr std::size_t kLongestName = 256;
+
+std::string_view subject_kind(json::Value record) {
+  if (record["status"].given()) return "auth";
+  if (record["tool"].exists()) return "tool";
+  const auto section = record["section"].string();
+  if (section == "prompts") return "prompt";
+  return section == "resources" ? "resource" : "other";
+}
 
 Duration step_for(Duration span) {
   constexpr int kMostSteps = 100;
@@ -30,15 +42,18 @@ class Newest {
   Newest(std::size_t most, const std::optional<Position>& before) : most_(most), before_(before) {}
 
   void offer(Time time, const std::string& file, std::uint64_t offset) {
+    if (before_ && std::tie(time, file, offset) >= std::tie(before_->time, before_->file, before_->offset)) {
+      ++passed_over;
+      return;
+    }
     if (kept_.size() == most_ && time < kept_.begin()->time) return;
-    if (before_ && time > before_->time) return;
-    Position position{time, file, offset};
-    if (before_ && position >= *before_) return;
-    kept_.insert(std::move(position));
+    kept_.insert({time, file, offset});
     if (kept_.size() > most_) kept_.erase(kept_.begin());
   }
 
   [[nodiscard]] std::vector<Position> take() const { return {kept_.rbegin(), kept_.rend()}; }
+
+  std::uint64_t passed_over = 0;
 
  private:
   std::size_t most_;
@@ -70,8 +85,10 @@ struct Index::Segment {
   struct Kind {
     std::string server;
     std::string caller;
-    /// The tool, or else the method.
+    /// The tool, resource or prompt, or else the method.
     std::string tool;
+    std::string method;
+    std::string_view kind;
     std::string code;
     std::size_t outcome;
   };
@@ -86,9 +103,10 @@ struct Index::Segment {
   std::vector<Row> rows;
   std::vector<Kind> kinds;
   std::unordered_map<std::string, std::uint32_t> numbers;
-  std::size_t kinds_memory = 0;
+  std::unordered_map<std::string, Ruling> rulings;
+  std::size_t text_memory = 0;
 
-  [[nodiscard]] std::size_t memory() const { return (rows.capacity() * sizeof(Row)) + kinds_memory; }
+  [[nodiscard]] std::size_t memory() const { return (rows.capacity() * sizeof(Row)) + text_memory; }
 
   /// False if the time or the memory ran out first.
   bool read_on(const std::string& path, Steady::time_point deadline, std::size_t room) {
@@ -99,8 +117,11 @@ struct Index::Segment {
     std::string key;
     for (std::size_t count = 1; const auto line = lines.next(); ++count) {
       const std::uint64_t offset = std::exchange(read, lines.offset());
-      if (const auto frame = Frame::of(*line); frame && frame->type == "decision") {
-        if (const auto kind = kind_of(reader.read(*line).root, key))
+      if (const auto frame = Frame::of(*line);
+          frame && text::is_among(frame->type, {"decision", "auth", "approval"})) {
+        const json::Value record = reader.read(*line).root;
+        note_ruling(frame->type, record);
+        if (const auto kind = frame->type == "approval" ? std::nullopt : kind_of(record, key))
           rows.push_back({instants.read(frame->time), offset, *kind});
       }
       if (count % kLinesPerCheck == 0 && (Steady::now() > deadline || memory() > room)) return false;
@@ -108,33 +129,47 @@ struct Index::Segment {
     return true;
   }
 
+  /// The call that uses an approval tells of it too, in case it was given on another machine.
+  void note_ruling(std::string_view type, json::Value record) {
+    const auto by = record[type == "approval" ? "by" : "approved_by"];
+    if (!by.exists()) return;
+    const Ruling ruling{std::string(type == "approval" ? record["outcome"].string() : "approved"),
+                        std::string(by.string().substr(0, kLongestName))};
+    rulings[std::string(record["approval_id"].string())] = ruling;
+    text_memory += 2 * (sizeof(Ruling) + ruling.by.size());
+  }
+
   std::optional<std::uint32_t> kind_of(json::Value record, std::string& key) {
-    constexpr std::size_t kLongestName = 256;
     const auto field = [record](std::string_view name) {
       return record[name].string().substr(0, kLongestName);
     };
-    const auto tool = record["tool"].exists() ? field("tool") : field("method");
-    const std::array fields{field("server"), field("caller"), tool, field("code"), field("outcome")};
+    const auto kind = subject_kind(record);
+    const auto method = field("method");
+    const auto named = field(kind == "tool" ? "tool" : "target");
+    const auto tool = kind == "other" ? method : named;
+    const auto code = kind == "auth" ? auth_code_of(record) : field("code");
+    const auto outcome = kind == "auth" ? "denied" : outcome_in(record);
+    const auto server = field("server");
+    const auto caller = field("caller");
     key.clear();
-    for (const auto each : fields) key.append(each).push_back('\0');
+    for (const auto each : {server, caller, tool, method, code, outcome}) key.append(each).push_back('\0');
     if (const auto known = numbers.find(key); known != numbers.end()) return known->second;
-    const auto outcome =
-        static_cast<std::size_t>(std::ranges::find(kOutcomes, fields[4]) - kOutcomes.begin());
-    if (outcome == kOutcomes.size()) return std::nullopt;
-    kinds.push_back(
-        {std::string(fields[0]), std::string(fields[1]), std::string(tool), std::string(fields[3]), outcome});
-    kinds_memory += 2 * (sizeof(Kind) + key.size());
+    const auto column = static_cast<std::size_t>(std::ranges::find(kOutcomes, outcome) - kOutcomes.begin());
+    if (column == kOutcomes.size()) return std::nullopt;
+    kinds.push_back({std::string(server), std::string(caller), std::string(tool), std::string(method), kind,
+                     std::string(code), column});
+    text_memory += 2 * (sizeof(Kind) + key.size());
     return numbers[key] = static_cast<std::uint32_t>(kinds.size() - 1);
   }
 
   void count(const Query& query, Activity& activity, Newest& newest, RefusalCounts& refusals) const {
-    const std::string caller = text::fold_case(query.caller);
-    const std::string tool = text::fold_case(query.tool);
+    const std::string caller = text::fold_case(query.caller.substr(0, kLongestName));
+    const std::string tool = text::fold_case(query.tool.substr(0, kLongestName));
     const auto is = [](std::string_view wanted, std::string_view value) {
       return wanted.empty() || wanted == value;
     };
-    const auto has = [](std::string_view part, std::string_view name) {
-      return part.empty() || text::contains(text::fold_case(name), part);
+    const auto fits = [](std::string_view pattern, std::string_view name) {
+      return pattern.empty() || policy::matches(pattern, text::fold_case(name));
     };
     struct KindCount {
       bool is_wanted;
@@ -145,8 +180,8 @@ struct Index::Segment {
     counts.reserve(kinds.size());
     for (const Kind& kind : kinds) {
       counts.push_back({is(query.server, kind.server) && is(query.code, kind.code) &&
-                            is(query.outcome, kOutcomes.at(kind.outcome)) && has(caller, kind.caller) &&
-                            has(tool, kind.tool),
+                            is(query.outcome, kOutcomes.at(kind.outcome)) && is(query.kind, kind.kind) &&
+                            fits(caller, kind.caller) && (fits(tool, kind.tool) || tool == kind.method),
                         static_cast<std::uint8_t>(kind.outcome)});
     }
     for (std::size_t i = rows.size(); i-- > 0;) {
@@ -159,7 +194,7 @@ struct Index::Segment {
     }
     for (std::size_t i = 0; i < kinds.size(); ++i) {
       activity.totals.at(kinds[i].outcome) += counts[i].rows;
-      if (counts[i].rows > 0 && kOutcomes.at(kinds[i].outcome) == "denied")
+      if (counts[i].rows > 0 && kOutcomes.at(kinds[i].outcome) == "denied" && kinds[i].kind != "auth")
         refusals[{kinds[i].server, kinds[i].tool}] += counts[i].rows;
     }
   }
@@ -224,10 +259,26 @@ Activity Index::ask(const Query& query) {
   RefusalCounts refusals;
   for (const Segment* segment : catch_up(query, activity)) segment->count(query, activity, newest, refusals);
   activity.page = newest.take();
+  activity.newer = newest.passed_over;
   activity.has_more = activity.page.size() > query.limit;
   if (activity.has_more) activity.page.pop_back();
   activity.most_refused = most_of(refusals);
   return activity;
+}
+
+std::optional<std::map<std::string, Ruling>> Index::find_rulings(const std::set<std::string>& ids,
+                                                                 Time since) {
+  const std::lock_guard lock(mutex_);
+  asked_ = Steady::now();
+  Activity activity;
+  std::map<std::string, Ruling> found;
+  for (const Segment* segment : catch_up({since, wall_clock()}, activity)) {
+    for (const std::string& id : ids) {
+      if (const auto ruling = segment->rulings.find(id); ruling != segment->rulings.end())
+        found.insert(*ruling);
+    }
+  }
+  return activity.progress == 100 && !activity.truncated ? std::optional(std::move(found)) : std::nullopt;
 }
 
 void Index::forget_if_unused() {

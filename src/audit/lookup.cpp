@@ -55,7 +55,7 @@ std::string read_decision(const std::string& folder, const Position& position) {
     LineReader lines(folder + "/" + position.file, position.offset);
     const auto line = lines.next().value_or("");
     const auto frame = Frame::of(line);
-    return frame && frame->type == "decision" ? std::string(line) : "";
+    return frame && text::is_among(frame->type, {"decision", "auth"}) ? std::string(line) : "";
   } catch (const std::runtime_error&) {
     return {};
   }
@@ -65,6 +65,12 @@ Case Case::find(const std::string& folder, std::string_view id, const std::optio
                 const std::stop_token& stop) {
   const std::string opening = opening_of("decision", id);
   const auto parts = list_parts(folder);
+  // A 401 or a 403 has no id of its own, and goes by its position.
+  if (const auto position = Position::parse(id)) {
+    const bool is_ours = std::ranges::count(parts, position->file, &Part::name) > 0;
+    const std::string line = is_ours ? read_decision(folder, *position) : "";
+    return {is_record(line, R"("type":"auth")") ? line : ""};
+  }
   const auto found_at = [&](std::size_t part, std::uint64_t offset, std::string_view line) {
     const bool has_run =
         text::contains(line, R"("outcome":"allowed")") || text::contains(line, R"("shadow":true)");

@@ -149,7 +149,7 @@ void examine(Record& record) {
   examine_names(record);
   if (auto exfiltration = find_exfiltration({&record, 1})) findings.push_back(std::move(*exfiltration));
   const bool is_remote = record.reach == Record::Reach::network;
-  if (record.is_open == true)
+  if (record.is_open == true && record.reach != Record::Reach::command)
     findings.push_back({"no-authentication", is_remote ? Severity::high : Severity::low, "",
                         "it lists its tools to a client with no credential",
                         "let only callgate reach it, and give callgate `auth`"});

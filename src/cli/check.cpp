@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "callgate/admin/access.h"
+#include "callgate/admin/forecast.h"
 #include "callgate/base/unicode.h"
 #include "callgate/insight/dry_run.h"
 #include "commands.h"
@@ -92,8 +92,8 @@ int check_as_daemon(Arguments arguments, insight::DryCall call) {
   call.time = read_time(arguments, policy->files.front().zone);
   try {
     const auto store = open_store(arguments, StoreUse::judge);
-    return report_verdict(arguments,
-                          admin::judge_for_caller(*config, server, *policy, store.get(), std::move(call)));
+    const admin::Forecast forecast(*config, server, *policy, store.get(), call.caller);
+    return report_verdict(arguments, forecast.of_call(std::move(call)));
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
   }

@@ -8,25 +8,9 @@
 #include "callgate/base/unicode.h"
 #include "callgate/config/files.h"
 #include "commands.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
-
-std::string describe_example(const diff::Example& example) {
-  constexpr std::size_t kLongestArguments = 300;
-  const diff::Call& call = example.call;
-  std::string words = call.name == text::trim(call.name) ? call.name : text::quote(call.name);
-  if (call.args != "{}" || call.kind == "tool") words += " " + text::excerpt(call.args, kLongestArguments);
-  json::Tree circumstances = call.to_json();
-  circumstances.erase(std::string(call.kind));
-  circumstances.erase("args");
-  for (const auto& [key, value] : circumstances.items())
-    words += fmt::format(", {} {}", key, value.is_string() ? value.get<std::string>() : json::dump(value));
-  std::uint64_t earlier = 0;
-  for (const diff::Call& each : example.earlier) earlier += each.times;
-  return earlier == 0 ? words : fmt::format("{}, after {}", words, count_of(earlier, "earlier call"));
-}
 
 void print_changes(std::string_view title, std::string_view verb, const std::vector<diff::Change>& changes,
                    bool is_old_stricter) {
@@ -36,7 +20,7 @@ void print_changes(std::string_view title, std::string_view verb, const std::vec
     print(fmt::format("{}: {}", title, text::excerpt(text::join(change.tools, ", "), kLongestNames)));
     print(fmt::format("  {}: {} ({}, {})", verb, change.demand, change.rule, change.place));
     if (const auto& example = change.example)
-      print(fmt::format("  example: {}: was {}, now {}", describe_example(*example),
+      print(fmt::format("  example: {}: was {}, now {}", example->describe(),
                         is_old_stricter ? example->strictly : example->loosely,
                         is_old_stricter ? example->loosely : example->strictly));
     print("");

@@ -46,9 +46,10 @@ void read_listener(const Arguments& arguments, config::Config& config) {
 
 void read_admin(const Arguments& arguments, config::Config& config) {
   if (!arguments.has("admin")) {
-    if (arguments.typed("admin-url") || arguments.typed("admin-edit-policy"))
-      throw UsageError(
-          "--admin-url and --admin-edit-policy are about the console; give --admin HOST:PORT too");
+    for (const auto* flag : {"admin-url", "admin-trace-url", "admin-edit-policy"}) {
+      if (arguments.typed(flag))
+        throw UsageError(fmt::format("--{} is about the console; give --admin HOST:PORT too", flag));
+    }
     return;
   }
   const config::HostPort given = config::read_host_port(arguments, "admin");
@@ -150,6 +151,7 @@ Command guard_command() {
       "The console",
       {{"admin", "HOST:PORT", "Serve it, its API and /metrics there, behind CALLGATE_ADMIN_TOKEN"},
        {"admin-url", "URL", "How browsers reach it, if by a name or through a proxy"},
+       {"admin-trace-url", "URL", "The page of a trace, with {trace_id} in it, for its links"},
        {"admin-edit-policy", "", "Let it save the policy file", Flag::Kind::toggle}}};
   const FlagGroup limits{"Limits",
                          {{"timeout", "TIME", "The longest that the server may stay silent on a call [5m]"},

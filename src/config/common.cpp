@@ -139,6 +139,10 @@ std::optional<Url> read_base_url(const Values& values, std::string_view name, st
 
 void read_console(const Values& values, Admin& admin) {
   admin.edits_policy = values.toggle("admin-edit-policy");
+  admin.trace_url = values.text("admin-trace-url");
+  const bool is_link = admin.trace_url.starts_with("https://") || admin.trace_url.starts_with("http://");
+  if (!admin.trace_url.empty() && !(is_link && text::contains(admin.trace_url, "{trace_id}")))
+    values.refuse("admin-trace-url", "a trace's page, such as https://jaeger.example.com/trace/{trace_id}");
   if (!values.has("admin-url")) return;
   const auto url =
       read_base_url(values, "admin-url",

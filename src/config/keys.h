@@ -35,6 +35,7 @@ inline constexpr std::array kTopKeys{
     Key{"audit.keep_days", "audit-keep-days"},
     Key{"admin.listen", "admin"},
     Key{"admin.url", "admin-url"},
+    Key{"admin.trace_url", "admin-trace-url"},
     Key{"admin.edit_policy", "admin-edit-policy"},
     Key{"admin.token", "admin-token"},
     Key{"admin.users", "admin-users", Key::Kind::node},

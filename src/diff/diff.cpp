@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "callgate/base/unicode.h"
 #include "comparison.h"
 
 namespace callgate::diff {
@@ -53,7 +54,8 @@ json::Tree changes_json(const std::vector<Change>& changes, bool is_old_stricter
                       {"place", change.place},
                       {"demand", change.demand},
                       {"of", change.tools},
-                      {"example", example}};
+                      {"example", example},
+                      {"example_text", json::text_or_null(change.example ? change.example->describe() : "")}};
   });
 }
 
@@ -93,6 +95,20 @@ json::Tree Call::to_json() const {
                                              : "it lacks an argument that the tool requires";
   if (times > 1) all["times"] = times;
   return all;
+}
+
+std::string Example::describe() const {
+  constexpr std::size_t kLongestArguments = 300;
+  std::string words = call.name == text::trim(call.name) ? call.name : text::quote(call.name);
+  if (call.args != "{}" || call.kind == "tool") words += " " + text::excerpt(call.args, kLongestArguments);
+  json::Tree circumstances = call.to_json();
+  circumstances.erase(std::string(call.kind));
+  circumstances.erase("args");
+  for (const auto& [key, value] : circumstances.items())
+    words += fmt::format(", {} {}", key, value.is_string() ? value.get<std::string>() : json::dump(value));
+  std::uint64_t calls = 0;
+  for (const Call& each : earlier) calls += each.times;
+  return calls == 0 ? words : fmt::format("{}, after {} earlier call{}", words, calls, calls == 1 ? "" : "s");
 }
 
 json::Tree Diff::to_json() const {

@@ -10,6 +10,7 @@
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
 #include "formats.h"
+#include "yaml_errors.h"
 
 namespace callgate::document {
 namespace {
@@ -173,37 +174,6 @@ class TreeBuilder final : public YAML::EventHandler {
   std::unordered_map<YAML::anchor_t, std::pair<NodePtr, Extent>> anchors_;
 };
 
-/// A word on `line` that YAML takes for an alias or a list, though it was meant as a pattern or a path.
-std::string_view word_needing_quotes(std::string_view line, bool unknown_alias) {
-  for (auto word : text::split(line, ' ')) {
-    while (word.starts_with('[') || word.starts_with('{')) word.remove_prefix(1);
-    if (word.starts_with('"') || word.starts_with('\'')) continue;
-    word = word.substr(0, word.find_last_not_of(",:}") + 1);
-    const bool indexed = text::contains(word, "[");
-    if (!indexed) word = word.substr(0, word.find(']'));
-    const bool glob = word == "*" || word.starts_with("**") || word.starts_with("*.");
-    if (indexed || glob || (unknown_alias && word.starts_with('*'))) return word;
-  }
-  return {};
-}
-
-std::string explain(const YAML::Exception& error, std::string_view line) {
-  if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR || error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
-    return "a quote that opens above is never closed; close it";
-  }
-  if (const auto word = word_needing_quotes(line, error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR));
-      !word.empty()) {
-    return fmt::format("YAML cannot read {} as it stands ({}); quote it: \"{}\"", word, error.msg, word);
-  }
-  if (text::contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) {
-    return "YAML does not allow tabs in indentation; use spaces";
-  }
-  if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE)) {
-    return error.msg + "; in single quotes a backslash stays as it is";
-  }
-  return fmt::format("this is not YAML ({}); check the indentation, brackets and quotes", error.msg);
-}
-
 /// A no-break space that stands where YAML needs a plain one, as in text copied from a web page.
 std::size_t find_false_space(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00A0";
@@ -240,10 +210,7 @@ NodePtr parse_yaml(const std::string& text, Report& report) {
   } catch (const ParseAborted& aborted) {
     report.mistake(aborted.place, aborted.what());
   } catch (const YAML::Exception& error) {
-    const auto last = text.find_last_not_of('\n');
-    const Place place =
-        Locator(text).at(std::min(static_cast<std::size_t>(std::max(error.mark.pos, 0)), last));
-    report.mistake(place, text::excerpt(explain(error, text::split(text, '\n').at(place.line - 1)), 400));
+    report_syntax_error(text, error, report);
   }
   return nullptr;
 }

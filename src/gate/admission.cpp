@@ -184,7 +184,8 @@ policy::Decision Admission::decide(const Subject& subject, Time now) {
                           tools_ && tools_->definition ? &*tools_->definition : nullptr,
                           judgement_.mode,
                           &terms_->follow_links,
-                          judgement_.memory.get()};
+                          judgement_.memory.get(),
+                          terms_->unknowns};
   if (judgement_.memory) judgement_.memory->restart();
   if (subject.kind != Subject::Kind::call) {
     auto refusal = subject.refusal_by(files(judgement_.mode), resource_facts());
@@ -208,8 +209,9 @@ Action Admission::weigh(const Subject& subject) {
   if (judgement_.ticket == Judgement::Ticket::spent) decision.charges.clear();
   // Files in shadow mode ask nobody.
   if (in_shadow && !decision.approvals.empty()) {
-    decision.refusal = {Code::approval_pending, std::exchange(decision.approvals, {}).front()->name,
-                        "It needs a person's approval."};
+    const policy::Rule& rule = *std::exchange(decision.approvals, {}).front();
+    decision.refusal =
+        policy::Refusal{Code::approval_pending, rule.name, "It needs a person's approval."}.at(rule);
   }
   if (decision.tests.empty() && decision.charges.empty() && decision.approvals.empty())
     return conclude(std::move(decision.refusal));

@@ -94,7 +94,9 @@ store::Ask ChargeAttempt::ask_for(const Subject& call, const Party& party, const
   json::Members about;
   about.text("server", party.server).text("caller", party.caller->name).text("address", party.address);
   about.text("caller_id", party.caller->id).text("tool", tool_);
-  about.text("rule", text::excerpt(decision_.approvals.front()->name, 1024));
+  const policy::Rule& first = *decision_.approvals.front();
+  about.text("rule", text::excerpt(first.name, 1024)).text("place", first.file->where(first.place));
+  if (first.file->is_of_grant) about.flag("by_grant", true);
   if (!reasons_.empty()) about.raw("why", reasons_);
   too_large_to_show_ = params.size() > terms.largest_request;
   return {.key = crypto::to_hex(crypto::sha256(view(key))),
@@ -155,18 +157,21 @@ policy::Refusal ChargeAttempt::over_limit(const store::Outcome& outcome) const {
 policy::Refusal ChargeAttempt::unapproved(const store::Approval& request) const {
   const policy::Rule& rule = *decision_.approvals.front();
   if (request.state == store::Approval::State::denied) {
-    return {.code = Code::approval_denied,
-            .rule = rule.name,
-            .message = "A person refused this call" + (request.note.empty() ? "." : ": " + request.note),
-            .approval_id = request.id};
+    return policy::Refusal{
+        .code = Code::approval_denied,
+        .rule = rule.name,
+        .message = "A person refused this call" + (request.note.empty() ? "." : ": " + request.note),
+        .approval_id = request.id}
+        .at(rule);
   }
-  return {
+  return policy::Refusal{
       .code = Code::approval_pending,
       .rule = rule.name,
       .message = fmt::format("{}{}{} needs a person's approval, which request {} has yet to get. Tell the "
                              "user, and send the very same call again later.",
                              rule.message, rule.message.empty() ? "" : "\n", text::quote(tool_), request.id),
-      .approval_id = request.id};
+      .approval_id = request.id}
+      .at(rule);
 }
 
 policy::Refusal ChargeAttempt::not_queued(const Terms& terms) const {

@@ -11,6 +11,7 @@ namespace callgate::gate {
 namespace {
 
 constexpr std::size_t kLongestMethod = 128;
+constexpr std::size_t kLongestWords = 1024;
 
 std::string_view outcome_of(const policy::Refusal* refusal) {
   return refusal != nullptr ? refusal->outcome() : "allowed";
@@ -22,6 +23,13 @@ void add_party(json::Members& record, const Party& party) {
   if (caller.is_individual()) record.text("caller_id", caller.id);
   if (!caller.roles.empty()) record.texts("roles", caller.roles);
   if (caller.narrowing) record.word("grant_policy", caller.narrowing->hash);
+}
+
+void add_rule(json::Members& record, const policy::Refusal& refusal) {
+  record.text("code", to_string(refusal.code)).text("rule", text::excerpt(refusal.rule, kLongestWords));
+  record.text_if_any("place", refusal.place);
+  if (refusal.by_grant) record.flag("by_grant", true);
+  if (refusal.by_gate) record.flag("by_gate", true);
 }
 
 void add_target(json::Members& record, std::string_view section, std::string_view target) {
@@ -100,9 +108,7 @@ json::Members& Observer::begin_decision(const policy::Refusal* refusal, bool in_
   record.word("type", "decision").word("id", decision_id_).add(description_);
   record.word("outcome", outcome_of(refusal)).flag("shadow", in_shadow).word("policy", policy.hash);
   if (refusal == nullptr) return record.raw("code", "null").raw("rule", "null");
-  constexpr std::size_t kLongestWords = 1024;
-  record.text("code", to_string(refusal->code)).text("rule", text::excerpt(refusal->rule, kLongestWords));
-  if (refusal->by_gate) record.flag("by_gate", true);
+  add_rule(record, *refusal);
   return record.text("reason", secrets::mask(text::excerpt(refusal->message, kLongestWords)))
       .text_if_any("approval_id", refusal->approval_id);
 }
@@ -167,8 +173,8 @@ void Observer::on_server_refusal(const ServerRefusal& refused, const policy::Pol
   record.text("from", "server").text("method", secrets::mask_name(text::excerpt(method, kLongestMethod)));
   record.text("outcome", "denied").flag("shadow", in_shadow);
   if (!uri.empty()) add_target(record, "resources", uri);
-  context_.recorder.add(
-      record.text("policy", policy.hash).text("code", to_string(refusal.code)).text("rule", refusal.rule));
+  add_rule(record.text("policy", policy.hash), refusal);
+  context_.recorder.add(record);
 }
 
 void Observer::on_approval(const store::Approval& request) {

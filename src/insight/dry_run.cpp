@@ -53,6 +53,15 @@ std::string response_with(const std::string& words) {
   return json::dump({{"result", {{"content", json::Tree::array({{{"type", "text"}, {"text", words}}})}}}});
 }
 
+json::Tree decision_json(const std::optional<policy::Refusal>& refusal) {
+  return {{"outcome", refusal ? refusal->outcome() : "allowed"},
+          {"code", json::text_or_null(refusal ? to_string(refusal->code) : "")},
+          {"rule", json::text_or_null(refusal ? refusal->rule : "")},
+          {"place", json::text_or_null(refusal ? refusal->place : "")},
+          {"by_grant", refusal && refusal->by_grant},
+          {"message", json::text_or_null(refusal ? refusal->message : "")}};
+}
+
 /// Performs one admission's actions at once, each of which leads to the next until there is a result.
 class Driver final : gate::Admission::Context {
  public:
@@ -85,9 +94,18 @@ class Driver final : gate::Admission::Context {
   Time now() override { return circumstances_.time; }
   std::string memory_key() override { return memory_key_of(live_); }
   std::optional<policy::Refusal> check_pause() override {
-    if (store_of(live_) == nullptr) return std::nullopt;
-    const auto stored = live_->store->run_or_throw(store::PollRequest()).pauses;
-    return gate::refusal_by_pause(std::vector<approval::Pause>(stored.begin(), stored.end()), party_);
+    return live_ ? gate::refusal_by_pause(live_->pauses, party_) : std::nullopt;
+  }
+  std::optional<policy::Refusal> check_credentials() override {
+    return live_ ? live_->lack_of_credentials : std::nullopt;
+  }
+
+  [[nodiscard]] gate::Terms make_terms() const {
+    gate::Terms terms =
+        live_ ? live_->terms
+              : gate::Terms{.enforces_shadow = true, .has_recorded_arguments = circumstances_.is_recorded};
+    terms.unknowns = circumstances_.unknowns;
+    return terms;
   }
 
   void resume(gate::Event next) {
@@ -100,7 +118,10 @@ class Driver final : gate::Admission::Context {
     resume(event::StoreAnswered{store_.run(wanted.operation, now())});
   }
 
-  void perform(action::FetchTools& /*wanted*/) { resume(event::ToolsFetched{circumstances_.definition}); }
+  void perform(action::FetchTools& wanted) {
+    resume(event::ToolsFetched{live_ && live_->definition_of ? live_->definition_of(wanted.name)
+                                                             : circumstances_.definition});
+  }
 
   void perform(action::AwaitApproval& wanted) {
     using State = store::Approval::State;
@@ -112,7 +133,8 @@ class Driver final : gate::Admission::Context {
 
   void perform(action::Record& wanted) {
     if (wanted.verdict->approval) result_.approved_under = approval::about(*wanted.verdict->approval, "rule");
-    resume(event::Recorded{true});
+    result_.in_shadow = wanted.verdict->in_shadow;
+    resume(event::Recorded{!live_ || live_->can_record});
   }
 
   void perform(action::Forward& wanted) {
@@ -133,9 +155,7 @@ class Driver final : gate::Admission::Context {
   const gate::Subject& subject_;
   const gate::Party& party_;
   const DryRun::Circumstances& circumstances_;
-  const gate::Terms terms_ =
-      live_ ? live_->terms
-            : gate::Terms{.enforces_shadow = true, .has_recorded_arguments = circumstances_.is_recorded};
+  const gate::Terms terms_ = make_terms();
   gate::Admission admission_;
   DryRun::Result result_;
 };
@@ -165,17 +185,25 @@ std::string_view Verdict::outcome() const {
   return refusal ? refusal->outcome() : "allowed";
 }
 
+json::Tree Verdict::summary_json() const {
+  json::Tree summary = decision_json(refusal);
+  summary["shadow"] = in_shadow ? decision_json(in_shadow) : nullptr;
+  if (unknowns.unknown.any()) summary["depends_on"] = unknowns.decisive_names();
+  return summary;
+}
+
 json::Tree Verdict::to_json() const {
-  return {{"outcome", outcome()},
-          {"code", json::text_or_null(refusal ? to_string(refusal->code) : "")},
-          {"rule", json::text_or_null(refusal ? refusal->rule : "")},
-          {"message", json::text_or_null(refusal ? refusal->message : "")},
-          {"steps", json::array_of(steps, step_json)},
-          {"why", reasons}};
+  json::Tree all = summary_json();
+  all.update({{"steps", json::array_of(steps, step_json)}, {"why", reasons}});
+  return all;
 }
 
 json::Tree step_json(const policy::Step& step) {
-  return {{"effect", step.effect_name()}, {"place", step.where()}, {"rule", step.rule}, {"why", step.why}};
+  return {{"effect", step.effect_name()},
+          {"place", step.where()},
+          {"by_grant", step.file->is_of_grant},
+          {"rule", step.rule},
+          {"why", step.why}};
 }
 
 Verdict DryRun::run(const DryCall& call) {
@@ -203,18 +231,23 @@ Verdict DryRun::run(const DryCall& call) {
   }
   for (const store::Put& put : before) store_.run(put, call.time);
 
-  Verdict verdict{.narrowing = call.caller.narrowing};
+  Verdict verdict{.narrowing = call.caller.narrowing, .unknowns = {call.unknown}};
   Result result =
       admit({.kind = gate::Subject::Kind::call, .method = "tools/call", .tool = call.tool, .args = call.args},
-            party, {call.time, call.approved}, &verdict.steps);
+            party,
+            {.time = call.time,
+             .approves = call.approved,
+             .unknowns = call.unknown.any() ? &verdict.unknowns : nullptr},
+            &verdict.steps);
   // The steps were taken before the store was asked.
   for (policy::Step& step : verdict.steps) {
     if (result.refusal && result.refusal->code == policy::Code::limit_exceeded &&
-        step.rule == result.refusal->rule)
+        step.rule == result.refusal->rule && step.where() == result.refusal->place)
       step.effect = policy::Step::Effect::refuses;
   }
   if (result.followed) store_.run(result.followed->as_read(response_with(call.result)), call.time);
   verdict.refusal = std::move(result.refusal);
+  verdict.in_shadow = std::move(result.in_shadow);
   verdict.reasons = std::move(result.reasons);
   return verdict;
 }

@@ -199,8 +199,10 @@ void edit(Amender& amender, const Amendment& amendment, const Treatment& before)
   amender.remove_action("deny");
   if (amendment.kind == Kind::allow) {
     amender.remove_action("require_approval");
-  } else if (amendment.kind == Kind::limit) {
+  } else if (amendment.kind == Kind::limit && amendment.replaces) {
     amender.set_limit(amendment.limit);
+  } else if (amendment.kind == Kind::limit) {
+    amender.add_rule("rate_limit", json::quote(amendment.limit));
   }
 }
 

@@ -13,6 +13,7 @@ namespace callgate::policy {
 namespace {
 
 using Effect = Step::Effect;
+using Fact = Unknowns::Fact;
 
 std::string shown(std::string_view tool) {
   constexpr std::size_t kLongest = 128;
@@ -36,6 +37,8 @@ struct Check {
   bool holds = true;
   const Condition* condition = nullptr;
   std::string_view remark;
+  /// It holds only if these facts turn out so.
+  Unknowns::Facts assumed;
 
   [[nodiscard]] std::string unmet() const {
     return with_remark(condition->as_requirement(), ", but", remark);
@@ -77,10 +80,17 @@ class Evaluation {
         file.pins->tools.find(call_.tool)->second.hash != call_.definition->hash)
       listing = {Code::definition_changed, "pins", file.pins_place, "the tool is not as it was pinned"};
     if (steps_ != nullptr) steps_->push_back(listing_step(file, entries, listing));
-    if (!listing.refused) return true;
-    decision_.refusal = {*listing.refused, std::move(listing.rule),
-                         explain_unlisted(*listing.refused, call_.tool)};
-    return false;
+    if (listing.refused) {
+      decision_.refusal =
+          Refusal{*listing.refused, std::move(listing.rule), explain_unlisted(*listing.refused, call_.tool)}
+              .at(file, listing.place);
+      return false;
+    }
+    if (file.pins && call_.definition == nullptr) assume(Fact::definition);
+    for (const ToolEntry* entry : entries) {
+      if (!entry->roles.empty()) assume(Fact::caller);
+    }
+    return true;
   }
 
   void run(const File& file, const ToolEntry& entry) {
@@ -91,9 +101,9 @@ class Evaluation {
       const Rule& rule = entry.rules[i];
       facts_.enter(file, &rule);
       read_before_ = facts_.counts_read;
-      const bool admits = rule.action == Action::allowlist && matches_allowlist(rule);
-      matched = matched || admits;
-      if (rule.action != Action::otherwise) apply(rule, admits);
+      const Check allowed = rule.action == Action::allowlist ? check_allowlist(rule) : Check{false};
+      matched = matched || allowed.holds;
+      if (rule.action != Action::otherwise && allowed.assumed.none()) apply(rule, allowed.holds);
       if (entry.allowlist_ends == i && !matched) {
         read_before_ = read_before_entry;
         refuse(rule, Code::condition_failed, explain_allowlist(entry));
@@ -118,21 +128,36 @@ class Evaluation {
   }
 
  private:
+  /// Notes that the decision turns on these facts, and returns whether any of them is unknown.
+  bool assume(Unknowns::Facts facts) {
+    if (call_.unknowns == nullptr) return false;
+    facts &= call_.unknowns->unknown;
+    if (call_.mode != Mode::shadow) call_.unknowns->decisive |= facts;
+    return facts.any();
+  }
+  bool assume(Fact fact) { return call_.unknowns != nullptr && assume(Unknowns::just(fact)); }
+
   Check check(const std::vector<Condition>& conditions, Use use) {
     Check all;
     for (const Condition& condition : conditions) {
+      if (const auto unknown = call_.unknowns != nullptr ? call_.unknowns->read_by(condition) : 0;
+          unknown.any()) {
+        all.assumed |= unknown;
+        continue;
+      }
       const Finding finding = evaluate(condition, use, facts_);
       if (!finding.holds) return {false, &condition, finding.remark};
-      if (all.remark.empty()) all = {true, &condition, finding.remark};
+      if (all.remark.empty()) all = {true, &condition, finding.remark, all.assumed};
     }
+    assume(all.assumed);
     return all;
   }
 
-  bool matches_allowlist(const Rule& rule) {
-    const bool matches = check(rule.guard, Use::requirement).holds;
-    if (matches && steps_ != nullptr)
+  Check check_allowlist(const Rule& rule) {
+    const Check allowed = check(rule.guard, Use::requirement);
+    if (allowed.holds && steps_ != nullptr)
       note(rule, Effect::passes, "the call is on this allowlist, as " + describe_all(rule.guard));
-    return matches;
+    return allowed;
   }
 
   /// An empty list meets an allowlist and no guard, but a rule that admits a call must apply to it.
@@ -143,6 +168,7 @@ class Evaluation {
         note(rule, Effect::skipped, "applies only if " + guard.condition->as_statement());
       return;
     }
+    if (guard.assumed.any()) return;
     if (rule.action == Action::deny) {
       refuse(rule, Code::denied,
              fmt::format("The policy denies {}{}", text::quote(call_.tool), when(rule, guard)));
@@ -164,9 +190,11 @@ class Evaluation {
 
   void charge(const Rule& rule, const Limit& limit) {
     std::string_view why;
-
-    const auto amount =
-        limit.increment_from ? sum_at(*limit.increment_from, call_.args, why) : limit.increment;
+    std::optional<Amount> amount = limit.increment;
+    if (limit.increment_from)
+      amount = assume(Fact::arguments) ? Amount() : sum_at(*limit.increment_from, call_.args, why);
+    if (call_.unknowns != nullptr && limit.bound != Amount::ceiling())
+      assume(call_.unknowns->read_by(*limit.counter));
     if (!amount) {
       refuse(
           rule, Code::condition_failed,
@@ -195,19 +223,20 @@ class Evaluation {
   [[gnu::cold]] void refuse(const Rule& rule, Code code, const std::string& why) {
     if (steps_ != nullptr) note(rule, Effect::refuses, why);
     if (decision_.refusal) return;
-    decision_.refusal = {code, rule.name, rule.message.empty() ? why + "." : rule.message};
+    decision_.refusal = Refusal{code, rule.name, rule.message.empty() ? why + "." : rule.message}.at(rule);
     refused_at_any_count_ = facts_.counts_read == read_before_;
   }
 
   bool has_required(const Rule& rule) {
     if (call_.definition == nullptr) {
+      assume(Fact::definition);
       if (steps_ != nullptr)
         note(rule, Effect::skipped, "its required arguments are known only to the server");
       return true;
     }
     std::vector<std::string> missing;
     for (const std::string& name : call_.definition->required) {
-      if (!call_.args[name].exists()) missing.push_back(text::quote(name));
+      if (!assume(Fact::arguments) && !call_.args[name].exists()) missing.push_back(text::quote(name));
     }
     if (call_.definition->hash.empty()) {
       refuse(rule, Code::condition_failed,
@@ -283,7 +312,7 @@ Refusal over_limit(std::string_view tool, const Charge& charge, std::optional<Du
         "{} is limited to {}. {}", shown(tool), charge.limit->describe(),
         wait ? fmt::format("Retry in {}.", format_duration(*wait)) : "This call alone is over that.");
   }
-  return refusal;
+  return std::move(refusal).at(*charge.rule);
 }
 
 }  // namespace callgate::policy

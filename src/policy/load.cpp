@@ -76,6 +76,7 @@ void read_tools(const Fields& fields, Loader& loader) {
     }
   }
   if (const auto* all = fields.entry("all_tools")) file.for_all_tools.push_back(read_tool(*all, "*", loader));
+  for_each_rule(file, [&file](const ToolEntry& /*entry*/, Rule& rule) { rule.file = &file; });
   link_counters(loader);
 }
 
@@ -128,6 +129,7 @@ class Includer {
       File& file = policy_.files.emplace_back();
       file.path = path;
       const std::string& owner = loading_.owner;
+      file.is_of_grant = !owner.empty();
       Loader loader{file, report, budgets_,
                     open_.size() == 1 ? owner : (owner.empty() ? "" : owner + " ") + relative.string()};
       loader.room_for_regexes = loading_.largest_regexes;

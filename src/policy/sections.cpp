@@ -17,9 +17,10 @@ bool any_matches(const std::vector<std::string>& patterns, std::string_view name
   return std::ranges::any_of(patterns, [name](const std::string& pattern) { return matches(pattern, name); });
 }
 
-Refusal denial(std::string_view key, std::string_view name) {
-  return {Code::denied, fmt::format("{}.deny", key),
-          fmt::format("The policy's `{}` denies {}.", key, text::quote(name))};
+Refusal denial(const File& file, const Section& section, std::string_view key, std::string_view name) {
+  return Refusal{Code::denied, fmt::format("{}.deny", key),
+                 fmt::format("The policy's `{}` denies {}.", key, text::quote(name))}
+      .at(file, section.place);
 }
 
 /// By the section's `allow`, or else by the file's `default`.
@@ -27,7 +28,8 @@ std::optional<Refusal> judge_listing(const File& file, const Section& section, s
                                      std::string_view name) {
   if (section.allow ? any_matches(*section.allow, name) : file.default_allow) return std::nullopt;
   return Refusal{Code::not_listed, section.allow ? fmt::format("{}.allow", key) : "default",
-                 fmt::format("The policy's `{}` does not list {}.", key, text::quote(name))};
+                 fmt::format("The policy's `{}` does not list {}.", key, text::quote(name))}
+      .at(file, section.allow ? section.place : file.default_place);
 }
 
 /// The path as a file system would take it: no query, and no slash that means nothing.
@@ -68,9 +70,9 @@ std::optional<Refusal> judge_links(Files files, const std::string& uri, const Fo
     if (!file->resources.restricts()) continue;
     if (!names ||
         !std::ranges::all_of(*names, [&](const std::string& name) { return passes(file->resources, name); }))
-      return Refusal{
-          Code::denied, "resources",
-          fmt::format("{} is linked to a place that the policy does not allow.", text::quote(uri))};
+      return Refusal{Code::denied, "resources",
+                     fmt::format("{} is linked to a place that the policy does not allow.", text::quote(uri))}
+          .at(*file, file->resources.place);
   }
   return std::nullopt;
 }
@@ -125,7 +127,7 @@ std::optional<Refusal> judge_resource(Files files, std::string_view uri, const R
   for (const File* file : files) {
     const Section& section = file->resources;
     for (const std::string& spelling : spellings) {
-      if (any_matches(section.deny, spelling)) return denial("resources", *normal);
+      if (any_matches(section.deny, spelling)) return denial(*file, section, "resources", *normal);
     }
     if ((facts.is_embedded && !section.allow) || is_allowed_page(*file, uri, facts)) continue;
     if (auto refusal = judge_listing(*file, section, "resources", *normal)) return refusal;
@@ -136,7 +138,8 @@ std::optional<Refusal> judge_resource(Files files, std::string_view uri, const R
 
 std::optional<Refusal> judge_prompt(Files files, std::string_view name) {
   for (const File* file : files) {
-    if (any_matches(file->prompts.deny, loose_name(name))) return denial("prompts", name);
+    if (any_matches(file->prompts.deny, loose_name(name)))
+      return denial(*file, file->prompts, "prompts", name);
     if (auto refusal = judge_listing(*file, file->prompts, "prompts", name)) return refusal;
   }
   return std::nullopt;
@@ -152,7 +155,8 @@ Decision judge_conditions(Files files, Section File::* section, const Call& requ
       return {.refusal = Refusal{Code::condition_failed,
                                  section == &File::prompts ? "prompts.conditions" : "resources.conditions",
                                  fmt::format("{}{}{}.", condition.as_requirement(),
-                                             finding.remark.empty() ? "" : ", but it ", finding.remark)},
+                                             finding.remark.empty() ? "" : ", but it ", finding.remark)}
+                             .at(*file, condition.place),
               .reads_marks = facts.marks_read,
               .reads_memory = facts.memory_read};
     }
@@ -163,7 +167,7 @@ Decision judge_conditions(Files files, Section File::* section, const Call& requ
 std::optional<Refusal> judge_method(Files files, std::string_view method) {
   for (const File* file : files) {
     if (!file->methods.deny.empty() && any_matches(file->methods.deny, loose_name(method)))
-      return denial("methods", method);
+      return denial(*file, file->methods, "methods", method);
   }
   return std::nullopt;
 }
@@ -175,7 +179,8 @@ std::optional<Refusal> judge_unknown_method(Files files, std::string_view method
           Code::not_listed, "default",
           fmt::format(
               "{} is not an MCP method, and the policy denies by default; `methods.allow` can name it",
-              text::quote(method))};
+              text::quote(method))}
+          .at(*file, file->default_place);
   }
   return std::nullopt;
 }

@@ -67,8 +67,7 @@ class Describer {
     if (rule.checks_schema) add_part(Kind::conditions, "wants the arguments that the tool requires");
     for (const Limit& limit : rule.limits) {
       if (limit.bound == Amount::ceiling()) continue;
-      add_part(Kind::limited, fmt::format("limits it to {}, scope {}", limit.describe(),
-                                          kScopes.at(static_cast<std::size_t>(limit.counter->scope))));
+      add_part(Kind::limited, limit.describe_with_scope());
     }
     if (rule.action == Action::approve)
       add_part(Kind::asks,

@@ -195,8 +195,7 @@ admin::View Daemon::view() const {
   admin::View view{config_, {}, realm_->public_url, reload_error_};
   for (const config::Server& server : config_->servers) {
     const ServerState& state = backends_.state_of(server.gate.name);
-    view.servers.push_back(
-        {state.shared.metrics->health(), state.shared.metrics->failures(), state.requests});
+    view.servers.push_back({state.shared.metrics, state.shared.catalog.news(), state.requests});
   }
   return view;
 }

@@ -10,21 +10,26 @@ struct MemoryStore::State {
   std::string prefix;
 };
 
-MemoryStore::MemoryStore() : state_(std::make_unique<State>()) {
-  sqlite::create_tables(state_->database);
-}
-
+MemoryStore::MemoryStore() = default;
 MemoryStore::~MemoryStore() = default;
 
+MemoryStore::State& MemoryStore::state() {
+  if (!state_) {
+    state_ = std::make_unique<State>();
+    sqlite::create_tables(state_->database);
+  }
+  return *state_;
+}
+
 Outcome MemoryStore::run(const Operation& operation, Time now) {
-  sqlite::Transaction transaction(state_->database, state_->prefix);
+  sqlite::Transaction transaction(state().database, state().prefix);
   Outcome outcome = transaction.apply(operation, now);
   transaction.commit();
   return outcome;
 }
 
 void MemoryStore::enqueue(std::vector<Operation> batch, Done done) {
-  sqlite::Transaction transaction(state_->database, state_->prefix);
+  sqlite::Transaction transaction(state().database, state().prefix);
   auto outcomes = transaction.apply(batch, clock_);
   transaction.commit();
   done(std::move(outcomes));

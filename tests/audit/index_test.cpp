@@ -62,7 +62,7 @@ TEST_F(Indexed, AgreesWithASearchOfAllAsTwoChainsGrowOverMidnight) {
     for (int i = 0; i < 30; ++i) decide(chains.at(dice.below(2)), now += Duration(1 + dice.below(60'000)));
     const Query query{.since = start + Duration(dice.below(100'000)),
                       .until = now,
-                      .tool = dice.pick({"", "READ"}),
+                      .tool = dice.pick({"", "*READ*"}),
                       .outcome = dice.pick({"", "denied"}),
                       .limit = 7};
     std::vector<std::string> wanted;

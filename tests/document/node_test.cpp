@@ -70,10 +70,22 @@ TEST(Document, ReadsEditorsSettingsWithCommentsAndLastCommas) {
 TEST(Document, RefusesWhatWouldBeSilentlyLost) {
   EXPECT_SAYS("a: 1\nb: 2\na: 3\n", "p.yaml:3:1: \"a\" is given twice, first on line 1");
   EXPECT_SAYS("a: 1\n---\nb: 2\n", "p.yaml:2:1: a second YAML document");
-  EXPECT_SAYS("a: \"open\nhide: [x]\n", "never closed");
+  EXPECT_SAYS("a: \"open\nhide: [x]\n", "a quote opens on this line");
   EXPECT_SAYS("a: !x y\n", "as a tag");
   EXPECT_SAYS("# only a comment\n", "the file is empty");
   EXPECT_SAYS(",", "p.yaml:1:1:");
+}
+
+TEST(Document, BlamesTheLineToMend) {
+  EXPECT_SAYS("a: 1\nb: 'open\n\n# so\nc: 3\nd: 4\n", "p.yaml:2:1: a quote opens");
+  EXPECT_SAYS("a: \"open\nb: \"shut\"\nc: 3\n", "p.yaml:1:1: a quote opens");
+  EXPECT_SAYS("t:\n  a: {b: 1\n\n  c: {}\n  d: {}\n", "p.yaml:2:3: a `{` opens");
+  EXPECT_SAYS("h: [a, b\nt:\n  c: {}\n", "p.yaml:1:1: a `[` opens");
+  EXPECT_SAYS("r:\n  - when: [{p: 1}\n    action: deny\nz: 1\n", "p.yaml:2:3: a `[` opens");
+  EXPECT_SAYS("default deny\n\nt:\n  a: {}\n", "p.yaml:1:1: this line has no `key: value`");
+  EXPECT_SAYS("a: 1\ntools\n  b: {}\n", "p.yaml:2:1: this line has no `key: value`");
+  EXPECT_SAYS("t:\n  a: {}\n  b:{}\n  # so\n  c: {}\n", "p.yaml:3:3: this line has no `key: value`");
+  EXPECT_SAYS("h: [a,\n  b]\nd: |\n  \"said\nt:\n  a: 1\n b: 2\n", "p.yaml:7:");
 }
 
 TEST(Document, SaysWhatToQuote) {

@@ -64,7 +64,7 @@ test("a session takes its cookie and its CSRF token, and ends with its user", as
   await api.with(other).ok("DELETE", "/session");
   await api.with(other).refuses(401, /sign in/, "GET", "/session");
 
-  const { tag } = await api.get("/overview");
+  const { tag } = await api.with(session).get("/overview");
   const waiting = api.with(session).send("GET", `/overview?after=${tag}`);
   await team.reload({ ...config, admin: { ...config.admin, users: USERS.slice(0, -1) } });
   assert.equal((await waiting).status, 401);

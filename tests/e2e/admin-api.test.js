@@ -57,7 +57,7 @@ test("activity is filtered, paged, counted and explained", async (t) => {
   await until(() => records(workspace, "decision").length === 10);
 
   const all = await api.get("/activity?since=1h");
-  assert.deepEqual(all.totals, { allowed: 6, denied: 3, pending: 1 });
+  assert.deepEqual(all.totals, { allowed: 6, denied: 3, pending: 1, would_deny: 0, would_ask: 0 });
   assert.equal(
     all.chart.allowed.reduce((a, b) => a + b),
     6,
@@ -82,7 +82,7 @@ test("activity is filtered, paged, counted and explained", async (t) => {
       .reverse(),
   );
 
-  const { decisions } = await api.get("/activity?tool=EA&outcome=denied&server=one");
+  const { decisions } = await api.get("/activity?tool=*EA*&outcome=denied&server=one");
   const refused = await api.get(`/activity/${decisions[0].record.id}?at=${decisions[0].at}`);
   assert.deepEqual(
     [

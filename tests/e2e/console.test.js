@@ -4,7 +4,7 @@ import test from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { records } from "./support/audit.js";
-import { button, goTo, region, sees, TOKENS, visit, withConsole } from "./support/browser.js";
+import { button, confirm, goTo, region, sees, TOKENS, visit, withConsole } from "./support/browser.js";
 import { ALLOW_ALL, until } from "./support/callgate.js";
 import { call } from "./support/client.js";
 import { INFO, words } from "./support/connect.js";
@@ -45,7 +45,7 @@ test("an official client's held call is read in full, approved, and completes", 
 test("a request says where its destination came from, and an approval can be remembered", async (t) => {
   const policy = `default: allow
 tools: {read: {results: untrusted}, wipe: {action: require_approval, when: [{path: args.to, op: unfamiliar}]}}`;
-  const { gate, open } = await withConsole(t, policy);
+  const { workspace, gate, open } = await withConsole(t, policy);
   await gate.post(call("read"));
   await ask(gate, { to: "<b>done</b>" });
   const page = await open("approver");
@@ -55,6 +55,11 @@ tools: {read: {results: untrusted}, wipe: {action: require_approval, when: [{pat
   await sees(page, "Approved by the-approver");
   assert.equal(await ask(gate, { to: "<b>done</b>", again: true }), undefined);
   assert.equal((await ask(gate, { to: "other" })).code, "approval_pending");
+
+  await sees(region(page, "Standing approvals"), "the-approver");
+  await button(page, "Withdraw wipe for anonymous").click();
+  await sees(region(page, "Standing approvals"), "There are none");
+  assert.equal(records(workspace, "admin").at(-1).action, "forget");
 });
 
 test("on a phone, a webhook's link leads through signing in to a denial, whose note reaches the agent", async (t) => {
@@ -207,7 +212,7 @@ test("a grant is created, used, seen to be used, and revoked", async (t) => {
   const token = await snippet("Token");
   const { shop } = JSON.parse(await snippet("Client config")).mcpServers;
   assert.deepEqual([shop.url, shop.headers], [gate.url.href, bearer(token)]);
-  await button(page, "Done").click();
+  await confirm(page, "Done", "Done");
   const row = page.getByRole("row", { name: "ci-bot" });
   await sees(row, "Not yet");
   assert.ok(!(await page.content()).includes(token));
@@ -301,7 +306,7 @@ test("hostile names, descriptions and arguments stay text on every page, and fit
 
   await goTo(page, "Activity");
   await region(page, "Most refused").getByRole("link").click();
-  assert.equal(await page.getByLabel("Tool", { exact: true }).inputValue(), name);
+  assert.equal(await page.getByLabel("Tool, resource or prompt").inputValue(), name);
   await staysText(page.getByRole("table"));
   await page.getByRole("table").getByRole("link").first().click();
   await staysText(page.getByRole("dialog"), "Recorded arguments");

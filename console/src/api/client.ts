@@ -1,5 +1,4 @@
 // Requests to the admin API, typed by openapi.yaml.
-import { saved } from "../state/saved";
 import { Store } from "../state/store";
 import { queryString } from "../text/query";
 import type { paths } from "./schema";
@@ -36,13 +35,13 @@ export const hasStatus = (error: unknown, ...statuses: number[]) =>
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
-/** Read anew for each request, since signing in from another tab replaces it along with the cookie. */
-export const csrf = saved("csrf");
+/** This tab's own copy. After a sign-in in another tab it is refused, so no tab acts under a name that it does not show. */
+export const csrf = new Store<string | undefined>(undefined);
 export const signedIn = new Store<User | undefined>(undefined);
 
 async function send(method: Method, template: string, { path, query = {}, body, signal }: Parts) {
   const route = template.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(path?.[name] ?? ""));
-  const token = csrf.get();
+  const token = csrf.value;
   const headers = new Headers();
   if (token) headers.set("X-CSRF-Token", token);
   if (body !== undefined) headers.set("Content-Type", "application/json");
@@ -57,7 +56,7 @@ async function send(method: Method, template: string, { path, query = {}, body, 
   });
   if (response.ok) return (await response.json()) as unknown;
 
-  if (response.status === 401 && token === csrf.get()) signedIn.set(undefined);
+  if (response.status === 401 && token === csrf.value) signedIn.set(undefined);
   // A proxy in between may answer with a page of its own.
   const problem = (await response.json().catch(() => undefined)) as Partial<Problem> | undefined;
   throw new ApiError(response.status, problem?.error ?? `The answer was HTTP ${response.status}.`);

@@ -1,5 +1,6 @@
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { sleep, untilVisible } from "../state/waiting";
+import { hasStatus } from "./client";
 
 const RETRY_MS = 4000;
 
@@ -16,10 +17,14 @@ export interface Loading<T> {
 }
 
 /**
- * Runs `load` whenever it changes, and again after the milliseconds that `again` gives, if any.
- * Both must keep their identity between renders.
+ * Runs `load` whenever it or `news` changes, and again after the milliseconds that `again` gives, if any.
+ * Both functions must keep their identity between renders.
  */
-export function useLoad<T>(load: Load<T>, again?: (data: T) => number | undefined): Loading<T> {
+export function useLoad<T>(
+  load: Load<T>,
+  again?: (data: T) => number | undefined,
+  news?: string,
+): Loading<T> {
   const [answer, setAnswer] = useState<{ data?: T; error?: unknown; to?: Load<T> }>({});
   const [round, setRound] = useState(0);
 
@@ -34,7 +39,7 @@ export function useLoad<T>(load: Load<T>, again?: (data: T) => number | undefine
       } catch (error) {
         if (!signal.aborted)
           setAnswer((old) => ({ data: old.to === load ? old.data : undefined, error, to: load }));
-        return again && RETRY_MS;
+        return again && !hasStatus(error, 404) ? RETRY_MS : undefined;
       }
     }
     void (async () => {
@@ -46,7 +51,7 @@ export function useLoad<T>(load: Load<T>, again?: (data: T) => number | undefine
       }
     })();
     return () => controller.abort();
-  }, [load, again, round]);
+  }, [load, again, news, round]);
 
   const reload = useCallback(() => setRound((count) => count + 1), []);
   function replace(data: T) {

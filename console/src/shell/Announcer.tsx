@@ -10,7 +10,7 @@ export function Announcer() {
   useLayoutEffect(() => {
     let known: Set<string> | undefined;
     return overview.watch((live) => {
-      if (!live) return;
+      if (!live?.store_up) return;
       for (const request of live.approvals) {
         if (!known || known.has(request.id)) continue;
         notify(request);

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { signedIn } from "../api/client";
+import { csrf, signedIn } from "../api/client";
 import { atTokenLink, resumeSession } from "../state/session";
 import { useStore } from "../state/store";
 import { Spinner } from "../ui/Loaded";
@@ -28,9 +28,9 @@ export function App() {
   return (
     <>
       {user ? (
-        <Frame user={user} />
+        <Frame key={user.name} user={user} />
       ) : start ? (
-        <SignIn error={start.error} onTry={() => setStart({})} />
+        <SignIn error={start.error} ended={csrf.value !== undefined} onTry={() => setStart({})} />
       ) : (
         <Spinner />
       )}

@@ -1,7 +1,9 @@
 import type { Overview } from "../api/types";
 import { outage, overview } from "../state/overview";
 import { resume } from "../state/pauses";
+import { link } from "../state/route";
 import { useStore } from "../state/store";
+import { newTokens } from "../state/tokens";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/Notice";
 import { Ago } from "../ui/Time";
@@ -31,7 +33,8 @@ function PauseBanner({ paused, by, since, note }: Overview["pauses"][number]) {
   );
 }
 
-export function Banners() {
+export function Banners({ page }: { page: string }) {
+  const tokens = useStore(newTokens);
   const lost = useStore(outage);
   const live = useStore(overview);
   return (
@@ -40,6 +43,18 @@ export function Banners() {
         <Notice tone="bad">
           <strong>Connection lost.</strong> This page may be out of date, and keeps trying.{" "}
           <Untrusted text={lost} />
+        </Notice>
+      )}
+      {tokens.length > 0 && page !== "grants" && (
+        <Notice
+          tone="warn"
+          actions={
+            <a class="button" href={link("grants")}>
+              Show it
+            </a>
+          }
+        >
+          A new token is waiting to be copied. It is lost if this tab is closed.
         </Notice>
       )}
       {live?.pauses.map((pause) => (

@@ -4,15 +4,16 @@ import type { User } from "../api/types";
 import { followOverview, overview } from "../state/overview";
 import { route } from "../state/route";
 import { useStore } from "../state/store";
-import { toast } from "../state/toasts";
 import { sentence } from "../text/format";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Layout";
 import { Spinner } from "../ui/Loaded";
 import { Failure } from "../ui/Notice";
+import { Untrusted } from "../ui/Untrusted";
 import { Announcer } from "./Announcer";
 import { Banners } from "./Banners";
 import { Header } from "./Header";
+import { keepFocus } from "./keepFocus";
 import { PAGES } from "./pages";
 
 /** A page that fails must not take the emergency stop with it. */
@@ -33,13 +34,13 @@ export function Frame({ user }: { user: User }) {
   const pending = live?.pending ?? 0;
 
   useEffect(followOverview, []);
+  useLayoutEffect(() => (main.current ? keepFocus(main.current) : undefined), []);
   // Other effects wait for a paint, which a background tab does not get.
   useLayoutEffect(() => {
     document.title = `${pending > 0 ? `(${pending}) ` : ""}${page ? sentence(page.name) : "Not found"} · callgate`;
   }, [page, pending]);
   useLayoutEffect(() => {
     scrollTo(0, 0);
-    toast.set(undefined);
   }, [page]);
 
   return (
@@ -49,10 +50,12 @@ export function Frame({ user }: { user: User }) {
       </button>
       <Header user={user} page={here.page} pending={pending} />
       <main ref={main} class="page stack" tabIndex={-1}>
-        <Banners />
+        <Banners page={here.page} />
         <Contained key={here.page}>
           {!page ? (
-            <Empty icon="close" title="No such page" />
+            <Empty icon="close" title="No such page">
+              Choose one from the menu.
+            </Empty>
           ) : live ? (
             <page.View route={here} overview={live} />
           ) : (
@@ -61,7 +64,8 @@ export function Frame({ user }: { user: User }) {
         </Contained>
       </main>
       <footer class="muted">
-        callgate {live?.version} · <a href="./licenses.txt">Licences</a>
+        Signed in as <Untrusted text={user.name} /> · callgate {live?.version} ·{" "}
+        <a href="./licenses.txt">Licences</a>
       </footer>
       <Announcer />
     </>

@@ -3,10 +3,17 @@ import { api } from "../api/client";
 import { goToProvider, signIn } from "../state/session";
 import { TextField } from "../ui/Fields";
 import { Form } from "../ui/Form";
-import { Failure } from "../ui/Notice";
+import { Failure, Notice } from "../ui/Notice";
 
-/** `error` is why the link or the earlier session did not do. */
-export function SignIn({ error, onTry }: { error: unknown; onTry: () => void }) {
+interface Props {
+  /** Why the link or the earlier session did not do. */
+  error: unknown;
+  /** This tab had a session, which callgate no longer accepts. */
+  ended: boolean;
+  onTry: () => void;
+}
+
+export function SignIn({ error, ended, onTry }: Props) {
   const [token, setToken] = useState("");
   const [provider, setProvider] = useState<string | null>(null);
   const ref = useRef<HTMLElement>(null);
@@ -28,6 +35,9 @@ export function SignIn({ error, onTry }: { error: unknown; onTry: () => void }) 
     <main ref={ref} class="sign-in card stack">
       <img src="./icon.svg" alt="" width={40} height={40} />
       <h1>Sign in to callgate</h1>
+      {ended && (
+        <Notice tone="info">Your sign-in has ended. What you had not saved in this tab is kept.</Notice>
+      )}
       {provider && (
         <Form submit={`Sign in with ${provider}`} onSubmit={goToProvider}>
           <p>Use your company account, or else a token below.</p>

@@ -1,4 +1,5 @@
 import type { ComponentType } from "preact";
+import { AccessPage } from "../pages/access/AccessPage";
 import { ActivityPage } from "../pages/activity/ActivityPage";
 import { ApprovalsPage } from "../pages/approvals/ApprovalsPage";
 import { GrantsPage } from "../pages/grants/GrantsPage";
@@ -14,5 +15,6 @@ export const PAGES: { name: IconName; View: ComponentType<PageProps> }[] = [
   { name: "limits", View: LimitsPage },
   { name: "servers", View: ServersPage },
   { name: "policy", View: PolicyPage },
+  { name: "access", View: AccessPage },
   { name: "grants", View: GrantsPage },
 ];

@@ -1,9 +1,10 @@
 // The live state that every page shows. No timer is involved while all is well, since browsers
 // slow those down in a background tab.
-import { api, messageOf } from "../api/client";
+import { api, messageOf, signedIn } from "../api/client";
 import type { Overview } from "../api/types";
 import { setClock } from "./clock";
 import { Store } from "./store";
+import { toast } from "./toasts";
 import { sleep } from "./waiting";
 
 /** The server answers within 20 s, so a longer silence is a dead connection. */
@@ -23,6 +24,10 @@ async function poll(controller: AbortController) {
   try {
     const latest = await api("get", "/overview", { query: { after }, signal: controller.signal });
     setClock(latest.now);
+    // A reload may have changed the user's roles.
+    if (signedIn.value && JSON.stringify(latest.user) !== JSON.stringify(signedIn.value))
+      signedIn.set(latest.user);
+    if (outage.value !== undefined || latest.store_up !== overview.value?.store_up) toast.set(undefined);
     overview.set(latest);
     outage.set(undefined);
   } finally {
@@ -65,3 +70,7 @@ export function followOverview() {
     outage.set(undefined);
   };
 }
+
+/** Changes whenever a policy or a pause does, and with them what calls would get. */
+export const newsIn = (live: Overview | undefined) =>
+  JSON.stringify([live?.policies, live?.pauses, live?.store_up]);

@@ -12,7 +12,11 @@ export const may = (needs: Level) =>
 /** The page that somebody was on before they went to the identity provider. */
 const wantedPage = saved("wanted-page");
 
+/** The CSRF token of the browser's latest sign-in, which goes with the cookie that all its tabs share. */
+const sharedCsrf = saved("csrf");
+
 function begin(session: { csrf: string; user: User }) {
+  sharedCsrf.set(session.csrf);
   csrf.set(session.csrf);
   signedIn.set(session.user);
 }
@@ -36,6 +40,7 @@ async function comeBackFromProvider() {
 
 export async function signOut() {
   await api("delete", "/session", {});
+  sharedCsrf.set(undefined);
   csrf.set(undefined);
   signedIn.set(undefined);
 }
@@ -50,10 +55,22 @@ export async function resumeSession() {
     return signIn(token);
   }
   if (new URLSearchParams(location.search).has("state")) return comeBackFromProvider();
-  if (!csrf.get()) return;
+  return joinSharedSession();
+}
+
+async function joinSharedSession() {
+  signedIn.set(undefined);
+  const token = sharedCsrf.get();
+  csrf.set(token);
+  if (!token) return;
   try {
-    signedIn.set(await api("get", "/session", {}));
+    const user = await api("get", "/session", {});
+    if (token === csrf.value) signedIn.set(user);
   } catch (error) {
     if (!hasStatus(error, 401, 403)) throw error;
   }
 }
+
+addEventListener("storage", () => {
+  if (sharedCsrf.get() !== csrf.value) joinSharedSession().catch(reportError);
+});

@@ -1,6 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Category, Outcome, Severity } from "../api/types";
-import { sentence } from "../text/format";
+import type { Category, LoggedOutcome, Outcome, Severity } from "../api/types";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "plain";
 
@@ -10,16 +9,22 @@ export const SEVERITY_TONES: Record<Severity, Tone> = {
   High: "warn",
   Critical: "bad",
 };
-const OUTCOME_TONES: Record<Outcome, Tone> = { allowed: "good", denied: "bad", pending: "warn" };
+export const OUTCOME_LOOKS: Record<LoggedOutcome, [Tone, string]> = {
+  allowed: ["good", "Allowed"],
+  denied: ["bad", "Denied"],
+  pending: ["warn", "Held for approval"],
+  would_deny: ["info", "Would be denied"],
+  would_ask: ["info", "Would be held"],
+};
 
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }) {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
 export function OutcomeBadge({ outcome, shadow = false }: { outcome: Outcome; shadow?: boolean }) {
-  if (shadow && outcome !== "allowed")
-    return <Badge tone="info">Would {outcome === "denied" ? "deny" : "ask"}</Badge>;
-  return <Badge tone={OUTCOME_TONES[outcome]}>{sentence(outcome)}</Badge>;
+  const inShadow = outcome === "denied" ? "would_deny" : "would_ask";
+  const [tone, word] = OUTCOME_LOOKS[shadow && outcome !== "allowed" ? inShadow : outcome];
+  return <Badge tone={tone}>{word}</Badge>;
 }
 
 export function RiskBadge({ category, severity }: { category: Category; severity: Severity }) {

@@ -12,8 +12,8 @@ interface Props {
   /** Its name, where the content is an icon or needs its context. */
   label?: string;
   needs?: Level;
-  /** Ignores the second click of a double click, which was aimed at whatever was here before. */
-  deliberate?: boolean;
+  /** Also takes the second click of a double click. Others ignore that, since it was aimed at whatever was here before. */
+  repeats?: boolean;
   /** Disables it. It can still be focused, and gives this reason when pressed. */
   whyNot?: string | false | null;
   children: ComponentChildren;
@@ -24,7 +24,7 @@ export function Button({
   class: kind = "",
   label,
   needs = "viewer",
-  deliberate,
+  repeats,
   whyNot,
   children,
 }: Props) {
@@ -33,7 +33,7 @@ export function Button({
 
   async function press(event: MouseEvent) {
     if (reason) return tell(reason);
-    if (busy || (deliberate && event.detail > 1)) return;
+    if (busy || (!repeats && event.detail > 1)) return;
     setBusy(true);
     try {
       await onClick();

@@ -1,48 +1,45 @@
 import type { ComponentChildren, ComponentProps } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Button } from "./Button";
+import { Dialog } from "./Dialog";
 
-interface Question {
+interface Props extends Pick<ComponentProps<typeof Button>, "class" | "label" | "needs"> {
   verb: string;
   question: string;
   onConfirm: () => unknown;
+  /** There is nothing to lose just now, so it does not ask. */
+  sure?: boolean;
   /** What will follow. */
   children: ComponentChildren;
 }
 
-function Dialog({ verb, question, onConfirm, onClose, children }: Question & { onClose: () => void }) {
-  const ref = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => ref.current?.showModal(), []);
-  const close = () => ref.current?.close();
-  function confirm() {
+/** A button for what cannot be undone. */
+export function ConfirmButton({ verb, question, onConfirm, sure, children, ...look }: Props) {
+  const [asking, setAsking] = useState(false);
+  function confirm(close: () => void) {
     close();
     return onConfirm();
   }
   return (
-    <dialog ref={ref} class="card stack" aria-label={question} onClose={onClose}>
-      <h2>{question}</h2>
-      <p>{children}</p>
-      <div class="row">
-        <Button onClick={close}>Cancel</Button>
-        <Button class="danger" onClick={confirm}>
-          {verb}
-        </Button>
-      </div>
-    </dialog>
-  );
-}
-
-type Props = Question & Pick<ComponentProps<typeof Button>, "class" | "label" | "needs">;
-
-/** A button for what cannot be undone. */
-export function ConfirmButton({ class: kind, label, needs, ...question }: Props) {
-  const [asking, setAsking] = useState(false);
-  return (
     <>
-      <Button class={kind} label={label} needs={needs} onClick={() => setAsking(true)}>
-        {question.verb}
+      <Button {...look} onClick={sure ? onConfirm : () => setAsking(true)}>
+        {verb}
       </Button>
-      {asking && <Dialog {...question} onClose={() => setAsking(false)} />}
+      {asking && (
+        <Dialog title={question} onClose={() => setAsking(false)}>
+          {(close) => (
+            <>
+              <p>{children}</p>
+              <div class="row">
+                <Button onClick={close}>Cancel</Button>
+                <Button class="danger" onClick={() => confirm(close)}>
+                  {verb}
+                </Button>
+              </div>
+            </>
+          )}
+        </Dialog>
+      )}
     </>
   );
 }

@@ -4,6 +4,7 @@ const SHAPES = {
   limits: "M4.5 18a9 9 0 1 1 15 0M12 14l4-5",
   servers: "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01",
   policy: "M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h6",
+  access: "M13 8a4 4 0 1 1-8 0 4 4 0 0 1 8 0zM2.5 20a6.5 6.5 0 0 1 13 0M16 11l2 2 3.5-4",
   grants: "M12 15a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0zM11 11.5L19.5 3M16.5 6l3.5 3.5",
   stop: "M8.5 3h7L21 8.5v7L15.5 21h-7L3 15.5v-7zM8 12h8",
   bell: "M6 16v-6a6 6 0 0 1 12 0v6l2 2H4zM10 21h4",

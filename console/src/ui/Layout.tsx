@@ -60,7 +60,7 @@ export function Table({
   children: ComponentChildren;
 }) {
   return (
-    <table class={name.toLowerCase()} aria-label={name}>
+    <table class={name.toLowerCase().replaceAll(" ", "-")} aria-label={name}>
       <thead>
         <tr>
           {columns.map((column) => (

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { number } from "../text/format";
 import { Button } from "./Button";
 
@@ -12,33 +12,51 @@ interface Props<T> {
 /** Keeps the page small however long the list is. */
 export function Paged<T>({ items, size, children }: Props<T>) {
   const [wanted, setWanted] = useState(0);
-  const last = Math.max(0, Math.ceil(items.length / size) - 1);
-  const page = Math.min(wanted, last);
-  const shown = items.slice(page * size, (page + 1) * size);
+  const offset = size * Math.min(wanted, Math.max(0, Math.ceil(items.length / size) - 1));
   return (
     <>
-      {children(shown)}
-      {last > 0 && (
-        <div class="pager">
-          <span class="grow muted" role="status">
-            {number(page * size + 1)}–{number(page * size + shown.length)} of {number(items.length)}
-          </span>
-          <Button
-            class="small"
-            whyNot={page === 0 && "This is the first page."}
-            onClick={() => setWanted(page - 1)}
-          >
-            Previous
-          </Button>
-          <Button
-            class="small"
-            whyNot={page === last && "This is the last page."}
-            onClick={() => setWanted(page + 1)}
-          >
-            Next
-          </Button>
-        </div>
-      )}
+      {children(items.slice(offset, offset + size))}
+      <Pager offset={offset} size={size} total={items.length} onMove={(to) => setWanted(to / size)} />
     </>
+  );
+}
+
+interface PagerProps {
+  offset: number;
+  size: number;
+  total: number;
+  onMove: (offset: number) => void;
+}
+
+export function Pager({ offset, size, total, onMove }: PagerProps) {
+  const ref = useRef<HTMLDivElement>(null);
+  if (total <= size && offset === 0) return null;
+  function move(to: number) {
+    onMove(to);
+    const list = ref.current?.previousElementSibling;
+    if (list && list.getBoundingClientRect().top < 0) list.scrollIntoView();
+  }
+  return (
+    <div ref={ref} class="pager">
+      <span class="grow muted" role="status">
+        {number(offset + 1)}–{number(Math.min(offset + size, total))} of {number(total)}
+      </span>
+      <Button
+        class="small"
+        repeats
+        whyNot={offset === 0 && "This is the first page."}
+        onClick={() => move(offset - size)}
+      >
+        Previous
+      </Button>
+      <Button
+        class="small"
+        repeats
+        whyNot={offset + size >= total && "This is the last page."}
+        onClick={() => move(offset + size)}
+      >
+        Next
+      </Button>
+    </div>
   );
 }

@@ -6,13 +6,7 @@ export function PauseButton({ kind, name }: { kind: "server" | "caller"; name: s
   const target = `${kind} ${name}`;
   const [verb, act] = usePaused(target) ? ["Resume", resume] : ["Pause", pause];
   return (
-    <Button
-      class="small"
-      needs="admin"
-      deliberate
-      label={`${verb} ${spellOut(target)}`}
-      onClick={() => act(target)}
-    >
+    <Button class="small" needs="admin" label={`${verb} ${spellOut(target)}`} onClick={() => act(target)}>
       {verb} {kind}
     </Button>
   );

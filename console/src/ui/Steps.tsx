@@ -1,6 +1,7 @@
 import type { Step } from "../api/types";
-import { baseName, sentence } from "../text/format";
+import { sentence } from "../text/format";
 import { Badge, type Tone } from "./Badge";
+import { RulePlace } from "./RulePlace";
 import { Untrusted } from "./Untrusted";
 
 const TONES: Record<Step["effect"], Tone> = {
@@ -15,7 +16,7 @@ export function Steps({ steps }: { steps: Step[] }) {
   if (steps.length === 0) return null;
   return (
     <ol class="steps" aria-label="Steps">
-      {steps.map(({ effect, rule, why, place }, at) => (
+      {steps.map(({ effect, rule, why, ...where }, at) => (
         <li key={at}>
           <Badge tone={TONES[effect]}>{sentence(effect)}</Badge>
           <div>
@@ -26,7 +27,7 @@ export function Steps({ steps }: { steps: Step[] }) {
               <Untrusted text={why} />
             </p>
             <p class="muted">
-              <Untrusted mono text={baseName(place)} />
+              <RulePlace {...where} />
             </p>
           </div>
         </li>

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "callgate/config/config.h"
-#include "callgate/insight/dry_run.h"
 #include "callgate/insight/lint.h"
 #include "callgate/policy/terms.h"
 
@@ -34,11 +33,6 @@ struct AccessQuery {
 std::vector<Access> list_access(const config::Config& config, store::Store* store, const AccessQuery& query);
 /// The members of a row that follow `caller` and `server`.
 json::Members terms_members(const policy::Terms& terms);
-
-/// Judges a call as a daemon with this config would now, for the caller that it names. Nothing is charged or
-/// stored. A JWT's roles and claims are the call's own.
-insight::Verdict judge_for_caller(const config::Config& config, const config::Server& server,
-                                  const policy::Policy& policy, store::Store* store, insight::DryCall call);
 
 /// Without a store, it has no roles.
 insight::Surroundings surroundings_of(const config::Config& config, store::Store* store);

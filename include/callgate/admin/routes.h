@@ -26,8 +26,8 @@ struct Route {
     at_length,
     /// It waits for the identity provider, and anybody may ask, so it takes none of the others' places.
     for_anybody,
-    /// It runs at length, and is given a connection to the server that its path names.
-    with_server
+    /// It runs at length, and may ask the server that its path names, or without one any server.
+    with_servers
   };
 
   std::string_view method;

@@ -10,15 +10,16 @@
 
 #include "callgate/config/config.h"
 #include "callgate/gate/loop_context.h"
-#include "callgate/metrics/exposition.h"
+#include "callgate/metrics/server_metrics.h"
 
 namespace callgate::admin {
 
 /// The running service at one moment. Any thread may read it.
 struct View {
   struct Server {
-    std::string_view health;
-    std::int64_t failures = 0;
+    std::shared_ptr<metrics::ServerMetrics> metrics;
+    /// As ToolCatalog::news() has it.
+    std::uint64_t tool_news = 0;
     std::size_t requests = 0;
   };
 

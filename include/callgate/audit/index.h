@@ -7,11 +7,13 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "callgate/audit/files.h"
+#include "callgate/json/value.h"
 
 namespace callgate::audit {
 
@@ -26,7 +28,17 @@ struct Position {
   static std::optional<Position> parse(std::string_view text);
 };
 
-inline constexpr std::array<std::string_view, 3> kOutcomes{"allowed", "denied", "pending"};
+/// As outcome_in() gives them.
+inline constexpr std::array<std::string_view, 5> kOutcomes{"allowed", "denied", "pending", "would_deny",
+                                                           "would_ask"};
+/// What a decision is about. `auth` is a 401 or a 403, and `other` any other method.
+inline constexpr std::array<std::string_view, 5> kKinds{"tool", "resource", "prompt", "auth", "other"};
+/// The codes that stand for a 401 and a 403.
+inline constexpr std::array<std::string_view, 2> kAuthCodes{"unauthenticated", "forbidden"};
+inline std::string_view auth_code_of(json::Value record) {
+  return kAuthCodes.at(record["status"].whole_number() == 403 ? 1 : 0);
+}
+
 /// In the order of kOutcomes.
 using Outcomes = std::array<std::uint64_t, kOutcomes.size()>;
 
@@ -35,9 +47,10 @@ struct Query {
   Time since;
   Time until;
   std::string server;
-  /// Parts of names, in any letter case.
+  /// Whole names or patterns, in any letter case. `tool` also fits a resource, a prompt or a method.
   std::string caller;
   std::string tool;
+  std::string kind;
   std::string outcome;
   std::string code;
   /// Pages the list, and leaves the counts be.
@@ -55,6 +68,8 @@ struct Activity {
   /// Newest first.
   std::vector<Position> page;
   bool has_more = false;
+  /// How many that fit the query are left out because of `before`.
+  std::uint64_t newer = 0;
   Outcomes totals{};
   Time start;
   Duration step{};
@@ -66,8 +81,14 @@ struct Activity {
   bool truncated = false;
 };
 
-/// A folder's decisions in 16 bytes each, so that millions can be filtered and counted at once. It is built
-/// as it is asked, newest file first. Any thread may use it.
+/// How a request for approval was decided.
+struct Ruling {
+  std::string outcome;
+  std::string by;
+};
+
+/// A folder's decisions and refused sign-ins, in 16 bytes each, so that millions can be filtered and counted
+/// at once. It is built as it is asked, newest file first. Any thread may use it.
 class Index {
  public:
   static constexpr std::size_t kMostMemory = 256 * kMiB;
@@ -80,6 +101,9 @@ class Index {
 
   /// Throws std::runtime_error.
   Activity ask(const Query& query);
+  /// Those of these requests that the log has a ruling on after `since`, by id. Nothing while it is not all
+  /// read.
+  std::optional<std::map<std::string, Ruling>> find_rulings(const std::set<std::string>& ids, Time since);
 
   /// Frees its memory unless it was asked lately. It never waits.
   void forget_if_unused();
@@ -96,7 +120,7 @@ class Index {
   std::chrono::steady_clock::time_point asked_;
 };
 
-/// Empty unless a decision begins there.
+/// Empty unless a decision, or the record of a 401 or 403, begins there.
 std::string read_decision(const std::string& folder, const Position& position);
 
 /// A decision's line and that of its result, each empty if it is not found.

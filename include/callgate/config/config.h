@@ -57,6 +57,8 @@ struct Admin {
   std::optional<Oidc> oidc;
   /// As browsers reach it, without a final slash. Empty if that is where it listens.
   std::string url;
+  /// The page of a trace, with `{trace_id}` in it, or empty.
+  std::string trace_url;
   /// The console may save policy files.
   bool edits_policy = false;
   /// Unless empty, a private file by which the user's browser is sent to sign in.

@@ -44,6 +44,9 @@ struct Example {
   /// What the stricter policy does with it, and what the other does.
   std::string strictly;
   std::string loosely;
+
+  /// The call and its circumstances, on one line.
+  [[nodiscard]] std::string describe() const;
 };
 
 /// Something that one policy demands and the other may not.

@@ -25,6 +25,8 @@ struct Terms {
   bool has_recorded_arguments = false;
   /// Empty unless the server is on this machine.
   policy::FollowLinks follow_links;
+  /// Null unless the call is an imagined one that stands for many.
+  policy::Unknowns* unknowns = nullptr;
 };
 
 /// One attempt to have the store carry out a decision, and the reading of its answer.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -60,6 +62,8 @@ class ToolCatalog {
   [[nodiscard]] std::optional<policy::Definition> find(const Party& party, ToolSet::Wanted wanted,
                                                        policy::Files files, Time now);
   void forget();
+  /// Grows whenever the server shows a list that it has not shown lately.
+  [[nodiscard]] std::uint64_t news() const { return news_; }
 
  private:
   struct Shown {
@@ -79,6 +83,7 @@ class ToolCatalog {
   /// By the hash of their text.
   std::unordered_map<std::string, std::shared_ptr<const ToolSet>> sets_;
   std::size_t definitions_ = 0;
+  std::atomic<std::uint64_t> news_{0};
   Time next_sweep_;
   /// Each change is logged once.
   std::unordered_set<std::string> reported_;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "callgate/approval/pause.h"
 #include "callgate/gate/admission.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/tree.h"
@@ -28,6 +30,8 @@ struct DryCall {
   std::vector<std::string> familiar;
   /// What the tool returns, as text.
   std::string result;
+  /// With any of these, it stands for every call that differs from it only there.
+  policy::Unknowns::Facts unknown;
 
   void call_as(const std::string& name) {
     caller.id = caller.name = name;
@@ -46,6 +50,13 @@ struct Live {
   gate::Terms terms;
   /// It is only read. Null if there is none yet.
   store::Store* store = nullptr;
+  std::vector<approval::Pause> pauses;
+  /// How the server describes a tool just now, or nothing if that is not known. It may be empty.
+  std::function<std::optional<policy::Definition>(const std::string& tool)> definition_of;
+  /// What the caller gets for want of a credential of its own for the server.
+  std::optional<policy::Refusal> lack_of_credentials;
+  /// Whether the audit log can be written.
+  bool can_record = true;
 };
 
 /// What would become of one call, and why.
@@ -56,11 +67,17 @@ struct Verdict {
   std::vector<std::string> reasons;
   /// Steps point into the policy, which must outlive them, and into this one of the caller's.
   std::shared_ptr<const policy::Policy> narrowing;
+  /// What the files in shadow mode would have refused a live call with.
+  std::optional<policy::Refusal> in_shadow;
+  /// Those of the call's unknown facts by which a real call may fare worse.
+  policy::Unknowns unknowns;
 
   static Verdict on(const policy::Policy& policy, const DryCall& call, std::optional<Live> live = {});
 
   /// As the audit log has it.
   [[nodiscard]] std::string_view outcome() const;
+  /// What the call would get, without the steps and the reasons.
+  [[nodiscard]] json::Tree summary_json() const;
   [[nodiscard]] json::Tree to_json() const;
 };
 
@@ -79,6 +96,7 @@ class DryRun {
     std::optional<policy::Definition> definition;
     /// The call is from the audit log.
     bool is_recorded = false;
+    policy::Unknowns* unknowns = nullptr;
   };
 
   struct Result {
@@ -90,6 +108,7 @@ class DryRun {
     /// Whether the caller had read untrusted content, if a rule has asked.
     std::optional<bool> is_exposed;
     std::vector<std::string> reasons;
+    std::optional<policy::Refusal> in_shadow;
   };
 
   explicit DryRun(const policy::Policy& policy, std::optional<Live> live = {})

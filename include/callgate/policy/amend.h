@@ -20,6 +20,8 @@ struct Amendment {
   Kind kind;
   /// As `rate_limit` takes it.
   std::string limit;
+  /// It takes the place of the tool's own `rate_limit`, where otherwise both hold.
+  bool replaces = true;
 };
 
 /// A policy's first file, and what it loads as.

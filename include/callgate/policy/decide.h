@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "callgate/policy/policy.h"
+#include "callgate/policy/unknowns.h"
 #include "callgate/provenance/memory.h"
 
 namespace callgate::policy {
@@ -42,6 +43,17 @@ struct Refusal {
   std::string approval_id;
   /// No rule has refused it, though the code is one that rules give too.
   bool by_gate = false;
+  /// The rule's `FILE:LINE`, for people. The agent is not told it.
+  std::string place;
+  /// The rule is in the policy of the caller's grant.
+  bool by_grant = false;
+
+  [[nodiscard]] Refusal at(const File& file, document::Place where) && {
+    place = file.where(where);
+    by_grant = file.is_of_grant;
+    return std::move(*this);
+  }
+  [[nodiscard]] Refusal at(const Rule& cause) && { return std::move(*this).at(*cause.file, cause.place); }
 
   /// As the audit log has it.
   [[nodiscard]] std::string_view outcome() const {
@@ -80,6 +92,8 @@ struct Call {
   const FollowLinks* follow_links = nullptr;
   /// Without it, the caller is taken to have read nothing. It is left with what was found suspect.
   provenance::Memory* memory = nullptr;
+  /// Null for a real call. It is left with those of its facts that the decision turned on.
+  Unknowns* unknowns = nullptr;
 };
 
 /// The decision stands only while the counter is within this range.
@@ -133,7 +147,7 @@ struct Step {
     return kNames.at(static_cast<std::size_t>(effect));
   }
   /// `FILE:LINE`.
-  [[nodiscard]] std::string where() const { return file->path + ":" + std::to_string(place.line); }
+  [[nodiscard]] std::string where() const { return file->where(place); }
 };
 
 /// The files that a call of this caller's must pass.

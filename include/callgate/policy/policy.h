@@ -26,6 +26,8 @@ enum class Action : std::uint8_t {
   approve,
 };
 
+struct File;
+
 struct Rule {
   std::string name;  ///< given, or else its place, as `tools.search.rules[0]`
   document::Place place;
@@ -38,6 +40,7 @@ struct Rule {
   std::vector<std::string> approvers;
   bool asks_client = false;
   std::string message;
+  const File* file = nullptr;
 
   [[nodiscard]] bool denies_all() const { return action == Action::deny && guard.empty(); }
 };
@@ -68,6 +71,8 @@ struct File {
   File& operator=(const File&) = delete;
 
   std::string path;
+  /// It is part of a grant's own policy, and not of a server's.
+  bool is_of_grant = false;
   bool default_allow = false;
   document::Place default_place;
   TimeZone zone;
@@ -92,6 +97,11 @@ struct File {
   bool checks_schemas = false;
   bool leaves_marks = false;
   bool follows_results = false;
+
+  /// `FILE:LINE`.
+  [[nodiscard]] std::string where(document::Place place) const {
+    return path + ":" + std::to_string(place.line);
+  }
 };
 
 /// Those of the file's `tools` and `all_tools`. `file` may be const or not.

@@ -138,6 +138,8 @@ class MemoryStore final : public Store {
 
   Time clock_;
   struct State;
+  /// The tables are made at the first use, since many dry runs ask nothing.
+  State& state();
   std::unique_ptr<State> state_;
 };
 

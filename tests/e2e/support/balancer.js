@@ -2,14 +2,22 @@
 import { freePort, Process, until } from "./callgate.js";
 import { RawClient } from "./client.js";
 
-export async function balancer(workspace, nodes, given) {
-  const origin = given ?? `http://127.0.0.1:${await freePort()}`;
+/** Runs nginx with this in its `http` block. */
+export function nginx(workspace, http) {
   const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
     (kind) => `${kind}_temp_path ${workspace.path(kind)};`,
   );
   const config = `daemon off; master_process off; pid ${workspace.path("nginx.pid")}; events {}
-http {
-  access_log off; ${folders.join(" ")}
+http { access_log off; ${folders.join(" ")} ${http} }`;
+  const running = new Process("nginx", ["-e", "stderr", "-c", workspace.write("nginx.conf", config)], {
+    env: { PATH: `${process.env.PATH}:/usr/sbin` },
+  });
+  workspace.defer(() => running.stop());
+}
+
+export async function balancer(workspace, nodes, given) {
+  const origin = given ?? `http://127.0.0.1:${await freePort()}`;
+  const http = `
   upstream callgate { ${nodes.map((node) => `server ${new URL(node.origin).host};`).join(" ")} }
   server {
     listen ${new URL(origin).host};
@@ -19,12 +27,8 @@ http {
       proxy_set_header Host $host;
       proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
     }
-  }
-}`;
-  const nginx = new Process("nginx", ["-e", "stderr", "-c", workspace.write("nginx.conf", config)], {
-    env: { PATH: `${process.env.PATH}:/usr/sbin` },
-  });
-  workspace.defer(() => nginx.stop());
+  }`;
+  nginx(workspace, http);
   await until(() =>
     fetch(`${origin}/readyz`).then(
       (reply) => reply.ok,

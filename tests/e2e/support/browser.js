@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { chromium } from "playwright-core";
-import { adminOriginOf, Workspace } from "./callgate.js";
+import { adminOriginOf, until, Workspace } from "./callgate.js";
 import { result } from "./client.js";
 import { recorder } from "./recorder.js";
 import { daemon } from "./team.js";
@@ -53,10 +53,14 @@ export async function visit(workspace, url, { prepare, elsewhere = [], ...option
 }
 
 /** `callgate serve` with a console, and one server, `shop`, whose policy is shop.yaml. */
-export async function withConsole(t, policy, { tools, before, admin, ...config } = {}) {
+export async function withConsole(
+  t,
+  policy,
+  { tools, before, admin, answer = (x) => x.plainly(), ...config } = {},
+) {
   const workspace = new Workspace(t);
   const server = await recorder(workspace, (x) =>
-    tools && x.method === "tools/list" ? x.send(result({ tools }, x.id)) : x.plainly(),
+    tools && x.method === "tools/list" ? x.send(result({ tools }, x.id)) : answer(x),
   );
   workspace.write("shop.yaml", policy);
   before?.(workspace);
@@ -65,15 +69,16 @@ export async function withConsole(t, policy, { tools, before, admin, ...config }
     token,
     roles: [role],
   }));
-  const team = await daemon(workspace, {
+  const whole = {
     servers: { shop: { url: server.url, policy: "shop.yaml" } },
     admin: { listen: "127.0.0.1:0", edit_policy: true, users, ...admin },
     approvals: { hold: "0s" },
     ...config,
-  });
+  };
+  const team = await daemon(workspace, whole);
   const url = await adminOriginOf(team.process);
   const open = (role = "admin", options = {}) => visit(workspace, `${url}/#token=${TOKENS[role]}`, options);
-  return { workspace, server, team, url, open, gate: team.at("shop") };
+  return { workspace, server, config: whole, team, url, open, gate: team.at("shop") };
 }
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -83,4 +88,24 @@ export const sees = (within, text) => within.getByText(text).filter({ visible: t
 export async function goTo(page, name) {
   await page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name }).click();
   await page.getByRole("heading", { level: 1, name }).waitFor();
+}
+
+export const isGone = (within, text) => within.getByText(text).first().waitFor({ state: "detached" });
+export const toolRow = (page, name) => region(page, "Tools").getByRole("listitem", { name, exact: true });
+export const decisionRows = (page) => page.getByRole("table", { name: "Decisions" }).locator("tbody tr");
+
+/** Waits for exactly this many rows of decisions. */
+export const hasRows = (page, count) => until(async () => (await decisionRows(page).count()) === count);
+
+/** Presses a button, and then the one that confirms it. */
+export async function confirm(page, name, verb) {
+  await button(page, name).click();
+  await button(page.getByRole("dialog"), verb).click();
+}
+
+/** Replaces the policy's text. Playwright's fill() would have Chromium write a style, which the CSP refuses. */
+export async function rewrite(page, text) {
+  await page.getByRole("textbox", { name: "Policy", exact: true }).press("Control+a");
+  await page.keyboard.press("Delete");
+  await page.keyboard.insertText(text);
 }

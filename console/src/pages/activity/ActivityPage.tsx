@@ -1,9 +1,5 @@
-import { useCallback, useState } from "preact/hooks";
-import { api } from "../../api/client";
-import type { Activity } from "../../api/types";
-import { useLoad } from "../../api/useLoad";
+import { useRef, useState } from "preact/hooks";
 import { go, link } from "../../state/route";
-import { queryString } from "../../text/query";
 import { Checkbox } from "../../ui/Fields";
 import { PageHead } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
@@ -14,11 +10,7 @@ import { Decisions } from "./Decisions";
 import { FilterBar } from "./FilterBar";
 import { readFilters } from "./filters";
 import { Summary } from "./Summary";
-
-const REFRESH_MS = 2000;
-
-const untilComplete = ({ progress }: Activity) => (progress < 100 ? 0 : undefined);
-const continually = (activity: Activity) => untilComplete(activity) ?? REFRESH_MS;
+import { useActivity } from "./useActivity";
 
 function LookUp() {
   const [id, setId] = useState("");
@@ -43,15 +35,8 @@ function LookUp() {
 export function ActivityPage({ route, overview }: PageProps) {
   const [live, setLive] = useState(true);
   const filters = readFilters(route.query);
-  // As text, so that opening a decision does not count as a new question.
-  const question = queryString(filters);
-  const loading = useLoad(
-    useCallback(
-      (signal) => api("get", "/activity", { query: readFilters(new URLSearchParams(question)), signal }),
-      [question],
-    ),
-    live ? continually : untilComplete,
-  );
+  const list = useRef<HTMLElement>(null);
+  const { loading, showNewer } = useActivity(filters, live, list);
 
   return (
     <>
@@ -77,7 +62,7 @@ export function ActivityPage({ route, overview }: PageProps) {
               </Notice>
             )}
             <Summary activity={activity} filters={filters} />
-            <Decisions activity={activity} filters={filters} />
+            <Decisions list={list} activity={activity} filters={filters} onNewer={showNewer} />
           </div>
         )}
       </Loaded>

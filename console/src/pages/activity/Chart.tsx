@@ -4,6 +4,7 @@ import type { Activity } from "../../api/types";
 import { useStore } from "../../state/store";
 import { theme } from "../../state/theme";
 import { day, duration, number, shortMoment, timeOfDay } from "../../text/format";
+import { OUTCOME_LOOKS } from "../../ui/Badge";
 import { OUTCOMES } from "./filters";
 
 type Counts = Activity["chart"];
@@ -21,8 +22,9 @@ const startOf = (counts: Counts, step: number) =>
 function stacked(counts: Counts): uPlot.AlignedData {
   const add = (some: number[], more: number[]) => some.map((count, step) => count + (more[step] ?? 0));
   const refused = add(counts.denied, counts.pending);
+  const notAllowed = add(refused, add(counts.would_deny, counts.would_ask));
   const middles = counts.denied.map((_, step) => startOf(counts, step + 0.5) / 1000);
-  return [middles, add(refused, counts.allowed), refused, counts.denied];
+  return [middles, add(notAllowed, counts.allowed), notAllowed, refused, counts.denied];
 }
 
 function tickLabel(seconds: number, spacing: number) {
@@ -57,7 +59,7 @@ function options(host: HTMLElement, hooks: uPlot.Hooks.Arrays): uPlot.Options {
       },
       y: { range: (_plot, _min, max) => [0, Math.max(max, 4)] },
     },
-    series: [{}, bars("allowed"), bars("pending"), bars("denied")],
+    series: [{}, bars("allowed"), bars("shadow"), bars("pending"), bars("denied")],
     axes: [
       {
         ...axis,
@@ -105,7 +107,7 @@ export function Chart({
       setCursor: [(self: uPlot) => setPointed(self.cursor.idx ?? undefined)],
       setSelect: [select],
     };
-    const created = new uPlot(options(element, hooks), [[], [], [], []], element);
+    const created = new uPlot(options(element, hooks), [[], [], [], [], []], element);
     const observer = new ResizeObserver(() =>
       created.setSize({ width: element.clientWidth, height: HEIGHT }),
     );
@@ -130,7 +132,12 @@ export function Chart({
           </>
         ) : (
           `${shortMoment(startOf(counts, pointed))} · ` +
-          OUTCOMES.map((outcome) => `${number(counts[outcome][pointed] ?? 0)} ${outcome}`).join(", ")
+          OUTCOMES.filter((outcome) => outcome === "allowed" || counts[outcome][pointed])
+            .map(
+              (outcome) =>
+                `${number(counts[outcome][pointed] ?? 0)} ${OUTCOME_LOOKS[outcome][1].toLowerCase()}`,
+            )
+            .join(", ")
         )}
       </figcaption>
     </figure>

@@ -1,6 +1,7 @@
 import type { Activity } from "../../api/types";
 import { go } from "../../state/route";
-import { number, sentence } from "../../text/format";
+import { number } from "../../text/format";
+import { OUTCOME_LOOKS } from "../../ui/Badge";
 import { Panel } from "../../ui/Layout";
 import { Untrusted } from "../../ui/Untrusted";
 import { Chart } from "./Chart";
@@ -41,14 +42,14 @@ export function Summary({ activity, filters }: Props) {
     <div class="with-aside summary">
       <section class="card stack" aria-label="Totals">
         <div class="totals">
-          {OUTCOMES.map((outcome) => (
+          {OUTCOMES.filter((each) => !each.startsWith("would") || totals[each] > 0).map((outcome) => (
             <a
               key={outcome}
               href={linkWith(filters, { outcome: outcome === filters.outcome ? undefined : outcome })}
               aria-current={outcome === filters.outcome}
             >
               <span class="muted">
-                <span class={`dot ${outcome}`} /> {sentence(outcome)}
+                <span class={`dot ${outcome}`} /> {OUTCOME_LOOKS[outcome][1]}
               </span>{" "}
               <strong>{number(totals[outcome])}</strong>
             </a>

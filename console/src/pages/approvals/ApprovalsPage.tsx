@@ -2,6 +2,7 @@
 // the queue moves, Approve always belongs to the call that they were reading.
 import { useLayoutEffect, useState } from "preact/hooks";
 import { askPermission, permission } from "../../state/notifications";
+import { link } from "../../state/route";
 import { useStore } from "../../state/store";
 import { counted } from "../../text/format";
 import { Button } from "../../ui/Button";
@@ -10,6 +11,7 @@ import { Empty, PageHead } from "../../ui/Layout";
 import type { PageProps } from "../props";
 import { Queue } from "./Queue";
 import { Request } from "./Request";
+import { StandingApprovals } from "./StandingApprovals";
 
 /** How long the last request's outcome stays before the inbox is shown as empty. */
 const LINGER_MS = 5000;
@@ -31,7 +33,7 @@ function NotifyButton() {
   }
 }
 
-export function ApprovalsPage({ route, overview: { approvals, pending } }: PageProps) {
+export function ApprovalsPage({ route, overview: { approvals, pending, store_up: storeUp } }: PageProps) {
   const oldest = approvals[0]?.id;
   const [kept, setKept] = useState<string>();
   const open = route.item ?? kept ?? oldest;
@@ -50,10 +52,17 @@ export function ApprovalsPage({ route, overview: { approvals, pending } }: PageP
           ? "Calls that a rule holds for a person."
           : `${counted(pending, "call")} waiting, oldest first.`}
       </PageHead>
-      {open === undefined ? (
+      {!storeUp ? (
+        <div class="card">
+          <Empty icon="stop" title="The store cannot be reached">
+            Calls may be waiting, and none can be shown or decided until it is back. Check that it is running.
+          </Empty>
+        </div>
+      ) : open === undefined ? (
         <div class="card">
           <Empty icon="check" title="Nothing is waiting">
-            Calls appear here as they meet a rule with <code>action: require_approval</code>.
+            Calls appear here as they meet a rule with <code>action: require_approval</code>. To add one,
+            press “Ask approval” on a tool under <a href={link("servers")}>Servers</a>.
           </Empty>
         </div>
       ) : (
@@ -68,6 +77,7 @@ export function ApprovalsPage({ route, overview: { approvals, pending } }: PageP
           <Queue approvals={approvals} open={open} beyond={pending - approvals.length} />
         </div>
       )}
+      {storeUp && <StandingApprovals />}
     </>
   );
 }

@@ -1,12 +1,15 @@
 import { useMemo } from "preact/hooks";
 import type { WholeApproval } from "../../api/types";
 import { counted } from "../../text/format";
+import { Json } from "../../ui/Json";
 import { Untrusted } from "../../ui/Untrusted";
 
 type Field = WholeApproval["fields"][number];
 
 /** More are shown as one text, since a row for each would stall the page. */
 const MOST_ROWS = 100;
+/** A longer name stands above its value, and not beside it. */
+const LONGEST_BESIDE = 40;
 
 /** Only strings are parsed, so that no number is rounded. */
 function readable(json: string) {
@@ -19,13 +22,11 @@ function readable(json: string) {
 function Member({ name, json }: Field) {
   const { text, kind } = readable(json);
   return (
-    <div>
+    <div class={name.length > LONGEST_BESIDE ? "long-name" : undefined}>
       <dt>
         <Untrusted mono text={name} /> <small class="muted">{kind}</small>
       </dt>
-      <dd>
-        <Untrusted block mono={!kind} text={text} />
-      </dd>
+      <dd>{kind ? <Untrusted block text={text} /> : <Json text={text} />}</dd>
     </div>
   );
 }
@@ -36,10 +37,7 @@ function Members({ title, fields }: { title: string; fields: Field[] }) {
       <h3>{title}</h3>
       {fields.length > MOST_ROWS ? (
         <div class="code">
-          <Untrusted
-            block
-            text={fields.map(({ name, json }) => `${JSON.stringify(name)}: ${json}`).join("\n")}
-          />
+          <Json text={fields.map(({ name, json }) => `${JSON.stringify(name)}: ${json}`).join("\n")} />
         </div>
       ) : (
         <dl class="members">

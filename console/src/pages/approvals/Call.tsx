@@ -4,6 +4,7 @@ import { link } from "../../state/route";
 import { Badge, RiskBadge } from "../../ui/Badge";
 import { Fact } from "../../ui/Facts";
 import { Notice } from "../../ui/Notice";
+import { RulePlace } from "../../ui/RulePlace";
 import { Ago, Countdown } from "../../ui/Time";
 import { Untrusted } from "../../ui/Untrusted";
 import { Arguments } from "./Arguments";
@@ -18,14 +19,14 @@ function TimeLeft({ expires }: { expires: string }) {
 }
 
 export function Call({ request }: { request: WholeApproval }) {
-  const { tool, caller, address, server, rule, risk, approvers, created, expires, state } = request;
+  const { tool, caller, address, server, rule, risk, approvers, created, expires } = request;
   return (
     <>
       <div class="row">
         <h2 class="grow subject">
           <Untrusted mono text={tool} />
         </h2>
-        {state === "pending" && <TimeLeft expires={expires} />}
+        <TimeLeft expires={expires} />
       </div>
       <dl class="facts loose">
         <Fact name="Caller">
@@ -43,7 +44,10 @@ export function Call({ request }: { request: WholeApproval }) {
           <RiskBadge {...risk} />
         </Fact>
         <Fact name="Rule">
-          <Untrusted text={rule} />
+          <Untrusted text={rule} />{" "}
+          <small class="muted">
+            <RulePlace {...request} />
+          </small>
         </Fact>
         <Fact name="Asked">
           <Ago time={created} />
@@ -54,8 +58,9 @@ export function Call({ request }: { request: WholeApproval }) {
           </Fact>
         )}
       </dl>
-      {state === "pending" && request.why.length > 0 && (
+      {request.why.length > 0 && (
         <Notice tone="warn">
+          <strong>Where its values came from</strong>
           {request.why.map((reason) => (
             <p key={reason}>
               <Untrusted text={reason} />
@@ -63,11 +68,7 @@ export function Call({ request }: { request: WholeApproval }) {
           ))}
         </Notice>
       )}
-      {state === "pending" ? (
-        <Arguments fields={request.fields} />
-      ) : (
-        <p class="muted">Arguments are kept only while a request waits.</p>
-      )}
+      <Arguments fields={request.fields} />
     </>
   );
 }

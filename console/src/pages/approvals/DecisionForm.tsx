@@ -8,9 +8,9 @@ import { Untrusted } from "../../ui/Untrusted";
 
 const SPANS: Option[] = [
   ["", "This call only"],
-  ["1h", "These destinations, for an hour"],
-  ["1d", "These destinations, for a day"],
-  ["30d", "These destinations, for 30 days"],
+  ["1h", "Remember these destinations for an hour"],
+  ["1d", "Remember them for a day"],
+  ["30d", "Remember them for 30 days"],
 ];
 
 export function DecisionForm({ request, onDecided }: { request: WholeApproval; onDecided: () => void }) {
@@ -45,12 +45,7 @@ export function DecisionForm({ request, onDecided }: { request: WholeApproval; o
         <Button class="deny" whyNot={!request.may_deny && reason} onClick={() => decide("deny")}>
           <Icon name="close" /> Deny
         </Button>
-        <Button
-          class="approve"
-          deliberate
-          whyNot={!request.may_approve && reason}
-          onClick={() => decide("approve")}
-        >
+        <Button class="approve" whyNot={!request.may_approve && reason} onClick={() => decide("approve")}>
           <Icon name="check" /> Approve
         </Button>
       </div>

@@ -28,7 +28,7 @@ function Onward({ next }: { next: string | undefined }) {
 }
 
 function Ending({
-  request: { state, by, decided, note },
+  request: { state, by, decided, note, tool, caller, server },
   next,
 }: {
   request: Approval;
@@ -45,10 +45,14 @@ function Ending({
           by <Untrusted text={by} />, <Ago time={decided} />
         </>
       )}
-      . {note && <Untrusted block text={note} />}
+      . It was the call of <Untrusted mono text={tool} /> by <Untrusted text={caller} /> on{" "}
+      <Untrusted text={server} />.{note && <Untrusted block text={note} />}
     </Notice>
   );
 }
+
+/** One that is not in the queue has just left it, or lies beyond its end. */
+const whilePending = ({ state }: Approval) => (state === "pending" ? 2000 : undefined);
 
 interface Props {
   id: string;
@@ -61,11 +65,9 @@ export function Request({ id, queued, next, takesFocus }: Props) {
   const ref = useRef<HTMLElement>(null);
   const loading = useLoad(
     useCallback((signal) => api("get", "/approvals/{id}", { path: { id }, signal }), [id]),
+    queued ? undefined : whilePending,
   );
   const { reload } = loading;
-
-  // The clean-up reloads it as it leaves the queue, which means that somebody decided it or it expired.
-  useEffect(() => (queued ? reload : undefined), [queued, reload]);
 
   function bringIntoView() {
     ref.current?.focus({ preventScroll: true });
@@ -89,13 +91,16 @@ export function Request({ id, queued, next, takesFocus }: Props) {
         </Notice>
       ) : (
         <Loaded from={loading}>
-          {(request) => (
-            <>
+          {(request) =>
+            request.state === "pending" ? (
+              <>
+                <Call request={request} />
+                <DecisionForm request={request} onDecided={onDecided} />
+              </>
+            ) : (
               <Ending request={request} next={next} />
-              <Call request={request} />
-              {request.state === "pending" && <DecisionForm request={request} onDecided={onDecided} />}
-            </>
-          )}
+            )
+          }
         </Loaded>
       )}
     </article>

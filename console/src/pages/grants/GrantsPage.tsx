@@ -3,7 +3,9 @@ import { api } from "../../api/client";
 import type { Grant } from "../../api/types";
 import { everyFewSeconds, useLoad } from "../../api/useLoad";
 import { link } from "../../state/route";
+import { useStore } from "../../state/store";
 import { tell } from "../../state/toasts";
+import { newTokens } from "../../state/tokens";
 import { spellOut } from "../../text/invisible";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
@@ -17,18 +19,19 @@ import { Ago, Countdown } from "../../ui/Time";
 import { Untrusted } from "../../ui/Untrusted";
 import type { PageProps } from "../props";
 import { GrantForm } from "./GrantForm";
-import { type Issued, NewToken } from "./NewToken";
+import { RotateButton } from "./RotateButton";
+import { TokenCard } from "./TokenCard";
 
 const COLUMNS = ["Name", "Servers", "Roles", "Last used", "Expires in", "Created", "Actions"];
 
 const load = (signal: AbortSignal) => api("get", "/grants", { signal });
 
-function Row({ grant, onRevoked }: { grant: Grant; onRevoked: () => void }) {
+function Row({ grant, onEdit, onChange }: { grant: Grant; onEdit: () => void; onChange: () => void }) {
   const { name, servers, roles, policy, last_used: lastUsed, expires, created, by } = grant;
   async function revoke() {
     await api("delete", "/grants/{name}", { path: { name } });
     tell(`Revoked ${name}.`);
-    onRevoked();
+    onChange();
   }
   return (
     <tr>
@@ -36,7 +39,12 @@ function Row({ grant, onRevoked }: { grant: Grant; onRevoked: () => void }) {
         <a href={link("activity", undefined, { caller: name })}>
           <Untrusted text={name} />
         </a>{" "}
-        {policy !== null && <Badge tone="info">Own policy</Badge>}
+        {policy !== null && <Badge tone="info">Own policy</Badge>}{" "}
+        {grant.overlap_ends && (
+          <Badge tone="warn">
+            Old token ends in <Countdown to={grant.overlap_ends} />
+          </Badge>
+        )}
       </th>
       <td data-label="Servers">
         <Untrusted text={servers.includes("*") ? "All" : servers.join(", ")} />
@@ -53,6 +61,10 @@ function Row({ grant, onRevoked }: { grant: Grant; onRevoked: () => void }) {
       </td>
       <td>
         <div class="row">
+          <Button class="small" needs="admin" label={`Edit ${spellOut(name)}`} onClick={onEdit}>
+            Edit
+          </Button>
+          <RotateButton name={name} onRotated={onChange} />
           <PauseButton kind="caller" name={name} />
           <ConfirmButton
             class="small deny"
@@ -73,12 +85,13 @@ function Row({ grant, onRevoked }: { grant: Grant; onRevoked: () => void }) {
 
 export function GrantsPage({ overview }: PageProps) {
   const loading = useLoad(load, everyFewSeconds);
-  const [creating, setCreating] = useState(false);
-  const [issued, setIssued] = useState<Issued>();
+  const [form, setForm] = useState<{ grant?: Grant; opener: Element | null }>();
+  const tokens = useStore(newTokens);
+  const openForm = (grant?: Grant) => setForm({ grant, opener: document.activeElement });
 
-  function onCreated(latest: Issued) {
-    setCreating(false);
-    setIssued(latest);
+  function closeForm() {
+    if (form?.opener instanceof HTMLElement) form.opener.focus();
+    setForm(undefined);
     loading.reload();
   }
 
@@ -87,12 +100,7 @@ export function GrantsPage({ overview }: PageProps) {
       <PageHead
         title="Grants"
         actions={
-          <Button
-            class="primary"
-            needs="admin"
-            whyNot={issued && "First copy the token below, and press Done."}
-            onClick={() => setCreating(true)}
-          >
+          <Button class="primary" needs="admin" onClick={() => openForm()}>
             New grant
           </Button>
         }
@@ -105,23 +113,31 @@ export function GrantsPage({ overview }: PageProps) {
           <code>{"auth: {grants: true}"}</code> in its config.
         </Notice>
       )}
-      {creating && (
-        <GrantForm servers={overview.servers} onCreated={onCreated} onCancel={() => setCreating(false)} />
+      {form && (
+        <GrantForm key={form.grant?.id} servers={overview.servers} grant={form.grant} onDone={closeForm} />
       )}
-      {issued && <NewToken {...issued} onDone={() => setIssued(undefined)} />}
+      {tokens.map((each) => (
+        <TokenCard key={each.token} issued={each} />
+      ))}
       <Loaded from={loading}>
         {(grants) => (
           <div class="card flush">
             {grants.length === 0 ? (
               <Empty icon="grants" title="No grants">
                 With a grant each, callers have their own limits and history, and can be revoked one by one.
+                Press “New grant” to make the first.
               </Empty>
             ) : (
               <Paged items={grants} size={50}>
                 {(page) => (
                   <Table name="Grants" columns={COLUMNS}>
                     {page.map((grant) => (
-                      <Row key={grant.id} grant={grant} onRevoked={loading.reload} />
+                      <Row
+                        key={grant.id}
+                        grant={grant}
+                        onEdit={() => openForm(grant)}
+                        onChange={loading.reload}
+                      />
                     ))}
                   </Table>
                 )}

@@ -19,10 +19,10 @@ const periodOf = (window: string) =>
   /^\d+s$/.test(window) ? duration(parseInt(window) * 1000, true) : window;
 
 export function Gauge({ counter, onReset }: { counter: Counter; onReset: () => void }) {
-  const { id, server, tool, counter: name, window, used, max, resets } = counter;
+  const { id, server, tool, counter: name, window, used, max, resets, budget } = counter;
   const share = max === null ? 0 : used >= max ? 1 : used / max;
   const tone = share === 1 ? "bad" : share >= NEARLY_FULL ? "warn" : "info";
-  const label = spellOut(`${name} of ${tool}`);
+  const label = spellOut(budget ? `the budget ${name}` : `${name} of ${tool}`);
 
   async function reset() {
     await api("delete", "/limits/{id}", { path: { id } });
@@ -33,13 +33,15 @@ export function Gauge({ counter, onReset }: { counter: Counter; onReset: () => v
     <article class="card gauge" aria-label={label}>
       <div class="row">
         <h2 class="grow clamp">
-          <Untrusted mono text={tool} />
+          <Untrusted mono text={budget ? name : tool} />
         </h2>
+        {budget && <Badge tone="info">Budget</Badge>}
         {share === 1 && <Badge tone="bad">Used up</Badge>}
       </div>
       <p class="muted">
-        <Untrusted text={server} /> · <Untrusted text={holderOf(counter)} />
-        {name !== `tools.${tool}` && (
+        <Untrusted text={server === "*" ? "Shared by servers" : server} /> ·{" "}
+        <Untrusted text={holderOf(counter)} />
+        {!budget && name !== `tools.${tool}` && (
           <>
             {" · "}
             <Untrusted text={name} />
@@ -53,7 +55,13 @@ export function Gauge({ counter, onReset }: { counter: Counter; onReset: () => v
         </span>
       </p>
       {max !== null && (
-        <div class={`meter ${tone}`} role="meter" aria-label={label} aria-valuenow={used} aria-valuemax={max}>
+        <div
+          class={`meter ${tone}`}
+          role="meter"
+          aria-label={label}
+          aria-valuenow={Math.min(used, max)}
+          aria-valuemax={max}
+        >
           <span style={{ width: `${100 * share}%` }} />
         </div>
       )}

@@ -2,25 +2,35 @@ import { useState } from "preact/hooks";
 import { api } from "../../api/client";
 import type { Counter } from "../../api/types";
 import { everyFewSeconds, useLoad } from "../../api/useLoad";
+import { link } from "../../state/route";
 import { number } from "../../text/format";
+import { fits } from "../../text/names";
 import { TextField } from "../../ui/Fields";
 import { Empty, PageHead } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
 import { Paged } from "../../ui/Paged";
 import { Gauge } from "./Gauge";
 import { Marks } from "./Marks";
+import { Memories } from "./Memories";
 
 const load = (signal: AbortSignal) => api("get", "/limits", { signal });
 
 function Gauges({ counters, search, onReset }: { counters: Counter[]; search: string; onReset: () => void }) {
   const matching = counters.filter(({ server, tool, counter, caller }) =>
-    [server, tool, counter, caller].some((text) => text.toLowerCase().includes(search.toLowerCase())),
+    [server, tool, counter, caller].some((name) => fits(search.trim() || "*", name)),
   );
   if (matching.length === 0) {
     return (
       <div class="card">
         <Empty icon="limits" title={search ? "No counter matches" : "Nothing is being counted"}>
-          A gauge appears with the first call that a limit counts, and goes when its window ends.
+          {search ? (
+            "A name must be whole, so type * for the part that you leave out."
+          ) : (
+            <>
+              A gauge appears with the first call that a limit or a budget counts. To set a limit, press
+              “Limit” on a tool under <a href={link("servers")}>Servers</a>.
+            </>
+          )}
         </Empty>
       </div>
     );
@@ -49,16 +59,16 @@ export function LimitsPage() {
           <TextField
             label="Find"
             type="search"
-            placeholder="Tool, server or caller"
+            placeholder="A name, or get_*"
             value={search}
             onChange={setSearch}
           />
         }
       >
-        How much of each limit is used, fullest first.
+        How much of each limit and budget is used, fullest first.
       </PageHead>
       <Loaded from={loading}>
-        {({ counters, open, marks }) => (
+        {({ counters, open, marks, memories }) => (
           <>
             <Gauges counters={counters} search={search} onReset={loading.reload} />
             {open > counters.length && (
@@ -67,7 +77,8 @@ export function LimitsPage() {
                 <code>callgate status</code> lists them all.
               </p>
             )}
-            <Marks marks={marks} />
+            <Marks marks={marks} onChange={loading.reload} />
+            <Memories memories={memories} onChange={loading.reload} />
           </>
         )}
       </Loaded>

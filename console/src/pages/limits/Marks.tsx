@@ -1,44 +1,44 @@
+import { api } from "../../api/client";
 import type { Mark } from "../../api/types";
-import { Table } from "../../ui/Layout";
-import { Paged } from "../../ui/Paged";
+import { spellOut } from "../../text/invisible";
+import { ConfirmButton } from "../../ui/ConfirmButton";
+import { Records } from "../../ui/Records";
 import { Countdown } from "../../ui/Time";
 import { Untrusted } from "../../ui/Untrusted";
 
-export function Marks({ marks }: { marks: Mark[] }) {
+export function Marks({ marks, onChange }: { marks: Mark[]; onChange: () => void }) {
+  const clearButton = ({ caller, caller_id, mark }: Mark) => (
+    <ConfirmButton
+      class="small"
+      needs="admin"
+      verb="Clear"
+      label={spellOut(`Clear ${mark} of ${caller}`)}
+      question="Clear this mark?"
+      onConfirm={() => api("delete", "/marks", { query: { caller_id, mark } }).finally(onChange)}
+    >
+      Rules will treat <Untrusted text={caller} /> as if it had never touched what marked it. Do this only
+      once its agent has begun a new conversation.
+    </ConfirmButton>
+  );
   return (
-    <>
-      <div>
-        <h2>Marks</h2>
-        <p class="muted">
-          {marks.length === 0
-            ? "No caller has a mark."
-            : "What callers have touched, which narrows what they may do next."}
-        </p>
-      </div>
-      {marks.length > 0 && (
-        <div class="card flush">
-          <Paged items={marks} size={50}>
-            {(page) => (
-              <Table name="Marks" columns={["Caller", "Mark", "Server", "Set by", "Ends in"]}>
-                {page.map(({ caller, mark, server, by, expires }, at) => (
-                  <tr key={at}>
-                    {Object.entries({ Caller: caller, Mark: mark, Server: server, "Set by": by }).map(
-                      ([label, text]) => (
-                        <td key={label} data-label={label}>
-                          <Untrusted text={text} />
-                        </td>
-                      ),
-                    )}
-                    <td data-label="Ends in">
-                      <Countdown to={expires} />
-                    </td>
-                  </tr>
-                ))}
-              </Table>
-            )}
-          </Paged>
-        </div>
-      )}
-    </>
+    <Records
+      title="Marks"
+      about="What callers have touched, which narrows what they may do next."
+      ifEmpty={
+        <>
+          No caller has a mark. A tool with <code>marks</code> or <code>results: untrusted</code> in the
+          policy leaves one.
+        </>
+      }
+      items={marks}
+      keyOf={({ caller_id, mark }) => `${caller_id} ${mark}`}
+      columns={{
+        Caller: ({ caller }) => caller,
+        Mark: ({ mark }) => mark,
+        "Set by": ({ by, server }) => `${by} on ${server}`,
+        "Ends in": ({ expires }) => <Countdown to={expires} />,
+        Actions: clearButton,
+      }}
+    />
   );
 }

@@ -6,6 +6,9 @@ import { Icon } from "../../ui/Icon";
 import { Loaded } from "../../ui/Loaded";
 import { Untrusted } from "../../ui/Untrusted";
 
+export const hasMistakes = (diagnostics: Diagnostic[]) =>
+  diagnostics.some(({ severity }) => severity === "mistake");
+
 interface Props {
   validation: Loading<Diagnostic[]>;
   file: string;

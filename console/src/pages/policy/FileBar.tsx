@@ -63,7 +63,6 @@ export function FileBar({ file, text, changed, reviewing, mistaken, onView, onDi
         {changed && reviewing && (
           <Button
             class="primary"
-            deliberate
             whyNot={file.why_not_save ?? (mistaken && "Correct the mistakes first.")}
             onClick={onSave}
           >

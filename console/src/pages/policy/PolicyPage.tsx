@@ -4,8 +4,9 @@ import { drafts } from "../../state/drafts";
 import { go, link, replace } from "../../state/route";
 import { useStore } from "../../state/store";
 import { SelectField } from "../../ui/Fields";
-import { Empty, PageHead } from "../../ui/Layout";
+import { PageHead } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
+import { NoSuchServer } from "../../ui/NoSuchServer";
 import type { PageProps } from "../props";
 
 // The editor is larger than all the rest of the console.
@@ -48,7 +49,7 @@ export function PolicyPage({ route, overview: { servers } }: PageProps) {
           )}
         </Loaded>
       ) : (
-        <Empty icon="policy" title={servers.length === 0 ? "No servers" : "No such server"} />
+        <NoSuchServer hasOthers={servers.length > 0} />
       )}
     </>
   );

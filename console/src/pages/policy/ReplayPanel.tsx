@@ -35,7 +35,7 @@ function Affected({ of, first_id: first }: { of: Record<string, number>; first_i
 }
 
 function Report({ calls, changes, unjudged }: Replay) {
-  if (calls === 0) return <p class="muted">No calls were recorded in that time.</p>;
+  if (calls === 0) return <p class="muted">No calls were recorded in that time. Try a longer period.</p>;
   const changed = changes.reduce((sum, change) => sum + change.calls, 0);
   return (
     <>

@@ -11,10 +11,11 @@ import { Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
 import { Untrusted } from "../../ui/Untrusted";
 import { Conflict } from "./Conflict";
-import { Diagnostics } from "./Diagnostics";
+import { Diagnostics, hasMistakes } from "./Diagnostics";
 import { Diff } from "./editor/Diff";
 import { Editor, type EditorHandle } from "./editor/Editor";
 import { FileBar } from "./FileBar";
+import { Meaning } from "./Meaning";
 import { ReplayPanel } from "./ReplayPanel";
 import { TryCall } from "./TryCall";
 import { usePolicyFile } from "./usePolicyFile";
@@ -28,13 +29,18 @@ interface Props {
   tool: string;
 }
 
-function Bench({
+function Editing({
   server,
   reviewing,
   tool,
   file,
   save,
-}: Props & { file: PolicyFile; save: (draft: Draft) => Promise<void> }) {
+  saving,
+}: Props & { file: PolicyFile; save: (draft: Draft) => Promise<void>; saving: boolean }) {
+  // Only after a scan can the loader tell a misspelt name.
+  const scan = useLoad(
+    useCallback((signal) => api("get", "/servers/{server}/tools", { path: { server }, signal }), [server]),
+  ).data;
   const draft = useStore(drafts).get(server);
   const { base, text } = draft ?? { base: file, text: file.text };
   const editor = useRef<EditorHandle>(null);
@@ -46,9 +52,11 @@ function Bench({
       },
       [server, text],
     ),
+    undefined,
+    `${scan?.scanned} ${file.in_force}`,
   );
   const diagnostics = validation.stale ? undefined : validation.data;
-  const conflict = base.revision !== file.revision;
+  const conflict = !saving && base.revision !== file.revision;
 
   const show = (changes: boolean) =>
     replace(link("policy", server, { view: changes ? "changes" : "", tool }));
@@ -68,8 +76,19 @@ function Bench({
       {file.shared_with.length > 0 && (
         <Notice tone="info">This file also governs {file.shared_with.join(", ")}.</Notice>
       )}
+      {file.includes.length > 0 && (
+        <Notice tone="plain">
+          A call must also pass <Untrusted mono text={file.includes.join(", ")} />, which cannot be edited
+          here.
+        </Notice>
+      )}
       {draft && conflict && (
-        <Conflict draft={draft} file={file} onResolve={(resolved) => setDraft(server, resolved)} />
+        <Conflict
+          server={server}
+          draft={draft}
+          file={file}
+          onResolve={(resolved) => setDraft(server, resolved)}
+        />
       )}
       <div class="with-aside">
         <section class="card flush" aria-label="File">
@@ -78,7 +97,7 @@ function Bench({
             text={text}
             changed={draft !== undefined}
             reviewing={reviewing}
-            mistaken={diagnostics?.some(({ severity }) => severity === "mistake") ?? false}
+            mistaken={hasMistakes(diagnostics ?? [])}
             onView={show}
             onDiscard={() => setDraft(server, undefined)}
             onSave={() => save({ base, text }).then(() => show(false))}
@@ -104,8 +123,14 @@ function Bench({
           <Diagnostics validation={validation} file={file.file} onReveal={reveal} />
         </section>
         <div class="stack">
+          {reviewing && draft && <Meaning server={server} text={text} revision={file.revision} />}
           <ReplayPanel server={server} text={text} automatic={reviewing && draft !== undefined} />
-          <TryCall server={server} text={text} firstTool={tool} />
+          <TryCall
+            server={server}
+            text={draft?.text}
+            firstTool={tool}
+            tools={scan?.tools.map(({ name }) => name)}
+          />
         </div>
       </div>
     </>
@@ -113,6 +138,6 @@ function Bench({
 }
 
 export function Workbench(props: Props) {
-  const { loading, save } = usePolicyFile(props.server);
-  return <Loaded from={loading}>{(file) => <Bench {...props} file={file} save={save} />}</Loaded>;
+  const { loading, ...saver } = usePolicyFile(props.server);
+  return <Loaded from={loading}>{(file) => <Editing {...props} file={file} {...saver} />}</Loaded>;
 }

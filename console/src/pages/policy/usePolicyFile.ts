@@ -1,11 +1,11 @@
-import { useCallback } from "preact/hooks";
+import { useCallback, useState } from "preact/hooks";
 import { api, hasStatus } from "../../api/client";
 import type { PolicyFile } from "../../api/types";
 import { useLoad } from "../../api/useLoad";
-import { type Draft, setDraft } from "../../state/drafts";
+import { type Draft, drafts, setDraft } from "../../state/drafts";
 import { tell } from "../../state/toasts";
 
-const soonerUntilInForce = (file: PolicyFile) => (file.in_force ? 5000 : 1000);
+const soonerUntilInForce = (file: PolicyFile) => (file.in_force ? 3000 : 1000);
 
 /** A server's policy file as it is on the disk, and the way to save it. */
 export function usePolicyFile(server: string) {
@@ -14,18 +14,25 @@ export function usePolicyFile(server: string) {
     soonerUntilInForce,
   );
 
+  const [saving, setSaving] = useState(false);
+
   async function save({ base, text }: Draft) {
+    setSaving(true);
     try {
       const body = { text, revision: base.revision };
-      loading.replace(await api("put", "/servers/{server}/policy", { path: { server }, body }));
-      setDraft(server, undefined);
-      tell("Saved.");
+      const saved = await api("put", "/servers/{server}/policy", { path: { server }, body });
+      const latest = drafts.value.get(server)?.text ?? base.text;
+      loading.replace(saved);
+      setDraft(server, latest === text ? undefined : { base: saved, text: latest });
+      tell(latest === text ? "Saved." : "Saved, but not what you typed meanwhile.");
     } catch (error) {
       if (!hasStatus(error, 409)) throw error;
       loading.reload();
       throw new Error("Not saved, since the file has changed. Your text is kept.");
+    } finally {
+      setSaving(false);
     }
   }
 
-  return { loading, save };
+  return { loading, save, saving };
 }

@@ -1,8 +1,9 @@
-import { useCallback } from "preact/hooks";
+import { useCallback, useEffect } from "preact/hooks";
 import { api } from "../../api/client";
-import type { ScanRecord } from "../../api/types";
+import type { Diagnostic, ScanRecord, Tools } from "../../api/types";
 import { useLoad } from "../../api/useLoad";
-import { counted, number, sentence } from "../../text/format";
+import { link } from "../../state/route";
+import { baseName, counted, number, sentence } from "../../text/format";
 import { Badge, SEVERITY_TONES } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { Facts } from "../../ui/Facts";
@@ -13,6 +14,8 @@ import { Paged } from "../../ui/Paged";
 import { Ago } from "../../ui/Time";
 import { Untrusted } from "../../ui/Untrusted";
 import { ToolList } from "./ToolList";
+
+const MOST_MISMATCHES = 5;
 
 const gradeTone = (grade: string) => (grade < "C" ? "good" : grade < "D" ? "warn" : "bad");
 
@@ -67,18 +70,62 @@ function Report({ server, grade, score, tokens, findings }: ScanRecord) {
   );
 }
 
-export function Scan({ server }: { server: string }) {
-  const loading = useLoad(
-    useCallback((signal) => api("get", "/servers/{server}/tools", { path: { server }, signal }), [server]),
-  );
-  async function scanAgain() {
-    await api("get", "/servers/{server}/tools", { path: { server }, query: { fresh: true } });
-    loading.reload();
-  }
+function Mismatches({ server, mismatches }: { server: string; mismatches: Diagnostic[] }) {
+  if (mismatches.length === 0) return null;
   return (
-    <Loaded from={loading} meanwhile="Asking the server for its tools…">
-      {({ scanned, error, record, tools }) => (
+    <Notice
+      tone="warn"
+      actions={
+        <a class="button" href={link("policy", server)}>
+          Open the policy
+        </a>
+      }
+    >
+      <strong>The policy does not fit what the server offers.</strong>
+      {mismatches.slice(0, MOST_MISMATCHES).map(({ file, line, message }, at) => (
+        <Untrusted key={at} block text={`${baseName(file)}:${line}: ${message}`} />
+      ))}
+      {mismatches.length > MOST_MISMATCHES &&
+        `The policy's page has the other ${mismatches.length - MOST_MISMATCHES}.`}
+    </Notice>
+  );
+}
+
+/** Counts move without notice, so the forecasts are asked for again, and less often for a long list. */
+const soonOrLater = ({ tools }: Tools) => Math.max(3000, 5 * tools.length);
+
+interface Props {
+  server: string;
+  /** Empty for any. */
+  caller: string;
+  /** Changes when a policy or a pause does. */
+  news: string;
+  onScanned: () => void;
+}
+
+export function Scan({ server, caller, news, onScanned }: Props) {
+  const loading = useLoad(
+    useCallback(
+      (signal) => api("get", "/servers/{server}/tools", { path: { server }, query: { caller }, signal }),
+      [server, caller],
+    ),
+    soonOrLater,
+    news,
+  );
+  const scanned = loading.data?.scanned;
+  useEffect(onScanned, [onScanned, scanned]);
+  async function scanAgain() {
+    loading.replace(
+      await api("get", "/servers/{server}/tools", { path: { server }, query: { caller, fresh: true } }),
+    );
+  }
+  // An old forecast must not pass for the present one.
+  const current = loading.stale || loading.error !== undefined ? { ...loading, data: undefined } : loading;
+  return (
+    <Loaded from={current} meanwhile="Asking the server for its tools…">
+      {({ scanned, error, record, tools, mismatches, in_shadow: inShadow }) => (
         <>
+          <Mismatches server={server} mismatches={mismatches} />
           {error !== null && (
             <Notice tone="warn">
               <strong>The scan failed,</strong> so these are only the tools that the policy names.
@@ -86,7 +133,7 @@ export function Scan({ server }: { server: string }) {
             </Notice>
           )}
           <div class="with-aside">
-            <ToolList server={server} tools={tools} />
+            <ToolList server={server} tools={tools} inShadow={inShadow} />
             <Panel
               title="Scan"
               actions={
@@ -100,7 +147,11 @@ export function Scan({ server }: { server: string }) {
                 </>
               }
             >
-              {record ? <Report {...record} /> : <p class="muted">There is no record.</p>}
+              {record ? (
+                <Report {...record} />
+              ) : (
+                <p class="muted">There is no record. Mend what the message above names, and scan again.</p>
+              )}
             </Panel>
           </div>
         </>

@@ -1,17 +1,21 @@
+import { Fragment } from "preact";
 import { api } from "../../api/client";
 import type { Server } from "../../api/types";
+import { useCallers } from "../../api/useCallers";
 import { everyFewSeconds, useLoad } from "../../api/useLoad";
+import { newsIn } from "../../state/overview";
 import { usePaused } from "../../state/pauses";
-import { link } from "../../state/route";
-import { number } from "../../text/format";
+import { link, replace } from "../../state/route";
 import { Badge, type Tone } from "../../ui/Badge";
-import { Fact } from "../../ui/Facts";
-import { Empty, PageHead } from "../../ui/Layout";
+import { anyOf, SelectField } from "../../ui/Fields";
+import { PageHead } from "../../ui/Layout";
 import { Loaded } from "../../ui/Loaded";
+import { NoSuchServer } from "../../ui/NoSuchServer";
 import { Paged } from "../../ui/Paged";
-import { PauseButton } from "../../ui/PauseButton";
-import { Untrusted } from "../../ui/Untrusted";
 import type { PageProps } from "../props";
+import { Connections } from "./Connections";
+import { Details } from "./Details";
+import { Groups } from "./Groups";
 import { Scan } from "./Scan";
 
 const HEALTH: Record<Server["health"], [Tone, string]> = {
@@ -20,7 +24,8 @@ const HEALTH: Record<Server["health"], [Tone, string]> = {
   unknown: ["plain", "Not used yet"],
 };
 
-const load = (signal: AbortSignal) => api("get", "/servers", { signal });
+const load = (signal: AbortSignal) =>
+  Promise.all([api("get", "/servers", { signal }), api("get", "/groups", { signal })]);
 
 function Tile({ server: { name, health, shadow }, open }: { server: Server; open: boolean }) {
   const [tone, word] = HEALTH[health];
@@ -37,44 +42,31 @@ function Tile({ server: { name, health, shadow }, open }: { server: Server; open
   );
 }
 
-function Details({ name, url, upstream, policy, requests, failures }: Server) {
-  return (
-    <section class="card stack" aria-label="Server">
-      <div class="row">
-        <h2 class="grow subject">{name}</h2>
-        <a class="button small" href={link("activity", undefined, { server: name })}>
-          See calls
-        </a>
-        <PauseButton kind="server" name={name} />
-      </div>
-      <dl class="facts loose">
-        <Fact name="Clients connect to">
-          {url === null ? "Standard input" : <Untrusted mono text={url} />}
-        </Fact>
-        <Fact name="Upstream">
-          <Untrusted mono text={upstream} />
-        </Fact>
-        <Fact name="Policy">
-          <a href={link("policy", name)}>
-            <Untrusted mono text={policy} />
-          </a>
-        </Fact>
-        <Fact name="Open requests">{number(requests)}</Fact>
-        <Fact name="Failures">{number(failures)}</Fact>
-      </dl>
-    </section>
-  );
-}
-
-export function ServersPage({ route }: PageProps) {
-  const loading = useLoad(load, everyFewSeconds);
-  const open =
-    route.item === undefined ? loading.data?.[0] : loading.data?.find(({ name }) => name === route.item);
+export function ServersPage({ route, overview }: PageProps) {
+  const loading = useLoad(load, everyFewSeconds, overview.policies);
+  const callers = useCallers().data ?? [];
+  const servers = loading.data?.[0] ?? [];
+  const open = route.item === undefined ? servers[0] : servers.find(({ name }) => name === route.item);
+  const caller = route.query.get("caller") ?? (callers.length === 1 ? callers.join() : "");
   return (
     <>
-      <PageHead title="Servers">What each offers, and what the policy does to it.</PageHead>
+      <PageHead
+        title="Servers"
+        actions={
+          callers.length > 1 && (
+            <SelectField
+              label="For the caller"
+              options={anyOf(callers)}
+              value={caller}
+              onChange={(name) => replace(link("servers", open?.name, { caller: name }))}
+            />
+          )
+        }
+      >
+        What each offers, and what a call would get now.
+      </PageHead>
       <Loaded from={loading}>
-        {(servers) => (
+        {([, groups]) => (
           <>
             <Paged items={servers} size={18}>
               {(page) => (
@@ -86,13 +78,15 @@ export function ServersPage({ route }: PageProps) {
               )}
             </Paged>
             {open ? (
-              <>
-                <Details {...open} />
-                <Scan key={open.name} server={open.name} />
-              </>
+              <Fragment key={open.name}>
+                <Details server={open} groups={groups} />
+                {open.credentials === "connected" && <Connections server={open.name} />}
+                <Scan server={open.name} caller={caller} news={newsIn(overview)} onScanned={loading.reload} />
+              </Fragment>
             ) : (
-              <Empty icon="servers" title={servers.length === 0 ? "No servers" : "No such server"} />
+              <NoSuchServer hasOthers={servers.length > 0} />
             )}
+            {servers.length > 0 && <Groups groups={groups} />}
           </>
         )}
       </Loaded>

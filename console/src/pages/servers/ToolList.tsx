@@ -1,39 +1,45 @@
 import { useMemo, useState } from "preact/hooks";
 import type { Tool } from "../../api/types";
 import { counted } from "../../text/format";
-import { type Option, SelectField, TextField } from "../../ui/Fields";
+import { anyOf, SelectField, TextField } from "../../ui/Fields";
+import { lookOf } from "../../ui/Forecast";
 import { Empty } from "../../ui/Layout";
 import { Paged } from "../../ui/Paged";
-import { EFFECTS } from "./effects";
 import { ToolRow } from "./ToolRow";
 
-const ANY: Option = ["", "Any"];
-const TREATMENTS = [ANY, ...Object.entries(EFFECTS).map(([effect, { word }]): Option => [effect, word])];
+const forecastOf = ({ now }: Tool) => lookOf(now)[1];
+const distinct = (words: string[]) => [...new Set(words)].filter(Boolean).sort();
 
-export function ToolList({ server, tools }: { server: string; tools: Tool[] }) {
+interface Props {
+  server: string;
+  tools: Tool[];
+  inShadow: boolean;
+}
+
+export function ToolList({ server, tools, inShadow }: Props) {
   const [search, setSearch] = useState("");
   const [category, setCategory] = useState("");
-  const [effect, setEffect] = useState("");
+  const [forecast, setForecast] = useState("");
 
   const texts = useMemo(
     () => tools.map(({ name, description }) => `${name}\n${description}`.toLowerCase()),
     [tools],
   );
-  const categories = [...new Set(tools.map((tool) => tool.category))]
-    .sort()
-    .map((each): Option => [each, each]);
+
   const wanted = search.toLowerCase();
   const matching = tools.filter(
     (tool, at) =>
       texts[at]?.includes(wanted) &&
       (!category || tool.category === category) &&
-      (!effect || tool.treatment.effects.some((each) => each === effect)),
+      (!forecast || forecastOf(tool) === forecast),
   );
 
   if (tools.length === 0) {
     return (
       <div class="card">
-        <Empty icon="servers" title="No tools" />
+        <Empty icon="servers" title="No tools">
+          Check that the server runs and is set up to offer some, and scan again.
+        </Empty>
       </div>
     );
   }
@@ -47,15 +53,29 @@ export function ToolList({ server, tools }: { server: string; tools: Tool[] }) {
           value={search}
           onChange={setSearch}
         />
-        <SelectField label="Class" options={[ANY, ...categories]} value={category} onChange={setCategory} />
-        <SelectField label="Treatment" options={TREATMENTS} value={effect} onChange={setEffect} />
+        <SelectField
+          label="Class"
+          options={anyOf(distinct([category, ...tools.map((tool) => tool.category)]))}
+          value={category}
+          onChange={setCategory}
+        />
+        <SelectField
+          label="A call now"
+          options={anyOf(distinct([forecast, ...tools.map(forecastOf)]))}
+          value={forecast}
+          onChange={setForecast}
+        />
       </div>
-      {matching.length === 0 && <Empty icon="servers" title="No tool matches" />}
-      <Paged key={[search, category, effect].join()} items={matching} size={40}>
+      {matching.length === 0 && (
+        <Empty icon="servers" title="No tool matches">
+          Try fewer letters, or set a filter back to Any.
+        </Empty>
+      )}
+      <Paged key={[search, category, forecast].join()} items={matching} size={40}>
         {(page) => (
           <ul>
             {page.map((tool) => (
-              <ToolRow key={tool.name} server={server} tool={tool} />
+              <ToolRow key={tool.name} server={server} tool={tool} inShadow={inShadow} />
             ))}
           </ul>
         )}

@@ -1,45 +1,22 @@
 import { useState } from "preact/hooks";
-import { api } from "../../api/client";
 import type { Tool } from "../../api/types";
-import { drafts, setDraft } from "../../state/drafts";
-import { go, link } from "../../state/route";
-import { tell } from "../../state/toasts";
-import { baseName } from "../../text/format";
 import { spellOut } from "../../text/invisible";
-import { Badge, RiskBadge } from "../../ui/Badge";
+import { RiskBadge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
+import { ForecastBadges, ForecastReason } from "../../ui/Forecast";
 import { Icon } from "../../ui/Icon";
 import { Untrusted } from "../../ui/Untrusted";
-import { EFFECTS } from "./effects";
+import { draftChange } from "./draftChange";
+import { TRAITS } from "./effects";
+import { LimitDialog } from "./LimitDialog";
 
 /** More than the two lines of a closed row can show. */
 const PREVIEW_LENGTH = 600;
 
-const CHANGES = [
-  ["allow", "Allow"],
-  ["deny", "Deny"],
-  ["limit", "Limit"],
-  ["approve", "Ask approval"],
-] as const;
-
-/** Adds to the unsaved draft, if there is one, so that several tools can be changed in one save. */
-async function draftChange(server: string, tool: string, change: (typeof CHANGES)[number][0]) {
-  const path = { server };
-  const earlier = drafts.value.get(server);
-  const base = earlier?.base ?? (await api("get", "/servers/{server}/policy", { path }));
-  const before = earlier?.text ?? base.text;
-  const { text } = await api("post", "/servers/{server}/policy/draft", {
-    path,
-    body: { text: before, tool, change },
-  });
-  if (text === before) return tell(`The ${earlier ? "draft" : "policy"} does that already.`);
-  setDraft(server, { base, text });
-  go(link("policy", server, { view: "changes", tool }));
-}
-
-function Details({ parameters, treatment, evidence, rule }: Tool) {
+function Details({ parameters, treatment, evidence, rule, now }: Tool) {
   return (
     <div class="tool-details stack">
+      <ForecastReason forecast={now} />
       <section>
         <h3>Parameters</h3>
         {parameters.length === 0 && <p class="muted">None.</p>}
@@ -66,7 +43,7 @@ function Details({ parameters, treatment, evidence, rule }: Tool) {
           <p key={at}>
             <Untrusted text={what} />
             <small class="muted">
-              <Untrusted text={`${name} · ${baseName(place)}`} />
+              <Untrusted text={`${name} · ${place}`} />
             </small>
           </p>
         ))}
@@ -84,7 +61,14 @@ function Details({ parameters, treatment, evidence, rule }: Tool) {
   );
 }
 
-export function ToolRow({ server, tool }: { server: string; tool: Tool }) {
+export function ToolRow({ server, tool, inShadow }: { server: string; tool: Tool; inShadow: boolean }) {
+  const [limiting, setLimiting] = useState(false);
+  const traits = tool.treatment.effects.flatMap((effect) => TRAITS[effect] ?? []).join(" · ");
+  const changeButton = (word: string, change: "allow" | "deny" | "approve") => (
+    <Button class="small" onClick={() => draftChange(server, tool.name, { change })}>
+      {word}
+    </Button>
+  );
   const [open, setOpen] = useState(false);
   return (
     <li class="tool" aria-label={spellOut(tool.name)}>
@@ -101,20 +85,19 @@ export function ToolRow({ server, tool }: { server: string; tool: Tool }) {
       {open && <Details {...tool} />}
       <div class="row spread">
         <span class="row">
-          {tool.treatment.effects.map((effect) => (
-            <Badge key={effect} tone={EFFECTS[effect].tone}>
-              {EFFECTS[effect].word}
-            </Badge>
-          ))}
+          <ForecastBadges forecast={tool.now} />
+          {traits && <small class="muted">{inShadow ? `In shadow mode: ${traits}` : traits}</small>}
         </span>
         <span class="segments" role="group" aria-label="Draft a change">
-          {CHANGES.map(([change, word]) => (
-            <Button key={change} class="small" onClick={() => draftChange(server, tool.name, change)}>
-              {word}
-            </Button>
-          ))}
+          {changeButton("Allow", "allow")}
+          {changeButton("Deny", "deny")}
+          <Button class="small" onClick={() => setLimiting(true)}>
+            Limit
+          </Button>
+          {changeButton("Ask approval", "approve")}
         </span>
       </div>
+      {limiting && <LimitDialog server={server} tool={tool} onClose={() => setLimiting(false)} />}
     </li>
   );
 }

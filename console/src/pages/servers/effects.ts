@@ -1,16 +1,11 @@
 import type { Effect } from "../../api/types";
-import type { Tone } from "../../ui/Badge";
 
-/** How each thing that a policy can do to a tool is shown. */
-export const EFFECTS: Record<Effect, { tone: Tone; word: string }> = {
-  allowed: { tone: "good", word: "Allowed" },
-  asks: { tone: "warn", word: "Asks approval" },
-  conditions: { tone: "info", word: "Has conditions" },
-  limited: { tone: "info", word: "Limited" },
-  roles: { tone: "info", word: "Some roles only" },
-  redacted: { tone: "info", word: "Redacted" },
-  marks: { tone: "info", word: "Marks the caller" },
-  denied: { tone: "bad", word: "Denied" },
-  hidden: { tone: "plain", word: "Hidden" },
-  not_listed: { tone: "plain", word: "Not listed" },
+/** What else the policy does to a tool's calls. Whether one gets through is for the forecast to say. */
+export const TRAITS: Partial<Record<Effect, string>> = {
+  asks: "Has an approval rule",
+  conditions: "Has conditions",
+  limited: "Limited",
+  roles: "Some roles only",
+  redacted: "Redacted",
+  marks: "Marks the caller",
 };

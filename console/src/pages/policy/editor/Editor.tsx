@@ -1,12 +1,15 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
-import type { Text } from "@codemirror/state";
+import { diff } from "@codemirror/merge";
+import { Compartment, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLine, keymap } from "@codemirror/view";
 import type { Ref } from "preact";
 import { useImperativeHandle, useLayoutEffect, useRef } from "preact/hooks";
 import type { Diagnostic } from "../../../api/types";
 import { spellOut } from "../../../text/invisible";
 import { lineEndOf, mountView } from "./view";
+
+const undoing = new Compartment();
 
 export interface EditorHandle {
   reveal: (diagnostic: Diagnostic) => void;
@@ -50,7 +53,7 @@ export function Editor(props: Props) {
     // Tab is left alone, so that the keyboard can leave the editor.
     const keys = keymap.of([...defaultKeymap, ...historyKeymap]);
     view.current = mountView(host.current, "Policy", held.current, [
-      history(),
+      undoing.of(history()),
       highlightActiveLine(),
       keys,
       reportTyping,
@@ -61,10 +64,14 @@ export function Editor(props: Props) {
   useLayoutEffect(() => {
     if (!view.current || text === held.current) return;
     held.current = text;
-    view.current.dispatch({
-      changes: { from: 0, to: view.current.state.doc.length, insert: text },
-      userEvent: "load",
-    });
+    const wanted = text.replaceAll("\r\n", "\n");
+    // Only what differs is replaced, so that the cursor stays.
+    const changes = diff(view.current.state.doc.toString(), wanted, { scanLimit: 500 }).map(
+      ({ fromA, toA, fromB, toB }) => ({ from: fromA, to: toA, insert: wanted.slice(fromB, toB) }),
+    );
+    // The history starts afresh, since an undo would take back what somebody else wrote.
+    view.current.dispatch({ changes, userEvent: "load", effects: undoing.reconfigure([]) });
+    view.current.dispatch({ effects: undoing.reconfigure(history()) });
   }, [text]);
 
   useLayoutEffect(() => {

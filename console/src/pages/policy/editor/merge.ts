@@ -1,30 +1,52 @@
-import { Chunk } from "@codemirror/merge";
-import { Text } from "@codemirror/state";
+import { diff3Merge } from "node-diff3";
 import { lineEndOf } from "./view";
 
-/** Chunks are exact only away from a document's ends, so a line is added at each. */
-const lines = (text: string) => Text.of(["^", ...text.split(/\r?\n/), "$"]);
+const linesOf = (text: string): string[] => text.match(/[^\n]*\n/g) ?? [];
+const wordsOf = (text: string): string[] => text.match(/[\w.*-]+|[^]/gu) ?? [];
 
-function edits(base: Text, edited: Text) {
-  return Chunk.build(base, edited).map(({ fromA, toA, fromB, toB }) => ({
-    from: fromA,
-    to: toA,
-    insert: edited.sliceString(fromB, toB),
-  }));
+/** The one edit that makes `edited` of `base`, as late as it can stand. */
+function editOf(base: string[], edited: string[]) {
+  const most = Math.min(base.length, edited.length);
+  let from = 0;
+  while (from < most && base[from] === edited[from]) from++;
+  let kept = 0;
+  while (from + kept < most && base.at(-1 - kept) === edited.at(-1 - kept)) kept++;
+  return { from, to: base.length - kept, insert: edited.slice(from, edited.length - kept).join("") };
 }
 
-/** Both edits of `base`, or undefined if they touch the same or neighbouring lines. */
-export function merge(base: string, mine: string, theirs: string) {
-  const original = lines(base);
-  const all = [...edits(original, lines(mine)), ...edits(original, lines(theirs))].sort(
-    (a, b) => a.from - b.from,
+/** Takes each side for one edit, so that two insertions stay whole even where they have parts in common. */
+function mergeWhole(cut: (text: string) => string[], was: string, mine: string, theirs: string) {
+  const base = cut(was);
+  const own = editOf(base, cut(mine));
+  const other = editOf(base, cut(theirs));
+  // Of two insertions at one place, the deeper one belongs to what stands before them.
+  const order =
+    own.from - other.from || own.to - other.to || other.insert.search(/\S/) - own.insert.search(/\S/);
+  const [first, second] = order < 0 ? [own, other] : [other, own];
+  if (first.to > second.from) return undefined;
+  const between = (from: number, to?: number) => base.slice(from, to).join("");
+  return (
+    between(0, first.from) +
+    first.insert +
+    between(first.to, second.from) +
+    second.insert +
+    between(second.to)
   );
-  let merged = "";
-  let copied = 0;
-  for (const [at, { from, to, insert }] of all.entries()) {
-    if (at > 0 && from <= copied) return undefined;
-    merged += original.sliceString(copied, from) + insert;
-    copied = to;
-  }
-  return (merged + original.sliceString(copied)).slice(2, -2).replaceAll("\n", lineEndOf(theirs));
+}
+
+function mergeInParts(base: string, mine: string, theirs: string) {
+  const parts = diff3Merge(linesOf(mine), linesOf(base), linesOf(theirs)).map(({ ok, conflict }) => {
+    if (ok) return ok.join("");
+    const sides = [conflict.o.join(""), conflict.a.join(""), conflict.b.join("")] as const;
+    return mergeWhole(linesOf, ...sides) ?? mergeWhole(wordsOf, ...sides);
+  });
+  return parts.includes(undefined) ? undefined : parts.join("");
+}
+
+/** Both edits of `base`, or undefined if they change the same words. The result may still be no valid policy. */
+export function merge(base: string, mine: string, theirs: string) {
+  const plain = (text: string) => text.replaceAll("\r\n", "\n").replace(/\n?$/, "\n");
+  const sides = [plain(base), plain(mine), plain(theirs)] as const;
+  const merged = sides[1] === sides[2] ? sides[1] : (mergeWhole(linesOf, ...sides) ?? mergeInParts(...sides));
+  return merged?.replaceAll("\n", lineEndOf(theirs));
 }

@@ -1,20 +1,16 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../../api/client";
-import type { Grant, Server } from "../../api/types";
+import type { Server } from "../../api/types";
 import { useLoad } from "../../api/useLoad";
-import { Button } from "../../ui/Button";
+import { type NewToken, putAway } from "../../state/tokens";
+import { ConfirmButton } from "../../ui/ConfirmButton";
 import { CopyButton } from "../../ui/CopyButton";
 import { Loaded } from "../../ui/Loaded";
 import { Untrusted } from "../../ui/Untrusted";
 
-export interface Issued {
-  grant: Grant;
-  token: string;
-}
-
 const loadServers = (signal: AbortSignal) => api("get", "/servers", { signal });
 
-function clientConfig({ grant, token }: Issued, servers: Server[]) {
+function clientConfig({ grant, token }: NewToken, servers: Server[]) {
   const headers = { Authorization: `Bearer ${token}` };
   const entries = servers
     .filter(({ name, url }) => url !== null && (grant.servers.includes("*") || grant.servers.includes(name)))
@@ -22,21 +18,23 @@ function clientConfig({ grant, token }: Issued, servers: Server[]) {
   return JSON.stringify({ mcpServers: Object.fromEntries(entries) }, null, 2);
 }
 
-function Snippet({ name, text }: { name: string; text: string }) {
+function Snippet({ name, text, onCopied }: { name: string; text: string; onCopied: () => void }) {
   return (
     <div>
       <h3>{name}</h3>
       <div class="snippet">
-        <pre class="code grow" role="group" aria-label={name}>
+        <pre class="code grow" role="group" aria-label={name} onCopy={onCopied}>
           {text}
         </pre>
-        <CopyButton label={`Copy the ${name.toLowerCase()}`} text={text} />
+        <CopyButton label={`Copy the ${name.toLowerCase()}`} text={text} onCopied={onCopied} />
       </div>
     </div>
   );
 }
 
-export function NewToken({ onDone, ...issued }: Issued & { onDone: () => void }) {
+export function TokenCard({ issued }: { issued: NewToken }) {
+  const [copied, setCopied] = useState(false);
+  const onCopied = () => setCopied(true);
   const servers = useLoad(loadServers);
   const ref = useRef<HTMLElement>(null);
   useEffect(() => ref.current?.focus(), []);
@@ -48,14 +46,20 @@ export function NewToken({ onDone, ...issued }: Issued & { onDone: () => void })
         </h2>
         <p class="muted">Copy it now. It is not stored, and cannot be shown again.</p>
       </div>
-      <Snippet name="Token" text={issued.token} />
+      <Snippet name="Token" text={issued.token} onCopied={onCopied} />
       <Loaded from={servers}>
-        {(all) => <Snippet name="Client config" text={clientConfig(issued, all)} />}
+        {(all) => <Snippet name="Client config" text={clientConfig(issued, all)} onCopied={onCopied} />}
       </Loaded>
       <div class="row">
-        <Button class="primary" onClick={onDone}>
-          Done
-        </Button>
+        <ConfirmButton
+          class="primary"
+          verb="Done"
+          sure={copied}
+          question="Put the token away uncopied?"
+          onConfirm={() => putAway(issued)}
+        >
+          It cannot be shown again. To get another, you would have to rotate the grant.
+        </ConfirmButton>
       </div>
     </section>
   );
