@@ -9,7 +9,7 @@ import { result } from "./support/client.js";
 import { EVERYTHING, MODERN, serve } from "./support/official.js";
 import { recorder } from "./support/recorder.js";
 
-const MANUAL = ["policy", "attacks", "injection"]
+const MANUAL = ["reference/policy", "guides/attacks", "guides/injection"]
   .map((page) => fs.readFileSync(`${ROOT}/docs/${page}.md`, "utf8"))
   .join("\n");
 const BLOCKS = [...MANUAL.matchAll(/^```yaml\n(.*?)^```/gms)].map((match) => match[1]);

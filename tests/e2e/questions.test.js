@@ -1,4 +1,4 @@
-// The recipes of docs/questions.md, run as they stand, and the API's routes for them.
+// The recipes of docs/guides/questions.md, run as they stand, and the API's routes for them.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import fs from "node:fs";
@@ -12,7 +12,7 @@ import { call, error, result, text } from "./support/client.js";
 import { onCall, recorder } from "./support/recorder.js";
 import { administer, daemon, grant, writeConfig } from "./support/team.js";
 
-const PAGE = fs.readFileSync(`${ROOT}/docs/questions.md`, "utf8");
+const PAGE = fs.readFileSync(`${ROOT}/docs/guides/questions.md`, "utf8");
 const failing = onCall((x) => x.send(result({ ...text("no such order"), isError: true }, x.id)));
 const asJson = async (workspace, ...words) => JSON.parse(await administer(workspace, ...words, "--json"));
 

@@ -23,7 +23,7 @@ test("each policy that comes with callgate passes its own cases", (t) => {
 
 test("the manual's policy stops a server that turns", async (t) => {
   const workspace = new Workspace(t);
-  const [, policy] = fs.readFileSync(`${ROOT}/docs/attacks.md`, "utf8").match(/```yml\n([^]*?)```/);
+  const [, policy] = fs.readFileSync(`${ROOT}/docs/guides/attacks.md`, "utf8").match(/```yml\n([^]*?)```/);
   let tools = TOOLS;
   const server = await recorder(workspace, (x) => {
     if (x.method === "tools/list") x.send(result({ tools }, x.id));

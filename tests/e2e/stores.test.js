@@ -207,7 +207,7 @@ test("Redis is reached over verified TLS, as an ACL user, in the database that i
     "--tls-auth-clients",
     "no",
   );
-  const manual = fs.readFileSync(`${ROOT}/docs/state.md`, "utf8");
+  const manual = fs.readFileSync(`${ROOT}/docs/guides/state.md`, "utf8");
   const commands = manual.match(/ACL SETUSER[^`]*/)[0].match(/\+\w+/g);
   store.cli("acl", "setuser", "gate", "on", ">p@ss", "~callgate:*", ...commands);
   const dsn = (password) => ["--state-dsn", `rediss://gate:${password}@127.0.0.1:${store.port}/3`];

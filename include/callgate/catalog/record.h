@@ -49,7 +49,7 @@ struct Record : Profile {
 
   [[nodiscard]] std::string verified() const;
   [[nodiscard]] std::string authentication() const;
-  /// From 0 to 100; docs/scan.md has the formula.
+  /// From 0 to 100; docs/guides/scan.md has the formula.
   [[nodiscard]] int score() const;
   [[nodiscard]] char grade() const;
   [[nodiscard]] std::size_t tokens_before() const;

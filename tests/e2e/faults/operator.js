@@ -8,7 +8,7 @@ import { moment } from "./moment.js";
 import { errandOf } from "./policy.js";
 import { ADMIN_TOKEN, URL_SERVERS } from "./stage.js";
 
-/** How soon docs/callers.md says that a revocation takes hold. */
+/** How soon docs/guides/callers.md says that a revocation takes hold. */
 const REVOCATION_MS = 1000;
 const PAUSE_MS = 100;
 
