@@ -819,7 +819,7 @@ components:
           type: array
           items:
             type: object
-            required: [id, server, file, tool, counter, rule, window, scope, caller, holder, budget, used, max, resets]
+            required: [id, server, file, tool, counter, rule, window, scope, caller, holder, budget, shadow, used, max, resets]
             properties:
               id: *text
               server: *text
@@ -832,6 +832,7 @@ components:
               caller: { type: string, description: The last to be charged }
               holder: { type: string, description: Empty if all callers share it }
               budget: { type: boolean, description: Several tools may draw on it }
+              shadow: { type: boolean, description: "Only rules in shadow mode count it, so it refuses nothing" }
               used: { type: number }
               max: { type: [number, "null"] }
               resets: *text
@@ -1004,14 +1005,14 @@ components:
       allOf:
         - $ref: "#/components/schemas/Ruling"
         - type: object
-          required: [shadow]
+          required: [shadow, depends_on]
           properties:
             shadow:
               description: What rules in shadow mode would do, if they were enforced
               anyOf: [{ $ref: "#/components/schemas/Ruling" }, { type: "null" }]
             depends_on:
               type: array
-              description: For a whole tool, the facts by which some calls may fare worse
+              description: The facts that are not known, and by which a real call may fare worse
               items: { enum: [arguments, caller, session, name, definition] }
     Verdict:
       allOf:

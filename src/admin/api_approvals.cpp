@@ -163,17 +163,15 @@ json::Tree show_approval(Request& request) {
 json::Tree preview_approvals(Request& request) {
   constexpr std::size_t kMostIds = 20;
   const std::string list = request.required("ids");
-  const auto ids = text::split(list, ',');
+  const auto words = text::split(list, ',');
+  const std::vector<std::string> ids(words.begin(), words.end());
   if (ids.size() > kMostIds)
     request.refuse("ids", fmt::format("at most {} ids, with commas between", kMostIds));
-  const auto held = approval::pending_among(
-      request.context.store
-          .run_or_throw(store::PollRequest{.ids = {ids.begin(), ids.end()}, .with_params = true})
-          .approvals);
-  const auto previews = approval::previews_of(held);
-  json::Tree by_id = json::Tree::object();
-  for (std::size_t i = 0; i < held.size(); ++i) by_id[held[i].id] = previews[i];
-  return by_id;
+  const auto pending = [&request](store::PollRequest poll) {
+    return approval::pending_among(request.context.store.run_or_throw(std::move(poll)).approvals);
+  };
+  return approval::previews_of(
+      ids, pending({.ids = approval::ids_to_compare(ids, pending({.all = true})), .with_params = true}));
 }
 
 json::Tree decide_approval(Request& request) {

@@ -76,7 +76,9 @@ json::Tree list_limits(Request& request) {
   json::Tree shown = json::Tree::array();
   for (const auto& [fullness, counter] : fullest)
     shown.emplace_back(counter->to_json())
-        .update({{"id", id_of(*counter)}, {"budget", counter->key.guard == "budget"}});
+        .update({{"id", id_of(*counter)},
+                 {"budget", counter->key.guard == "budget"},
+                 {"shadow", limits.is_in_shadow(*counter)}});
   return {{"now", format_instant(store.run_or_throw(store::PollRequest()).now)},
           {"open", counters.size()},
           {"counters", std::move(shown)},

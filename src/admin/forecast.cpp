@@ -67,13 +67,14 @@ insight::Verdict Forecast::of_call(insight::DryCall call) const {
                                                    caller_.name, server_.gate.name)},
             .unknowns = {call.unknown}};
   call.caller = caller_;
+  call.unknown |= policy::Unknowns::just(policy::Unknowns::Fact::definition);
   return insight::Verdict::on(policy_, call, live_);
 }
 
 insight::Verdict Forecast::of_tool(const std::string& tool, bool is_pattern) const {
   using policy::Unknowns;
   using enum Unknowns::Fact;
-  auto unknown = Unknowns::just(arguments) | Unknowns::just(session) | Unknowns::just(definition);
+  auto unknown = Unknowns::just(arguments) | Unknowns::just(session);
   if (is_pattern) unknown |= Unknowns::just(name);
   if (!is_known_) unknown |= Unknowns::just(caller);
   json::Reader reader;

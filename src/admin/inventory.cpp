@@ -14,25 +14,21 @@ bool decides_by_definitions(const policy::Policy& policy) {
 }
 
 Duration good_for(const Inventory::Scan& scan, const config::Server& server) {
-  if (!scan.record) return Inventory::kBrieflyGoodFor;
-  if (!decides_by_definitions(*server.policy)) return Inventory::kGoodFor;
+  if (!decides_by_definitions(*server.policy))
+    return scan.record ? Duration(Inventory::kGoodFor) : Inventory::kBrieflyGoodFor;
   return server.upstream.is_command() ? Inventory::kBrieflyGoodFor : Inventory::kLeastInterval;
 }
 
-insight::Survey ask_server(const config::Server& server, metrics::ServerMetrics& health,
-                           upstream::Server& way, const std::stop_token& stop) {
+insight::Survey ask_server(const config::Server& server, upstream::Server& way, const std::stop_token& stop) {
   if (!server.upstream.per_caller.empty() || server.accounts)
     throw std::runtime_error(
         "each caller reaches this server with credentials of their own, and the console has none; run "
         "`callgate scan` with yours");
   net::Loop loop;
   try {
-    auto survey = insight::survey_server(loop, *way.connect(loop), Inventory::kTimeout,
-                                         insight::Depth::everything, stop);
-    health.note_exchange(true);
-    return survey;
+    return insight::survey_server(loop, *way.connect(loop), Inventory::kTimeout, insight::Depth::everything,
+                                  stop);
   } catch (const insight::Unlisted& failure) {
-    if (!stop.stop_requested()) health.note_exchange(failure.status > 0 && failure.status < 500);
     if (failure.status != 401 || !server.bearer) throw;
     throw std::runtime_error(
         fmt::format("the server wants a sign-in before it lists its tools; run `{}`, and scan again",
@@ -81,9 +77,14 @@ std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& ser
   scanned_.wait_for(lock, stop, rest, [] { return false; });
   lock.unlock();
   try {
-    made->survey = ask_server(server, *state.metrics, way, stop);
+    made->survey = ask_server(server, way, stop);
+    state.metrics->note_exchange(true);
     made->record = examine_server(server, made->survey);
     made->definitions = definitions_in(made->survey);
+  } catch (const insight::Unlisted& failure) {
+    made->error = failure.what();
+    made->is_down = failure.status < 400 || failure.status >= 500;
+    if (!stop.stop_requested()) state.metrics->note_exchange(!made->is_down);
   } catch (const std::exception& error) {
     made->error = error.what();
   }
@@ -95,9 +96,9 @@ std::shared_ptr<const Inventory::Scan> Inventory::scan(const config::Server& ser
   return made;
 }
 
-std::optional<policy::Definition> Inventory::Scan::definition_of(const std::string& tool) const {
-  if (!definitions) return std::nullopt;
-  return definitions->find({tool}, {}).value_or(policy::Definition());
+gate::event::ToolsFetched Inventory::Scan::definition_of(const std::string& tool) const {
+  if (definitions) return {definitions->find({tool}, {}).value_or(policy::Definition())};
+  return {.failure = is_down ? "the server does not give it" : ""};
 }
 
 std::shared_ptr<const Inventory::Scan> Inventory::latest(const std::string& server) {

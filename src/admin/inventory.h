@@ -12,6 +12,7 @@
 #include "callgate/admin/site.h"
 #include "callgate/catalog/record.h"
 #include "callgate/config/config.h"
+#include "callgate/gate/admission_steps.h"
 #include "callgate/insight/survey.h"
 
 namespace callgate::admin {
@@ -20,7 +21,7 @@ namespace callgate::admin {
 class Inventory {
  public:
   static constexpr std::chrono::minutes kGoodFor{5};
-  /// After a failure, and for a command whose definitions decide calls, since each scan starts it anew.
+  /// After most failures, and for a command whose definitions decide calls, since each scan starts it anew.
   static constexpr std::chrono::seconds kBrieflyGoodFor{30};
   /// For a URL whose definitions decide calls. A fresh scan waits until the last is as old as this.
   static constexpr std::chrono::seconds kLeastInterval{2};
@@ -36,9 +37,10 @@ class Inventory {
     std::optional<gate::ToolSet> definitions;
     std::optional<catalog::Record> record;
     std::string error;
+    /// The server is down, so that a real call could not get its list either.
+    bool is_down = false;
 
-    /// Nothing if the scan has failed.
-    [[nodiscard]] std::optional<policy::Definition> definition_of(const std::string& tool) const;
+    [[nodiscard]] gate::event::ToolsFetched definition_of(const std::string& tool) const;
   };
 
   /// Blocks while the server is asked, through `way`. The answer, or the lack of one, counts for its health.

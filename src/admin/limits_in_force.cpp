@@ -28,9 +28,9 @@ void LimitsInForce::add(const policy::Policy& policy, std::string_view server) {
     for_each_rule(file, [&](const policy::ToolEntry& /*entry*/, const policy::Rule& rule) {
       for (const policy::Limit& limit : rule.limits) {
         const auto key = gate::CounterKey::parse(gate::CounterKey::of(*limit.counter, {server}));
-        Amount& most = limits_[without_owner(key.value_or(gate::CounterKey()))]
-                           .try_emplace(rule.name, limit.most())
-                           .first->second;
+        const std::string counter = without_owner(key.value_or(gate::CounterKey()));
+        if (!file.shadow) enforced_.insert(counter);
+        Amount& most = limits_[counter].try_emplace(rule.name, limit.most()).first->second;
         most = std::min(most, limit.most());
       }
     });
@@ -39,6 +39,11 @@ void LimitsInForce::add(const policy::Policy& policy, std::string_view server) {
 
 bool LimitsInForce::has_dropped(const gate::LiveCounter& counter) const {
   return servers_.contains(counter.key.server) && !limits_.contains(without_owner(counter.key));
+}
+
+bool LimitsInForce::is_in_shadow(const gate::LiveCounter& counter) const {
+  const std::string key = without_owner(counter.key);
+  return limits_.contains(key) && !enforced_.contains(key);
 }
 
 Amount LimitsInForce::most_for(const gate::LiveCounter& counter) const {

@@ -18,6 +18,8 @@ class LimitsInForce {
 
   /// Whether its server is one of the config's, and no rule counts it any more.
   [[nodiscard]] bool has_dropped(const gate::LiveCounter& counter) const;
+  /// Whether it is counted by a file in shadow mode, and so refuses nothing.
+  [[nodiscard]] bool is_in_shadow(const gate::LiveCounter& counter) const;
   /// For a server that another process guards, it is the stored one.
   [[nodiscard]] Amount most_for(const gate::LiveCounter& counter) const;
 
@@ -28,6 +30,8 @@ class LimitsInForce {
   void add(const policy::Policy& policy, std::string_view server);
 
   std::set<std::string> servers_;
+  /// The keys that some enforced file counts.
+  std::set<std::string> enforced_;
   /// By the counter's key, less its owner.
   std::map<std::string, ByRule> limits_;
 };

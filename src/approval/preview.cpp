@@ -97,29 +97,58 @@ std::string_view arguments_of(const store::Approval& request) {
   return arguments.starts_with('{') ? arguments : "{}";
 }
 
-/// Where it first differs from each of the others, or else its first arguments.
+/// Where it first differs from each of the others, or else its first arguments. A value that it has says more
+/// than one that it lacks.
 std::vector<std::string> preview_of(const store::Approval& request, std::span<const store::Approval> all) {
+  constexpr std::size_t kMostLines = 4;
   constexpr std::size_t kUsualLines = 2;
   std::vector<std::string> lines;
+  std::vector<std::string> lacking;
   for (const store::Approval& other : all) {
     if (&other == &request || !is_for_same_tool(request, other)) continue;
     const auto difference = first_difference({"", arguments_of(request), arguments_of(other)});
-    if (const auto line = difference ? describe_difference(*difference) : "";
-        !line.empty() && !text::is_among(line, lines))
-      lines.push_back(line);
+    if (!difference) continue;
+    auto& list = difference->own.empty() ? lacking : lines;
+    if (std::string line = describe_difference(*difference); !text::is_among(line, list))
+      list.push_back(std::move(line));
   }
-  if (!lines.empty()) return lines;
+  const bool has_none = lines.empty();
   for (const json::Span& member : json::member_spans(arguments_of(request))) {
-    if (lines.size() < kUsualLines) lines.push_back(describe_difference({member.key, member.value, {}}));
+    if (has_none && lines.size() < kUsualLines)
+      lines.push_back(describe_difference({member.key, member.value, {}}));
   }
+  lines.insert(lines.end(), lacking.begin(), lacking.end());
+  lines.resize(std::min(lines.size(), kMostLines));
   return lines;
 }
 
 }  // namespace
 
-std::vector<std::vector<std::string>> previews_of(std::span<const store::Approval> requests) {
-  return json::array_of(requests,
-                        [requests](const store::Approval& each) { return preview_of(each, requests); });
+std::map<std::string, std::vector<std::string>> previews_of(std::span<const std::string> ids,
+                                                            std::span<const store::Approval> requests) {
+  std::map<std::string, std::vector<std::string>> previews;
+  for (const store::Approval& request : requests) {
+    if (std::ranges::count(ids, request.id) > 0) previews[request.id] = preview_of(request, requests);
+  }
+  return previews;
+}
+
+std::vector<std::string> ids_to_compare(std::vector<std::string> ids,
+                                        std::span<const store::Approval> pending) {
+  constexpr std::size_t kMostOthers = 40;
+  const std::size_t most = ids.size() + kMostOthers;
+  std::vector<const store::Approval*> shown;
+  for (const store::Approval& request : pending) {
+    if (text::is_among(request.id, ids)) shown.push_back(&request);
+  }
+  for (const store::Approval& other : pending) {
+    const auto is_alike = [&other](const store::Approval* request) {
+      return is_for_same_tool(*request, other);
+    };
+    if (ids.size() < most && !text::is_among(other.id, ids) && std::ranges::any_of(shown, is_alike))
+      ids.push_back(other.id);
+  }
+  return ids;
 }
 
 }  // namespace callgate::approval

@@ -1,6 +1,6 @@
 #include "yaml_errors.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 
 #include <span>
@@ -28,6 +28,10 @@ std::string_view word_needing_quotes(std::string_view line, bool unknown_alias) 
   return {};
 }
 
+bool has_tab(std::string_view line) {
+  return text::contains(line.substr(0, line.find_first_not_of(" \t")), "\t");
+}
+
 std::string explain(const YAML::Exception& error, std::string_view line) {
   if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR || error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
     return "a quote that opens above is never closed; close it";
@@ -36,7 +40,7 @@ std::string explain(const YAML::Exception& error, std::string_view line) {
       !word.empty()) {
     return fmt::format("YAML cannot read {} as it stands ({}); quote it: \"{}\"", word, error.msg, word);
   }
-  if (text::contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) {
+  if (has_tab(line)) {
     return "YAML does not allow tabs in indentation; use spaces";
   }
   if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE)) {
@@ -58,17 +62,25 @@ std::size_t indentation_of(std::string_view line) {
   return line.find_first_not_of(' ');
 }
 
-/// The next line that has content, or an empty one.
-std::string_view line_after(Lines lines, std::size_t at) {
-  const auto rest = lines.subspan(at + 1);
-  const auto found = std::ranges::find_if(rest, has_content);
-  return found != rest.end() ? *found : "";
+/// Where the lines end that go on from this one: those that are further indented, follow a comma, or close a
+/// bracket.
+std::size_t end_of_block(Lines lines, std::size_t first) {
+  std::size_t end = first + 1;
+  for (std::size_t at = end; at < lines.size(); ++at) {
+    if (!has_content(lines[at])) continue;
+    if (indentation_of(lines[at]) <= indentation_of(lines[first]) &&
+        !text::trim(lines[end - 1]).ends_with(',') &&
+        !text::contains("]}", text::trim(lines[at]).substr(0, 1)))
+      break;
+    end = at + 1;
+  }
+  return end;
 }
 
-/// What the line opens and does not close, if it is read alone.
-std::string_view left_open(std::string_view line) {
+/// What these lines open and do not close, if they are read alone.
+std::string_view left_open(Lines lines) {
   try {
-    std::ignore = YAML::Load(std::string(text::trim(line)) + "\n...\n");
+    std::ignore = YAML::Load(fmt::format("{}\n...\n", fmt::join(lines, "\n")));
   } catch (const YAML::Exception& error) {
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) return "a quote";
     if (error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW) return "a `{`";
@@ -77,26 +89,23 @@ std::string_view left_open(std::string_view line) {
   return {};
 }
 
-/// The parser reads on past an open quote or bracket. One that is meant to span lines goes on further
-/// indented, or with what closes it.
+/// The parser reads on past an open quote or bracket. One that is meant to span lines is closed within its
+/// block.
 std::optional<Slip> find_unclosed(Lines lines, std::size_t last) {
-  std::size_t in_text_beyond = SIZE_MAX;
   for (std::size_t at = 0; at <= last; ++at) {
     const auto line = lines[at];
-    if (!has_content(line) || indentation_of(line) > in_text_beyond) continue;
+    if (!has_content(line)) continue;
     const auto last_word = text::split(text::trim(line), ' ').back();
-    in_text_beyond =
-        last_word.starts_with('|') || last_word.starts_with('>') ? indentation_of(line) : SIZE_MAX;
-    const auto opened = line.find_first_of("\"'[{") != std::string_view::npos ? left_open(line) : "";
-    if (opened.empty() || !word_needing_quotes(line, false).empty()) continue;
-    const auto next = line_after(lines, at);
-    const bool goes_on = !next.empty() && (indentation_of(next) > indentation_of(line) ||
-                                           text::contains("]}", text::trim(next).substr(0, 1)) ||
-                                           text::trim(line).ends_with(','));
-    const bool is_item_key =
-        text::trim(line).starts_with("- ") && indentation_of(next) == indentation_of(line) + 2;
-    if (!goes_on || (is_item_key && !text::trim(line).ends_with(',')))
+    const bool begins_text = last_word.starts_with('|') || last_word.starts_with('>');
+    const auto opened =
+        line.find_first_of("\"'[{") != std::string_view::npos ? left_open(lines.subspan(at, 1)) : "";
+    if (opened.empty() && !begins_text) continue;
+    const std::size_t end = end_of_block(lines, at);
+    // In a long block, the parser's own place is nearer to the mistake.
+    const bool is_near = last <= at + 1 || last + 1 >= end;
+    if (!opened.empty() && is_near && !left_open(lines.subspan(at, end - at)).empty())
       return Slip{at, fmt::format("{} opens on this line and is not closed; close it", opened)};
+    at = end - 1;
   }
   return std::nullopt;
 }
@@ -122,14 +131,20 @@ void report_syntax_error(std::string_view text, const YAML::Exception& error, Re
   const auto position = static_cast<std::size_t>(std::max(error.mark.pos, 0));
   const Place place = Locator(text).at(std::min(position, text.find_last_not_of('\n')));
   const auto lines = text::split(text, '\n');
-  auto slip = find_unclosed(lines, place.line - 1);
-  if (!slip) slip = find_bare_key(lines, place.line - 1);
+  const auto line = lines.at(place.line - 1);
+  const bool is_explained =
+      !word_needing_quotes(line, error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)).empty() ||
+      has_tab(line);
+  const bool is_in_brackets =
+      error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW || error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW;
+  auto slip = is_explained ? std::nullopt : find_unclosed(lines, place.line - 1);
+  if (!slip && !is_explained && !is_in_brackets) slip = find_bare_key(lines, place.line - 1);
   if (slip) {
     report.mistake({static_cast<std::uint32_t>(slip->line + 1),
                     static_cast<std::uint32_t>(indentation_of(lines[slip->line]) + 1)},
                    slip->message);
   } else {
-    report.mistake(place, text::excerpt(explain(error, lines.at(place.line - 1)), 400));
+    report.mistake(place, text::excerpt(explain(error, line), 400));
   }
 }
 

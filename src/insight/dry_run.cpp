@@ -119,8 +119,11 @@ class Driver final : gate::Admission::Context {
   }
 
   void perform(action::FetchTools& wanted) {
-    resume(event::ToolsFetched{live_ && live_->definition_of ? live_->definition_of(wanted.name)
-                                                             : circumstances_.definition});
+    const policy::Unknowns* unknowns = circumstances_.unknowns;
+    const bool is_pattern = unknowns != nullptr &&
+                            (unknowns->unknown & policy::Unknowns::just(policy::Unknowns::Fact::name)).any();
+    resume(live_ && live_->definition_of && !is_pattern ? live_->definition_of(wanted.name)
+                                                        : event::ToolsFetched{circumstances_.definition});
   }
 
   void perform(action::AwaitApproval& wanted) {
@@ -188,7 +191,7 @@ std::string_view Verdict::outcome() const {
 json::Tree Verdict::summary_json() const {
   json::Tree summary = decision_json(refusal);
   summary["shadow"] = in_shadow ? decision_json(in_shadow) : nullptr;
-  if (unknowns.unknown.any()) summary["depends_on"] = unknowns.decisive_names();
+  summary["depends_on"] = unknowns.decisive_names();
   return summary;
 }
 

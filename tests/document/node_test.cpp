@@ -86,6 +86,8 @@ TEST(Document, BlamesTheLineToMend) {
   EXPECT_SAYS("a: 1\ntools\n  b: {}\n", "p.yaml:2:1: this line has no `key: value`");
   EXPECT_SAYS("t:\n  a: {}\n  b:{}\n  # so\n  c: {}\n", "p.yaml:3:3: this line has no `key: value`");
   EXPECT_SAYS("h: [a,\n  b]\nd: |\n  \"said\nt:\n  a: 1\n b: 2\n", "p.yaml:7:");
+  EXPECT_SAYS("r:\n  - {a: 1, v: [\n    2]}\n  - {a: 1,  # why\n    b: 2}\nt:\n  a: 1\n b: 2\n", "p.yaml:8:");
+  EXPECT_SAYS("hide: [\n  a,\n  *_delete\n]\n", "quote it: \"*_delete\"");
 }
 
 TEST(Document, SaysWhatToQuote) {

@@ -256,3 +256,20 @@ test("Limit shows the limit that a tool has, and replaces it only when told to",
     await confirm(page, "Discard", "Discard");
   }
 });
+
+for (const [clash, text, mine, theirs] of [
+  ["run into one name", ...["", "wipe", "read"].map((name) => `default: allow\nhide: [${name}]\n`)],
+  [
+    "move a rule to another tool",
+    ...["  wipe:\n", "  wipe:\n    action: deny\n", ""].map(
+      (more) => `default: deny\ntools:\n  read:\n${more}`,
+    ),
+  ],
+]) {
+  test(`edits that would ${clash} are not merged`, async (t) => {
+    const { workspace, page } = await editing(t, text);
+    await rewrite(page, mine);
+    workspace.write("shop.yaml", theirs);
+    await sees(page, "touches the same lines");
+  });
+}

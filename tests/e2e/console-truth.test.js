@@ -13,7 +13,7 @@ import {
   toolRow,
   withConsole,
 } from "./support/browser.js";
-import { ALLOW_ALL, READ_ONLY, until } from "./support/callgate.js";
+import { ALLOW_ALL, until } from "./support/callgate.js";
 import { call } from "./support/client.js";
 import { capped, passed } from "./support/limits.js";
 import { CLASSIC } from "./support/official.js";
@@ -29,7 +29,7 @@ async function at(name, { open }) {
 }
 
 test("what shadow mode lets through is shown as would be denied, and counted apart", async (t) => {
-  const setup = await withConsole(t, `mode: shadow\n${READ_ONLY}`);
+  const setup = await withConsole(t, `mode: shadow\nhide: [wipe]\n${capped(1)}`);
   assert.equal(await codeOf(setup.gate, "wipe"), undefined);
   const page = await at("Activity", setup);
   await sees(decisionRows(page), "Would be denied");
@@ -38,6 +38,10 @@ test("what shadow mode lets through is shown as would be denied, and counted apa
   await sees(region(page, "Most refused"), "Nothing was refused");
   await goTo(page, "Servers");
   await sees(toolRow(page, "wipe"), /Allowed\s*Would be denied/);
+  assert.equal(await passed(setup.gate, 2), 2);
+  await goTo(page, "Limits");
+  await sees(page, "In shadow mode");
+  assert.equal(await page.getByText("Used up").count(), 0);
 });
 
 test("a changed definition, a limit that is used up and a pause each show on the tool, and in a trial", async (t) => {
@@ -203,4 +207,12 @@ test("a command server is not said to lack authentication, and shows its sandbox
   assert.doesNotMatch(await region(page, "Scan").innerText(), /No authentication/);
   await sees(region(page, "Server"), "It has no network.");
   await sees(region(page, "Groups"), `${setup.team.origin}/mcp/retail`);
+});
+
+test("while a server's list is needed and does not come, its tools are shown as refused", async (t) => {
+  const answer = (x) => (x.method === "tools/list" ? x.send("", 500) : x.plainly());
+  const setup = await withConsole(t, "tools: {read: {validate: {required_args: true}}}", { answer });
+  const page = await at("Servers", setup);
+  await sees(toolRow(page, "read"), /^Denied$/);
+  assert.equal(await codeOf(setup.gate, "read"), "state_unavailable");
 });

@@ -28,7 +28,7 @@ test("with two pauses, a double click on Resume lifts one", async (t) => {
 });
 
 test("a new token outlives navigation, a sign-in that ends and a hasty Done, until it is copied", async (t) => {
-  const { open } = await withConsole(t, ALLOW_ALL, { auth: { grants: true } });
+  const { url, open } = await withConsole(t, ALLOW_ALL, { auth: { grants: true } });
   const page = await open("admin", { permissions: ["clipboard-read", "clipboard-write"] });
   await goTo(page, "Grants");
   await button(page, "New grant").click();
@@ -39,6 +39,9 @@ test("a new token outlives navigation, a sign-in that ends and a hasty Done, unt
   await confirm(page, "Done", "Cancel");
   await goTo(page, "Limits");
   await sees(page, "A new token is waiting to be copied");
+  const other = await page.context().newPage();
+  await other.goto(`${url}/#token=${TOKENS.viewer}`);
+  await isGone(page, "A new token is waiting to be copied");
   await page.context().clearCookies();
   await page.getByLabel("Admin token").fill(TOKENS.admin);
   await page.keyboard.press("Enter");

@@ -101,7 +101,13 @@ test("tools' badges, the access table and trials agree with real calls", async (
       const badge = async (name) =>
         (await api.get(`/servers/one/tools?caller=${name}`)).tools.find((each) => each.name === tool).now;
       const [forCaller, forAnybody] = [await badge(caller), await badge("")];
-      const [row] = (await api.get(`/access?now=true&caller=${caller}&tool=${tool}`)).rows;
+      const [own] = (await api.get(`/access?now=true&caller=${caller}&tool=${tool}`)).rows;
+      const { rows } = await api.get(`/access?now=true&caller=${caller}`);
+      const row =
+        own &&
+        [tool, `${tool.slice(0, 4)}*`, "*"]
+          .map((name) => rows.find((each) => each.tool === name))
+          .find(Boolean);
       const trial = await api.ok("POST", "/servers/one/policy/check", {
         live: true,
         caller,
@@ -115,7 +121,7 @@ test("tools' badges, the access table and trials agree with real calls", async (
       const about = `seed ${seed}, round ${round}: ${JSON.stringify({ caller, tool, args, code, forCaller, forAnybody, row })}`;
       assert.equal(trial.code, code, about);
       assert.ok(holds(forCaller, code) && holds(forAnybody, code), about);
-      assert.ok(row ? holds(row.now, code) : code !== null, about);
+      assert.ok(own ? holds(own.now, code) && holds(row.now, code) : code !== null, about);
       const ruling = trial.shadow ?? trial;
       assert.deepEqual(
         [ruling.code, ruling.place, ruling.by_grant],

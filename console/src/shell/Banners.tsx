@@ -3,7 +3,7 @@ import { outage, overview } from "../state/overview";
 import { resume } from "../state/pauses";
 import { link } from "../state/route";
 import { useStore } from "../state/store";
-import { newTokens } from "../state/tokens";
+import { useNewTokens } from "../state/tokens";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/Notice";
 import { Ago } from "../ui/Time";
@@ -34,7 +34,7 @@ function PauseBanner({ paused, by, since, note }: Overview["pauses"][number]) {
 }
 
 export function Banners({ page }: { page: string }) {
-  const tokens = useStore(newTokens);
+  const tokens = useNewTokens();
   const lost = useStore(outage);
   const live = useStore(overview);
   return (

@@ -1,4 +1,4 @@
-import { api, csrf, hasStatus, signedIn } from "../api/client";
+import { api, csrf, hasStatus, sharedCsrf, signedIn } from "../api/client";
 import type { Level, User } from "../api/types";
 import { decode, link, replace } from "./route";
 import { saved } from "./saved";
@@ -11,9 +11,6 @@ export const may = (needs: Level) =>
 
 /** The page that somebody was on before they went to the identity provider. */
 const wantedPage = saved("wanted-page");
-
-/** The CSRF token of the browser's latest sign-in, which goes with the cookie that all its tabs share. */
-const sharedCsrf = saved("csrf");
 
 function begin(session: { csrf: string; user: User }) {
   sharedCsrf.set(session.csrf);
@@ -59,16 +56,17 @@ export async function resumeSession() {
 }
 
 async function joinSharedSession() {
-  signedIn.set(undefined);
   const token = sharedCsrf.get();
-  csrf.set(token);
-  if (!token) return;
+  let user: User | undefined;
   try {
-    const user = await api("get", "/session", {});
-    if (token === csrf.value) signedIn.set(user);
+    // The tab takes the token only together with the name that it stands for.
+    if (token) user = await api("get", "/session", { csrf: token });
   } catch (error) {
     if (!hasStatus(error, 401, 403)) throw error;
   }
+  if (token !== sharedCsrf.get()) return;
+  csrf.set(token);
+  signedIn.set(user);
 }
 
 addEventListener("storage", () => {

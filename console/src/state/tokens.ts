@@ -1,25 +1,22 @@
-// Tokens that cannot be shown again. They outlive navigation and a sign-in that ends, until they are put away.
+// Tokens that cannot be shown again. They outlive navigation and sign-ins, until they are put away.
 import { signedIn } from "../api/client";
 import type { Grant } from "../api/types";
-import { Store } from "./store";
+import { Store, useStore } from "./store";
 
 export interface NewToken {
   grant: Grant;
   token: string;
+  /** Only this user is shown it. */
+  owner?: string;
 }
 
-export const newTokens = new Store<readonly NewToken[]>([]);
+const tokens = new Store<readonly NewToken[]>([]);
 
-export const keepToken = (token: NewToken) => newTokens.set([token, ...newTokens.value]);
-export const putAway = (token: NewToken) => newTokens.set(newTokens.value.filter((each) => each !== token));
-
-let owner: string | undefined;
-signedIn.watch((user) => {
-  if (!user || user.name === owner) return;
-  owner = user.name;
-  newTokens.set([]);
-});
+export const keepToken = (token: NewToken) =>
+  tokens.set([{ ...token, owner: signedIn.value?.name }, ...tokens.value]);
+export const putAway = (token: NewToken) => tokens.set(tokens.value.filter((each) => each !== token));
+export const useNewTokens = () => useStore(tokens).filter(({ owner }) => owner === signedIn.value?.name);
 
 addEventListener("beforeunload", (event) => {
-  if (newTokens.value.length > 0) event.preventDefault();
+  if (tokens.value.length > 0) event.preventDefault();
 });

@@ -14,7 +14,7 @@ const REFUSALS: Partial<Record<Code, [Tone, string]>> = {
 };
 const LIST = new Intl.ListFormat("en");
 
-export function lookOf({ code, depends_on: facts = [] }: Forecast): [Tone, string] {
+export function lookOf({ code, depends_on: facts }: Forecast): [Tone, string] {
   if (code !== null) return REFUSALS[code] ?? ["bad", "Denied"];
   return facts.length > 0 ? ["info", `Depends on the ${LIST.format(facts)}`] : ["good", "Allowed"];
 }

@@ -51,8 +51,8 @@ struct Live {
   /// It is only read. Null if there is none yet.
   store::Store* store = nullptr;
   std::vector<approval::Pause> pauses;
-  /// How the server describes a tool just now, or nothing if that is not known. It may be empty.
-  std::function<std::optional<policy::Definition>(const std::string& tool)> definition_of;
+  /// How the server describes a tool just now, or why it does not. It may be empty.
+  std::function<gate::event::ToolsFetched(const std::string& tool)> definition_of;
   /// What the caller gets for want of a credential of its own for the server.
   std::optional<policy::Refusal> lack_of_credentials;
   /// Whether the audit log can be written.

@@ -3,9 +3,8 @@ import { api } from "../../api/client";
 import type { Grant } from "../../api/types";
 import { everyFewSeconds, useLoad } from "../../api/useLoad";
 import { link } from "../../state/route";
-import { useStore } from "../../state/store";
 import { tell } from "../../state/toasts";
-import { newTokens } from "../../state/tokens";
+import { useNewTokens } from "../../state/tokens";
 import { spellOut } from "../../text/invisible";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
@@ -86,8 +85,11 @@ function Row({ grant, onEdit, onChange }: { grant: Grant; onEdit: () => void; on
 export function GrantsPage({ overview }: PageProps) {
   const loading = useLoad(load, everyFewSeconds);
   const [form, setForm] = useState<{ grant?: Grant; opener: Element | null }>();
-  const tokens = useStore(newTokens);
-  const openForm = (grant?: Grant) => setForm({ grant, opener: document.activeElement });
+  const tokens = useNewTokens();
+  function openForm(grant?: Grant) {
+    if (form) return tell("First save or cancel the form that is open.");
+    setForm({ grant, opener: document.activeElement });
+  }
 
   function closeForm() {
     if (form?.opener instanceof HTMLElement) form.opener.focus();

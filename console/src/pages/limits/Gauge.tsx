@@ -19,7 +19,7 @@ const periodOf = (window: string) =>
   /^\d+s$/.test(window) ? duration(parseInt(window) * 1000, true) : window;
 
 export function Gauge({ counter, onReset }: { counter: Counter; onReset: () => void }) {
-  const { id, server, tool, counter: name, window, used, max, resets, budget } = counter;
+  const { id, server, tool, counter: name, window, used, max, resets, budget, shadow } = counter;
   const share = max === null ? 0 : used >= max ? 1 : used / max;
   const tone = share === 1 ? "bad" : share >= NEARLY_FULL ? "warn" : "info";
   const label = spellOut(budget ? `the budget ${name}` : `${name} of ${tool}`);
@@ -36,7 +36,8 @@ export function Gauge({ counter, onReset }: { counter: Counter; onReset: () => v
           <Untrusted mono text={budget ? name : tool} />
         </h2>
         {budget && <Badge tone="info">Budget</Badge>}
-        {share === 1 && <Badge tone="bad">Used up</Badge>}
+        {shadow && <Badge tone="info">In shadow mode</Badge>}
+        {share === 1 && !shadow && <Badge tone="bad">Used up</Badge>}
       </div>
       <p class="muted">
         <Untrusted text={server === "*" ? "Shared by servers" : server} /> ·{" "}

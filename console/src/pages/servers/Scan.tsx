@@ -120,9 +120,9 @@ export function Scan({ server, caller, news, onScanned }: Props) {
     );
   }
   // An old forecast must not pass for the present one.
-  const current = loading.stale || loading.error !== undefined ? { ...loading, data: undefined } : loading;
+  const isCurrent = !loading.stale && loading.error === undefined;
   return (
-    <Loaded from={current} meanwhile="Asking the server for its tools…">
+    <Loaded from={loading} meanwhile="Asking the server for its tools…">
       {({ scanned, error, record, tools, mismatches, in_shadow: inShadow }) => (
         <>
           <Mismatches server={server} mismatches={mismatches} />
@@ -133,7 +133,7 @@ export function Scan({ server, caller, news, onScanned }: Props) {
             </Notice>
           )}
           <div class="with-aside">
-            <ToolList server={server} tools={tools} inShadow={inShadow} />
+            <ToolList server={server} tools={tools} inShadow={inShadow} isCurrent={isCurrent} />
             <Panel
               title="Scan"
               actions={

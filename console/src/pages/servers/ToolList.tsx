@@ -14,9 +14,11 @@ interface Props {
   server: string;
   tools: Tool[];
   inShadow: boolean;
+  /** While it is false, the forecasts are left out. */
+  isCurrent: boolean;
 }
 
-export function ToolList({ server, tools, inShadow }: Props) {
+export function ToolList({ server, tools, ...state }: Props) {
   const [search, setSearch] = useState("");
   const [category, setCategory] = useState("");
   const [forecast, setForecast] = useState("");
@@ -75,7 +77,7 @@ export function ToolList({ server, tools, inShadow }: Props) {
         {(page) => (
           <ul>
             {page.map((tool) => (
-              <ToolRow key={tool.name} server={server} tool={tool} inShadow={inShadow} />
+              <ToolRow key={tool.name} server={server} tool={tool} {...state} />
             ))}
           </ul>
         )}

@@ -61,7 +61,14 @@ function Details({ parameters, treatment, evidence, rule, now }: Tool) {
   );
 }
 
-export function ToolRow({ server, tool, inShadow }: { server: string; tool: Tool; inShadow: boolean }) {
+interface Props {
+  server: string;
+  tool: Tool;
+  inShadow: boolean;
+  isCurrent: boolean;
+}
+
+export function ToolRow({ server, tool, inShadow, isCurrent }: Props) {
   const [limiting, setLimiting] = useState(false);
   const traits = tool.treatment.effects.flatMap((effect) => TRAITS[effect] ?? []).join(" · ");
   const changeButton = (word: string, change: "allow" | "deny" | "approve") => (
@@ -85,7 +92,7 @@ export function ToolRow({ server, tool, inShadow }: { server: string; tool: Tool
       {open && <Details {...tool} />}
       <div class="row spread">
         <span class="row">
-          <ForecastBadges forecast={tool.now} />
+          {isCurrent && <ForecastBadges forecast={tool.now} />}
           {traits && <small class="muted">{inShadow ? `In shadow mode: ${traits}` : traits}</small>}
         </span>
         <span class="segments" role="group" aria-label="Draft a change">

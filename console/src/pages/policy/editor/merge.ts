@@ -14,6 +14,19 @@ function editOf(base: string[], edited: string[]) {
   return { from, to: base.length - kept, insert: edited.slice(from, edited.length - kept).join("") };
 }
 
+type Edit = ReturnType<typeof editOf>;
+
+/** Two edits that touch must not run into one word, and an insertion must not lose the line that it belongs under. */
+function canAdjoin(first: Edit, second: Edit) {
+  const isInsertion = ({ from, to }: Edit) => from === to;
+  const removesLines = first.insert.split("\n").length - 1 < first.to - first.from;
+  if (first.insert.endsWith("\n") || second.insert.endsWith("\n"))
+    return !(isInsertion(second) && removesLines);
+  return (
+    isInsertion(first) && isInsertion(second) && (/,\s*$/.test(first.insert) || second.insert.startsWith(","))
+  );
+}
+
 /** Takes each side for one edit, so that two insertions stay whole even where they have parts in common. */
 function mergeWhole(cut: (text: string) => string[], was: string, mine: string, theirs: string) {
   const base = cut(was);
@@ -23,7 +36,7 @@ function mergeWhole(cut: (text: string) => string[], was: string, mine: string, 
   const order =
     own.from - other.from || own.to - other.to || other.insert.search(/\S/) - own.insert.search(/\S/);
   const [first, second] = order < 0 ? [own, other] : [other, own];
-  if (first.to > second.from) return undefined;
+  if (first.to > second.from || (first.to === second.from && !canAdjoin(first, second))) return undefined;
   const between = (from: number, to?: number) => base.slice(from, to).join("");
   return (
     between(0, first.from) +
@@ -38,7 +51,8 @@ function mergeInParts(base: string, mine: string, theirs: string) {
   const parts = diff3Merge(linesOf(mine), linesOf(base), linesOf(theirs)).map(({ ok, conflict }) => {
     if (ok) return ok.join("");
     const sides = [conflict.o.join(""), conflict.a.join(""), conflict.b.join("")] as const;
-    return mergeWhole(linesOf, ...sides) ?? mergeWhole(wordsOf, ...sides);
+    const isOneLine = [conflict.o, conflict.a, conflict.b].every((lines) => lines.length === 1);
+    return mergeWhole(isOneLine ? wordsOf : linesOf, ...sides);
   });
   return parts.includes(undefined) ? undefined : parts.join("");
 }
