@@ -8,7 +8,7 @@ WORKDIR /src
 COPY scripts/common.sh scripts/
 RUN bash -c 'source scripts/common.sh && need_packages "${BUILD_PACKAGES[@]}" dpkg-dev nodejs npm ca-certificates'
 COPY . .
-RUN mv "$(scripts/package)" /callgate.deb
+RUN scripts/release && mv dist/*.deb /callgate.deb
 
 FROM ${RUNTIME} AS runtime
 COPY --from=build /callgate.deb /tmp/

@@ -1,9 +1,13 @@
 # shellcheck shell=bash
 # Set-up that the other scripts share. They source it from the project's root.
 
+# Debian 12's usual Boost is too old.
+BOOST=
+grep -qsx VERSION_CODENAME=bookworm /etc/os-release && BOOST=1.81
+
 BUILD_PACKAGES=(
-  g++ cmake ninja-build ccache pkg-config libboost1.81-dev libboost-url1.81-dev libcli11-dev libfmt-dev
-  libbenchmark-dev libcctz-dev libcjose-dev libgtest-dev libhiredis-dev libjansson-dev
+  g++ cmake ninja-build ccache pkg-config "libboost$BOOST-dev" "libboost-url$BOOST-dev" libcli11-dev libfmt-dev
+  libabsl-dev libbenchmark-dev libcjose-dev libgtest-dev libhiredis-dev libjansson-dev
   libprotozero-dev libre2-dev libseccomp-dev libsimdjson-dev libspdlog-dev libtomlplusplus-dev
   libsqlite3-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev tzdata
 )
@@ -17,7 +21,8 @@ say() { printf '%s\n' "$*" >&2; }
 need_packages() {
   local package missing=() as_root=()
   if ! command -v dpkg-query >/dev/null; then
-    say "This is not a Debian system, so install the equivalents of: $*"
+    say "This system has no dpkg, so install what Debian calls: $*"
+    say "CONTRIBUTING.md names each library and its least version."
     return
   fi
   for package; do

@@ -1,7 +1,7 @@
 #include "callgate/base/calendar.h"
 
-#include <cctz/civil_time.h>
-#include <cctz/time_zone.h>
+#include <absl/time/civil_time.h>
+#include <absl/time/time.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -9,28 +9,39 @@
 #include "callgate/base/text.h"
 
 namespace callgate {
+namespace {
+
+absl::Time to_absl(Time time) {
+  return absl::FromUnixMillis(time.time_since_epoch().count());
+}
+
+Time from_absl(absl::Time time) {
+  return Time(Duration(absl::ToUnixMillis(time)));
+}
+
+}  // namespace
 
 std::string format_instant(Time time) {
   const auto second = std::chrono::floor<std::chrono::seconds>(time);
-  const cctz::civil_second utc = cctz::civil_second() + second.time_since_epoch().count();
+  const absl::CivilSecond utc = absl::CivilSecond() + second.time_since_epoch().count();
   return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.year(), utc.month(), utc.day(),
                      utc.hour(), utc.minute(), utc.second(), (time - second).count());
 }
 
 struct TimeZone::Rules {
-  cctz::time_zone zone;
+  absl::TimeZone zone;
 };
 
-TimeZone::TimeZone() : rules_(std::make_shared<Rules>(Rules{cctz::utc_time_zone()})) {}
+TimeZone::TimeZone() : rules_(std::make_shared<Rules>(Rules{absl::UTCTimeZone()})) {}
 
 std::optional<TimeZone> TimeZone::find(const std::string& name) {
   TimeZone found;
   if (text::iequals(name, "UTC")) return found;
-  // cctz would also open any file, and the machine's own zone would differ between the users of one store.
+  // Abseil would also open any file, and the machine's own zone would differ between the users of one store.
   const bool is_name =
       !name.empty() && name.front() >= 'A' && name.front() <= 'Z' && !text::contains(name, ".");
   Rules rules;
-  if (!is_name || !cctz::load_time_zone(name, &rules.zone)) return std::nullopt;
+  if (!is_name || !absl::LoadTimeZone(name, &rules.zone)) return std::nullopt;
   found.rules_ = std::make_shared<Rules>(rules);
   return found;
 }
@@ -40,11 +51,11 @@ std::string TimeZone::name() const {
 }
 
 int TimeZone::hour(Time time) const {
-  return cctz::convert(time, rules_->zone).hour();
+  return absl::ToCivilHour(to_absl(time), rules_->zone).hour();
 }
 
 int TimeZone::weekday(Time time) const {
-  return static_cast<int>(cctz::get_weekday(cctz::civil_day(cctz::convert(time, rules_->zone))));
+  return static_cast<int>(absl::GetWeekday(absl::ToCivilDay(to_absl(time), rules_->zone)));
 }
 
 Period TimeZone::period(Time time, Duration unit) const {
@@ -62,30 +73,31 @@ Period TimeZone::period(Time time, Duration unit) const {
   }
   const Period found = find_period(time, unit);
   // Where the offset changes within an hour, the answer depends on the very instant.
-  const auto offset_at = [this](Time at) { return rules_->zone.lookup(at).offset; };
+  const auto offset_at = [this](Time at) { return rules_->zone.At(to_absl(at)).offset; };
   if (offset_at(found.starts) == offset_at(found.ends))
     known.at(oldest++ % known.size()) = {rules_, unit, found};
   return found;
 }
 
 Period TimeZone::find_period(Time time, Duration unit) const {
-  const auto local = rules_->zone.lookup(time);
+  const auto local = rules_->zone.At(to_absl(time));
   if (unit < std::chrono::days(1)) {
     const Duration into = (time.time_since_epoch() + std::chrono::seconds(local.offset)) % unit;
     return {time - into, time - into + unit};
   }
-  cctz::civil_day day(local.cs);
+  const auto start_of = [this](absl::CivilDay day) { return from_absl(absl::FromCivil(day, rules_->zone)); };
+  absl::CivilDay day(local.cs);
   // Where clocks go back over midnight, the day that has begun once goes on.
-  if (cctz::convert(day + 1, rules_->zone) <= time) ++day;
-  cctz::civil_day next = day + 1;
+  if (start_of(day + 1) <= time) ++day;
+  absl::CivilDay next = day + 1;
   if (unit == kWeek) {
-    next = cctz::next_weekday(day, cctz::weekday::monday);
+    next = absl::NextWeekday(day, absl::Weekday::monday);
     day = next - 7;
   } else if (unit == kMonth) {
-    next = cctz::civil_day(cctz::civil_month(day) + 1);
-    day = cctz::civil_day(cctz::civil_month(day));
+    next = absl::CivilDay(absl::CivilMonth(day) + 1);
+    day = absl::CivilDay(absl::CivilMonth(day));
   }
-  return {cctz::convert(day, rules_->zone), cctz::convert(next, rules_->zone)};
+  return {start_of(day), start_of(next)};
 }
 
 std::optional<Time> TimeZone::parse(std::string_view text) const {
@@ -95,14 +107,18 @@ std::optional<Time> TimeZone::parse(std::string_view text) const {
     written[kDateSize] = 'T';
   for (const char* form : {"%E4Y-%m-%dT%H:%M:%E*S%Ez", "%E4Y-%m-%dT%H:%M%Ez", "%E4Y-%m-%dT%H:%M:%E*S",
                            "%E4Y-%m-%dT%H:%M", "%E4Y-%m-%d"}) {
-    if (Time time; cctz::parse(form, written, rules_->zone, &time) && time >= Time()) return time;
+    absl::Time time;
+    if (absl::ParseTime(form, written, rules_->zone, &time, nullptr) && time >= absl::UnixEpoch() &&
+        time != absl::InfiniteFuture())
+      return from_absl(time);
   }
   return std::nullopt;
 }
 
 std::string TimeZone::format(Time time) const {
-  const bool is_utc = rules_->zone == cctz::utc_time_zone();
-  return cctz::format(is_utc ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%Ez", time, rules_->zone);
+  const bool is_utc = rules_->zone == absl::UTCTimeZone();
+  return absl::FormatTime(is_utc ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%Ez", to_absl(time),
+                          rules_->zone);
 }
 
 std::optional<Time> parse_moment(std::string_view text) {

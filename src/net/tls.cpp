@@ -4,11 +4,13 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "callgate/base/url.h"
+#include "callgate/os/certificates.h"
 #include "tls_alerts.h"
 
 namespace callgate::net {
@@ -228,6 +230,18 @@ void use_certificate(SSL_CTX* context, const std::string& certificate_file, cons
   }
 }
 
+/// OpenSSL knows only the paths of the system that built it, and the released binary runs on others too.
+void trust_system(SSL_CTX* context) {
+  if (SSL_CTX_set_default_verify_paths(context) != 1)
+    throw std::runtime_error("cannot set up TLS: " + openssl_reason());
+  if (os::environment("SSL_CERT_FILE") || os::environment("SSL_CERT_DIR") ||
+      access(X509_get_default_cert_file(), R_OK) == 0)
+    return;
+  if (const auto bundle = os::system_certificates()) SSL_CTX_load_verify_file(context, bundle->c_str());
+  // An empty bundle leaves nothing trusted, which each handshake then reports.
+  ERR_clear_error();
+}
+
 }  // namespace
 
 TlsIdentity::TlsIdentity(const std::string& certificate_file, const std::string& key_file)
@@ -248,8 +262,7 @@ StreamPtr TlsIdentity::accept(Loop& loop, StreamPtr socket) const {
 
 TlsContext::TlsContext(const TlsFiles& files) : context_(make_context(TLS_client_method())) {
   SSL_CTX* context = context_.get();
-  if (SSL_CTX_set_default_verify_paths(context) != 1)
-    throw std::runtime_error("cannot set up TLS: " + openssl_reason());
+  trust_system(context);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
   if (!files.certificate.empty())
