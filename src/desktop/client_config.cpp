@@ -11,6 +11,7 @@
 namespace callgate::desktop {
 namespace {
 
+constexpr std::size_t kLargestConfig = 64 * kMiB;
 constexpr const char* kOddForm =
     "its entry is written in a form that callgate cannot change; write it as a plain table";
 
@@ -35,20 +36,27 @@ bool Entry::is_disabled() const {
 }
 
 ClientConfig::ClientConfig(const std::string& path)
-    : path_(os::absolute_path(path)), syntax_(path.ends_with(".toml") ? &toml_syntax() : &json_syntax()) {
-  constexpr std::size_t kLargest = 64 * kMiB;
-  text_ = os::read_file(path_, kLargest);
+    : ClientConfig(path, os::read_file(os::absolute_path(path), kLargestConfig),
+                   Client::of(os::absolute_path(path))) {
+  path_ = os::absolute_path(path);
+}
+
+ClientConfig::ClientConfig(std::string path, std::string text, Client client)
+    : path_(std::move(path)),
+      syntax_(path_.ends_with(".toml") ? &toml_syntax() : &json_syntax()),
+      text_(std::move(text)),
+      client_(std::move(client)) {
   try {
-    if (text_.size() > kLargest) throw std::runtime_error("it is over 64 MiB; give a client's config");
+    if (text_.size() > kLargestConfig) throw std::runtime_error("it is over 64 MiB; give a client's config");
     root_ = syntax_->parse(text_);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("cannot read {}: {}", path, error.what()));
+    throw std::runtime_error(fmt::format("cannot read {}: {}", path_, error.what()));
   }
 }
 
 std::vector<Entry> ClientConfig::entries() const {
   std::vector<Entry> found;
-  Client client = Client::of(path_);
+  Client client = client_;
   const auto add = [&](std::vector<std::string> keys) {
     const json::Tree* servers = &root_;
     for (const std::string& key : keys) servers = &member_of(*servers, key);

@@ -1,6 +1,7 @@
-add_library(callgate_fuzz_targets STATIC framing.cpp http.cpp message.cpp places.cpp policy.cpp)
-target_link_libraries(callgate_fuzz_targets PRIVATE callgate_mcp callgate_net callgate_policy Boost::headers
-                                                    nlohmann_json::nlohmann_json)
+add_library(callgate_fuzz_targets STATIC clients.cpp framing.cpp http.cpp message.cpp places.cpp policy.cpp
+                                         sql.cpp values.cpp)
+target_link_libraries(callgate_fuzz_targets PRIVATE callgate_desktop callgate_mcp callgate_net callgate_policy
+                                                    Boost::headers nlohmann_json::nlohmann_json)
 
 # Only clang can link it, but every build compiles and lints it.
 add_library(callgate_fuzz_main OBJECT libfuzzer.cpp)

@@ -26,10 +26,13 @@ Target message_target();
 Target policy_target();
 Target paths_target();
 Target urls_target();
+Target sql_target();
+Target clients_target();
+Target values_target();
 
 inline std::vector<Target> all_targets() {
-  return {http_target(),   events_target(), lines_target(), message_target(),
-          policy_target(), paths_target(),  urls_target()};
+  return {http_target(),  events_target(), lines_target(), message_target(), policy_target(),
+          paths_target(), urls_target(),   sql_target(),   clients_target(), values_target()};
 }
 
 inline void require(bool holds, std::source_location place = std::source_location::current()) {

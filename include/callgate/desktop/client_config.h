@@ -30,6 +30,8 @@ class ClientConfig {
   static constexpr std::size_t kMostEntries = 200;
 
   explicit ClientConfig(const std::string& path);
+  /// Reads no file. `path` only chooses the language, and names the config in errors.
+  ClientConfig(std::string path, std::string text, Client client);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& text() const { return text_; }
@@ -46,6 +48,7 @@ class ClientConfig {
   std::string path_;
   const Syntax* syntax_;
   std::string text_;
+  Client client_;
   json::Tree root_;
 };
 
