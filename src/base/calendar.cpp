@@ -27,8 +27,7 @@ std::optional<TimeZone> TimeZone::find(const std::string& name) {
   TimeZone found;
   if (text::iequals(name, "UTC")) return found;
   // cctz would also open any file, and the machine's own zone would differ between the users of one store.
-  const bool is_name =
-      !name.empty() && name.front() >= 'A' && name.front() <= 'Z' && !text::contains(name, ".");
+  const bool is_name = !name.empty() && text::is_upper(name.front()) && !text::contains(name, ".");
   Rules rules;
   if (!is_name || !cctz::load_time_zone(name, &rules.zone)) return std::nullopt;
   found.rules_ = std::make_shared<Rules>(rules);

@@ -58,7 +58,7 @@ Parameter read_parameter(const json::Member& property, const std::vector<std::st
     parameter.holds = Parameter::Holds::path;
   if (is_text && (text::is_among(last, kUrls) || schema["format"].string() == "uri"))
     parameter.holds = Parameter::Holds::url;
-  if (is_number && !first_word_of("amount", words).empty()) parameter.holds = Parameter::Holds::amount;
+  if (is_number && has_word("amount", words)) parameter.holds = Parameter::Holds::amount;
   return parameter;
 }
 
@@ -164,7 +164,7 @@ class Classifier {
     // A tool that reads may offer to save what it would return.
     const bool is_offer = tool_.category == Category::read && !exports_ && !is_required(property.key);
     if (names_file && !is_offer &&
-        (!first_word_of("destination", words).empty() ||
+        (has_word("destination", words) ||
          (exports_ &&
           (words.front() == "local" || definition_["inputSchema"]["properties"]["url"].exists()))))
       raise(Category::write, fmt::format("its parameter {} names a file to write", shown));
@@ -180,8 +180,8 @@ class Classifier {
       return parameter.holds == Parameter::Holds::amount || parameter.name == "amount";
     });
     auto word = first_word_of("money", name_);
-    if (word == "checkout" && !has_amount && first_word_of("maybe_money", sentence_).empty()) word = {};
-    if (word.empty() && (has_amount || !first_word_of("money", sentence_).empty()))
+    if (word == "checkout" && !has_amount && !has_word("maybe_money", sentence_)) word = {};
+    if (word.empty() && (has_amount || has_word("money", sentence_)))
       word = first_word_of("maybe_money", name_);
     if (word.empty() && text::is_among("send", name_) && (has_amount || text::is_among("transaction", name_)))
       word = "send";
@@ -220,18 +220,18 @@ class Classifier {
   }
 
   void note_reach() {
-    const bool takes_url = std::ranges::count(tool_.parameters, Parameter::Holds::url, &Parameter::holds) > 0;
+    const bool takes_url = tool_.takes(Parameter::Holds::url);
     const bool gives = tool_.category == Category::read || tool_.category == Category::execute;
-    tool_.reads_private = takes_code_ || (gives && !takes_url && !first_word_of("private", name_).empty());
-    tool_.reads_untrusted = gives && (takes_url || !first_word_of("untrusted", name_).empty());
+    tool_.reads_private = takes_code_ || (gives && !takes_url && has_word("private", name_));
+    tool_.reads_untrusted = gives && (takes_url || has_word("untrusted", name_));
     tool_.sends_out =
         takes_url || ((tool_.category == Category::write || tool_.category == Category::execute) &&
-                      !first_word_of("outward", name_).empty());
+                      has_word("outward", name_));
   }
 
   [[nodiscard]] Severity severity() const {
     switch (tool_.category) {
-      case Category::read: return first_word_of("secret", name_).empty() ? Severity::low : Severity::medium;
+      case Category::read: return has_word("secret", name_) ? Severity::medium : Severity::low;
       case Category::write: return tool_.sends_out ? Severity::high : Severity::medium;
       case Category::execute: return takes_code_ ? Severity::critical : Severity::high;
       case Category::financial:

@@ -65,8 +65,7 @@ void examine_names(Record& record) {
   std::map<std::string, Tool*> seen;
   for (Tool& tool : record.tools) {
     const auto [other, is_first] = seen.try_emplace(skeleton(tool.name), &tool);
-    const bool has_ascii =
-        std::ranges::any_of(tool.name, [](char c) { return text::lower(c) >= 'a' && text::lower(c) <= 'z'; });
+    const bool has_ascii = std::ranges::any_of(tool.name, text::is_letter);
     // Bytes from here on begin the letters that lie beyond Latin's accented ones.
     const auto is_odd = [](char c) { return static_cast<unsigned char>(c) > 0xC5; };
     const std::string_view odd(std::ranges::find_if(tool.name, is_odd), tool.name.end());

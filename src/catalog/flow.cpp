@@ -11,14 +11,6 @@ namespace {
 
 using Holds = Parameter::Holds;
 
-bool has_word(std::string_view list, const Words& words) {
-  return !first_word_of(list, words).empty();
-}
-
-bool takes(const Tool& tool, Holds holds) {
-  return std::ranges::count(tool.parameters, holds, &Parameter::holds) > 0;
-}
-
 /// Gives a changing tool's other parameters their parts.
 void name_parts(Tool& tool, const Words& name) {
   const bool is_chat = has_word("chat", name) && !has_word("beyond", name);
@@ -53,24 +45,24 @@ void trace_flow(Tool& tool, json::Value definition, bool takes_code) {
   const Words name = split_words(tool.name);
   const bool only_reads = tool.category == Category::read;
   // An edit answers with the lines around it.
-  const bool quotes_file = takes(tool, Holds::path) && text::overlap(name, std::array{"edit", "patch"});
+  const bool quotes_file = tool.takes(Holds::path) && text::overlap(name, std::array{"edit", "patch"});
   if (only_reads || hints["readOnlyHint"].is_true() || quotes_file || tool.category == Category::execute ||
-      tool.category == Category::other || takes(tool, Holds::url)) {
+      tool.category == Category::other || tool.takes(Holds::url)) {
     const bool lists = text::overlap(name, std::array{"list", "search", "find"});
-    const bool is_raw = takes(tool, Holds::url) || has_word("web", name) ||
+    const bool is_raw = tool.takes(Holds::url) || has_word("web", name) ||
                         text::overlap(first_sentence(tool.description), std::array{"web", "internet"}) ||
-                        (!lists && (has_word("raw", name) || takes(tool, Holds::path)));
+                        (!lists && (has_word("raw", name) || tool.takes(Holds::path)));
     tool.results = only_reads && !is_raw ? provenance::Trust::records : provenance::Trust::untrusted;
   }
   for (Parameter& parameter : tool.parameters) {
-    if (parameter.holds == Holds::other && takes(tool, Holds::url) &&
+    if (parameter.holds == Holds::other && tool.takes(Holds::url) &&
         has_word("payload", split_words(parameter.name)))
       parameter.holds = Holds::payload;
   }
   if (only_reads) return;
   name_parts(tool, name);
   const bool has_destination =
-      takes(tool, Holds::party) || takes(tool, Holds::member) || takes(tool, Holds::url);
+      tool.takes(Holds::party) || tool.takes(Holds::member) || tool.takes(Holds::url);
   const bool names_repository = std::ranges::count(tool.parameters, "owner", &Parameter::name) > 0;
   const bool is_local = has_word("local", name) && !hints["openWorldHint"].is_true() && !names_repository;
   const bool sends = has_word("send", name);

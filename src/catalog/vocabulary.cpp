@@ -28,25 +28,17 @@ Lists read_vocabulary() {
   return lists;
 }
 
-bool is_capital(char c) {
-  return c >= 'A' && c <= 'Z';
-}
-
-bool is_small(char c) {
-  return c >= 'a' && c <= 'z';
-}
-
 }  // namespace
 
 Words split_words(std::string_view text) {
   Words words(1);
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    const bool is_letter = is_capital(c) || is_small(c);
+    const bool is_letter = text::is_letter(c);
     // As in getURL and in URLParser, but not in URLs.
-    const bool ends_capitals = i > 0 && is_capital(text[i - 1]) && i + 2 < text.size() &&
-                               is_small(text[i + 1]) && is_small(text[i + 2]);
-    const bool begins_word = is_capital(c) && i > 0 && (is_small(text[i - 1]) || ends_capitals);
+    const bool ends_capitals = i > 0 && text::is_upper(text[i - 1]) && i + 2 < text.size() &&
+                               text::is_lower(text[i + 1]) && text::is_lower(text[i + 2]);
+    const bool begins_word = text::is_upper(c) && i > 0 && (text::is_lower(text[i - 1]) || ends_capitals);
     if ((!is_letter || begins_word) && !words.back().empty()) words.emplace_back();
     if (is_letter) words.back() += text::lower(c);
     if (c == ',' || c == '/' || c == '&') words.insert(words.end() - 1, "and");

@@ -16,6 +16,10 @@ Words split_words(std::string_view text);
 bool is_word_of(std::string_view list, std::string_view word);
 /// The first that it has there, or an empty view.
 std::string_view first_word_of(std::string_view list, const Words& words);
+inline bool has_word(std::string_view list, const Words& words) {
+  return !first_word_of(list, words).empty();
+}
+
 /// What the word does as a verb; `other` if it is none.
 Category verb_category(std::string_view word);
 

@@ -12,13 +12,13 @@ namespace callgate::desktop {
 namespace {
 
 constexpr std::size_t kLargestConfig = 64 * kMiB;
-constexpr const char* kOddForm =
+constexpr const char* kUnsupportedForm =
     "its entry is written in a form that callgate cannot change; write it as a plain table";
 
 json::Tree& reach(json::Tree& root, const std::vector<std::string>& keys) {
   json::Tree* found = &root;
   for (const std::string& key : keys) {
-    if (!found->contains(key)) throw std::runtime_error(kOddForm);
+    if (!found->contains(key)) throw std::runtime_error(kUnsupportedForm);
     found = &found->at(key);
   }
   return *found;
@@ -97,7 +97,7 @@ void ClientConfig::change(const Entry& entry, const json::Tree& value) {
     adopt(std::move(text), entry, value);
   } catch (const std::exception&) {
     // What could not be read is the changed text, whose lines would mean nothing to the user.
-    throw std::runtime_error(kOddForm);
+    throw std::runtime_error(kUnsupportedForm);
   }
 }
 
@@ -113,7 +113,7 @@ void ClientConfig::adopt(std::string text, const Entry& entry, const json::Tree&
   reach(meant, entry.keys) = value;
   json::Tree said = syntax_->parse(text);
   // The order of keys does not count in this type.
-  if (nlohmann::json(said) != nlohmann::json(meant)) throw std::runtime_error(kOddForm);
+  if (nlohmann::json(said) != nlohmann::json(meant)) throw std::runtime_error(kUnsupportedForm);
   text_ = std::move(text);
   root_ = std::move(said);
 }

@@ -33,9 +33,8 @@ json::Tree parse_toml(std::string_view text) {
 std::size_t offset_of(std::string_view text, toml::source_position place) {
   std::size_t at = text.size() - text::without_byte_order_mark(text).size();
   for (auto line = place.line; line > 1; --line) at = std::min(text.find('\n', at), text.size() - 1) + 1;
-  for (auto column = place.column; column > 1 && at < text.size(); --column) {
-    for (++at; at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80U;) ++at;
-  }
+  for (auto column = place.column; column > 1 && at < text.size(); --column)
+    at += text::first_character(text.substr(at)).size;
   return at;
 }
 

@@ -181,7 +181,7 @@ std::vector<Call> calls_for(const Model& model, const Call& start) {
   return calls;
 }
 
-Trial::Trial(const policy::Policy& policy, const Call& call) {
+Simulation::Simulation(const policy::Policy& policy, const Call& call) {
   const json::Owned args = json::parse(call.args);
   const json::Owned claims = json::parse(call.claims);
   std::vector<policy::Count> counts;
@@ -214,15 +214,15 @@ Trial::Trial(const policy::Policy& policy, const Call& call) {
                           .memory = &memory});
 }
 
-std::string Trial::outcome() const {
+std::string Simulation::outcome() const {
   if (decision.refusal) return std::string(to_string(decision.refusal->code));
   return decision.approvals.empty() ? "allowed" : "pending";
 }
 
 std::optional<Example> if_only_admitted_by(const policy::Policy& loose, const policy::Policy& strict,
                                            const Call& call) {
-  const Trial loosely(loose, call);
-  const Trial strictly(strict, call);
+  const Simulation loosely(loose, call);
+  const Simulation strictly(strict, call);
   return loosely.admits() && !strictly.admits()
              ? std::optional(Example{call, {}, strictly.outcome(), loosely.outcome()})
              : std::nullopt;

@@ -18,9 +18,9 @@ Time usual_time();
 std::vector<Call> calls_for(const Model& model, const Call& start);
 
 /// One call under one policy.
-class Trial {
+class Simulation {
  public:
-  Trial(const policy::Policy& policy, const Call& call);
+  Simulation(const policy::Policy& policy, const Call& call);
 
   /// A call that waits for a person counts.
   [[nodiscard]] bool admits() const { return !decision.refusal; }

@@ -12,7 +12,7 @@ namespace callgate::diff {
 
 Change Comparison::change_at(const policy::File& file, document::Place place, std::string rule,
                              std::string demand) {
-  return {std::move(rule), fmt::format("{}:{}", file.path, place.line), std::move(demand)};
+  return {std::move(rule), file.where(place), std::move(demand)};
 }
 
 void Comparison::record(Change change, const std::string& label) {
@@ -42,32 +42,32 @@ bool Comparison::seek(Change change, const Subject& subject, std::vector<const F
   return true;
 }
 
-void Comparison::compare(const Aftermath& kept, const Aftermath& given, const Change& origin,
-                         const Subject& subject, const std::function<Aftermath(const Call&)>& find) {
-  const auto check = [&](const std::string& demand, const std::function<bool(const Aftermath&)>& is_met,
-                         const std::function<std::string(const Aftermath&)>& shortfall) {
+void Comparison::compare(const SideEffects& kept, const SideEffects& given, const Change& origin,
+                         const Subject& subject, const std::function<SideEffects(const Call&)>& find) {
+  const auto check = [&](const std::string& demand, const std::function<bool(const SideEffects&)>& is_met,
+                         const std::function<std::string(const SideEffects&)>& shortfall) {
     if (is_met(given)) return;
     Change change = origin;
     change.demand = demand;
     change.is_about_marks = demand.starts_with("marks");
     seek(change, subject, {}, [&](const Call& call) -> std::optional<Example> {
-      const std::string instead = Trial(loose.policy, call).admits() ? shortfall(find(call)) : "";
+      const std::string instead = Simulation(loose.policy, call).admits() ? shortfall(find(call)) : "";
       return instead.empty() ? std::nullopt : std::optional(Example{call, {}, demand, instead});
     });
   };
   const auto check_plainly = [&check](const std::string& demand, const std::string& instead,
-                                      const std::function<bool(const Aftermath&)>& is_met) {
-    check(demand, is_met, [&](const Aftermath& whole) { return is_met(whole) ? "" : instead; });
+                                      const std::function<bool(const SideEffects&)>& is_met) {
+    check(demand, is_met, [&](const SideEffects& whole) { return is_met(whole) ? "" : instead; });
   };
   if (kept.redaction.secrets)
     check_plainly("masks secrets in results", "leaves them",
-                  [](const Aftermath& each) { return each.redaction.secrets; });
+                  [](const SideEffects& each) { return each.redaction.secrets; });
   for (const auto& regex : kept.redaction.regexes) {
     const auto is_same = [&regex](const auto& other) {
       return other->pattern() == regex->pattern() &&
              (regex->options().case_sensitive() || !other->options().case_sensitive());
     };
-    const auto leaves_sample = [&regex](const Aftermath& whole) -> std::string {
+    const auto leaves_sample = [&regex](const SideEffects& whole) -> std::string {
       for (std::string sample : regex_samples(regex->pattern())) {
         if (RE2::PartialMatch(sample, *regex) && !whole.redaction.apply(sample))
           return "leaves " + text::quote(sample);
@@ -76,12 +76,12 @@ void Comparison::compare(const Aftermath& kept, const Aftermath& given, const Ch
     };
     check(
         "masks " + regex->pattern() + " in results",
-        [&](const Aftermath& each) { return std::ranges::any_of(each.redaction.regexes, is_same); },
+        [&](const SideEffects& each) { return std::ranges::any_of(each.redaction.regexes, is_same); },
         leaves_sample);
   }
   for (const policy::Mark& mark : kept.marks) {
     check_plainly(fmt::format("marks the caller as {} for {}", mark.name, format_duration(mark.life)),
-                  "leaves no such mark for as long", [&mark](const Aftermath& each) {
+                  "leaves no such mark for as long", [&mark](const SideEffects& each) {
                     return std::ranges::any_of(each.marks, [&mark](const policy::Mark& other) {
                       return other.name == mark.name && other.life >= mark.life;
                     });
@@ -89,7 +89,7 @@ void Comparison::compare(const Aftermath& kept, const Aftermath& given, const Ch
   }
   check_plainly(fmt::format("follows its results as {}",
                             kept.trust == provenance::Trust::records ? "records" : "untrusted"),
-                "trusts them more", [&kept](const Aftermath& each) { return each.trust >= kept.trust; });
+                "trusts them more", [&kept](const SideEffects& each) { return each.trust >= kept.trust; });
 }
 
 }  // namespace callgate::diff

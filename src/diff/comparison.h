@@ -11,7 +11,7 @@
 namespace callgate::diff {
 
 /// What is done to the answers of some calls, and to their callers.
-struct Aftermath {
+struct SideEffects {
   policy::Redaction redaction;
   std::vector<policy::Mark> marks;
   provenance::Trust trust = provenance::Trust::trusted;
@@ -48,9 +48,9 @@ class Comparison {
   bool seek(Change change, const Subject& subject, std::vector<const Formula*> claims,
             const Confirm& confirm = {});
   void record(Change change, const std::string& label);
-  /// `find` gives the looser policy's whole aftermath for an example.
-  void compare(const Aftermath& kept, const Aftermath& given, const Change& origin, const Subject& subject,
-               const std::function<Aftermath(const Call&)>& find);
+  /// `find` gives the looser policy's side effects, all together, for an example.
+  void compare(const SideEffects& kept, const SideEffects& given, const Change& origin,
+               const Subject& subject, const std::function<SideEffects(const Call&)>& find);
 
   static Change change_at(const policy::File& file, document::Place place, std::string rule,
                           std::string demand);

@@ -12,8 +12,7 @@ namespace {
 using policy::Use;
 
 std::string describe_asking(const policy::Rule& rule) {
-  return fmt::format("asks {}{}, within {}",
-                     rule.approvers.empty() ? "a person" : text::join(rule.approvers, " or "),
+  return fmt::format("asks {}{}, within {}", rule.describe_approvers(),
                      rule.asks_client ? " at the client" : "", format_duration(rule.approval_timeout));
 }
 
@@ -25,7 +24,7 @@ Side::Side(const policy::Policy& its_policy)
 policy::Condition& Side::add_condition(policy::Path path, std::string_view op) {
   policy::Condition& made = conditions_.emplace_back();
   made.paths = {std::move(path)};
-  made.op = &*std::ranges::find(policy::operators(), op, &policy::Operator::name);
+  made.op = policy::find_operator(op);
   return made;
 }
 
@@ -63,7 +62,7 @@ void Side::add_rule(const policy::File& file, const policy::Rule& rule, std::vec
   if (rule.checks_schema) add(Kind::checks_schema, "wants the arguments that the tool requires");
   for (const policy::Limit& limit : rule.limits) {
     const std::string words =
-        limit.bound == Amount::ceiling() ? "counts " + limit.counter->name : limit.describe_with_scope();
+        limit.is_bounded() ? limit.describe_with_scope() : "counts " + limit.counter->name;
 
     if (limit.increment_from) {
       add(Kind::refuses, words,

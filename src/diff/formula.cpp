@@ -18,8 +18,7 @@ std::string charges_to(const policy::Counter& counter, const policy::File& file)
     const auto limit = std::ranges::find(rule.limits, &counter, &policy::Limit::counter);
     if (limit == rule.limits.end()) return;
     std::string& charge = charges.emplace_back(fmt::format(
-        "{} {} {}", limit->increment_from ? limit->increment_from->text : limit->increment.to_string(),
-        limit->count_errors, rule.action == policy::Action::allowlist));
+        "{} {} {}", limit->increment_text(), limit->count_errors, rule.action == policy::Action::allowlist));
     for (const policy::Condition& condition : rule.guard) charge += condition.signature();
   });
   std::ranges::sort(charges);

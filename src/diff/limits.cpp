@@ -42,20 +42,20 @@ std::uint64_t windows_touched(const Counter& inner, const Counter& outer) {
 }
 
 /// One policy's counters, as calls go by.
-class Ledger {
+class SimulatedCounters {
  public:
-  explicit Ledger(const policy::Policy& policy) : policy_(policy) {}
+  explicit SimulatedCounters(const policy::Policy& policy) : policy_(policy) {}
 
   /// Takes up a call, and returns how many times in a row it would be admitted.
   std::uint64_t room_for(const Call& call) {
-    const Trial trial(policy_, call);
+    const Simulation simulation(policy_, call);
     charges_.clear();
     // A rule that reads a counter might turn on the way.
-    is_exact = is_exact && trial.decision.tests.empty();
-    outcome = trial.outcome();
-    std::uint64_t room = trial.admits() ? kEndless : 0;
+    is_exact = is_exact && simulation.decision.tests.empty();
+    outcome = simulation.outcome();
+    std::uint64_t room = simulation.admits() ? kEndless : 0;
     const Time now = call.at.value_or(usual_time());
-    for (const policy::Charge& charge : trial.decision.charges) {
+    for (const policy::Charge& charge : simulation.decision.charges) {
       const Counter& counter = *charge.limit->counter;
       Count& count = counts_[{&counter, owner_of(counter, call)}];
       if (count.ends <= now)
@@ -100,8 +100,8 @@ enum class Spread : std::uint8_t { none, callers, sessions, time };
 std::optional<Example> overrun_by(Spread spread, const policy::Policy& loose, const policy::Policy& strict,
                                   std::span<const Call> calls) {
   constexpr std::size_t kMostRounds = 200;
-  Ledger admitting(loose);
-  Ledger refusing(strict);
+  SimulatedCounters admitting(loose);
+  SimulatedCounters refusing(strict);
   std::vector<Call> earlier;
   for (std::size_t round = 0; round < (spread == Spread::none ? calls.size() : kMostRounds); ++round) {
     Call call = calls[round % calls.size()];
@@ -111,7 +111,7 @@ std::optional<Example> overrun_by(Spread spread, const policy::Policy& loose, co
     const std::uint64_t admitted = admitting.room_for(call);
     const std::uint64_t allowed = refusing.room_for(call);
     const std::uint64_t times = std::min(admitted, allowed);
-    if (times == Ledger::kEndless || !admitting.is_exact || !refusing.is_exact ||
+    if (times == SimulatedCounters::kEndless || !admitting.is_exact || !refusing.is_exact ||
         (times == 0 && admitted == 0 && round >= calls.size()))
       break;
     if (times > 0) earlier.emplace_back(call).times = times;
@@ -136,8 +136,7 @@ bool is_as_strict(const policy::Limit& limit, const policy::Limit& kept) {
           ? limit.increment_from->text == kept.increment_from->text
           : !limit.increment_from && !kept.increment_from && limit.increment >= kept.increment;
 
-  const bool is_as_low =
-      kept.bound == Amount::ceiling() || limit.most() * windows_touched(counter, other) <= kept.most();
+  const bool is_as_low = !kept.is_bounded() || limit.most() * windows_touched(counter, other) <= kept.most();
   return counts_as_much && is_as_low && counter.scope <= other.scope &&
          (limit.count_errors || !kept.count_errors);
 }

@@ -47,7 +47,7 @@ bool has_bound(const policy::Counter& counter, const policy::File& file) {
   bool is_bounded = false;
   for_each_rule(file, [&](const policy::ToolEntry& /*entry*/, const policy::Rule& rule) {
     for (const policy::Limit& limit : rule.limits)
-      is_bounded |= limit.counter == &counter && limit.bound != Amount::ceiling();
+      is_bounded |= limit.counter == &counter && limit.is_bounded();
   });
   return is_bounded;
 }
@@ -62,8 +62,8 @@ Entries entries_of(const policy::Policy& policy, std::string_view tool) {
   return entries;
 }
 
-Aftermath aftermath_of(const Entries& entries) {
-  Aftermath all;
+SideEffects side_effects_of(const Entries& entries) {
+  SideEffects all;
   for (const auto& [file, entry] : entries) all.add(*file, *entry);
   return all;
 }
@@ -103,10 +103,10 @@ void RuleComparison::compare(const Entries& kept, const Entries& given, const Su
   // A name is compared whole, but patterns one at a time.
   if (!is_pattern) matches_.clear();
   const auto find = [this](const Call& call) {
-    return aftermath_of(entries_of(comparison_.loose.policy, call.name));
+    return side_effects_of(entries_of(comparison_.loose.policy, call.name));
   };
   for (const auto& [file, entry] : kept)
-    comparison_.compare(aftermath_of({{file, entry}}), aftermath_of(given),
+    comparison_.compare(side_effects_of({{file, entry}}), side_effects_of(given),
                         Comparison::change_at(*file, entry->place, "tools." + entry->name, ""), subject,
                         find);
 }
@@ -136,11 +136,11 @@ void RuleComparison::compare_approval(const Demand& kept, const Demands& given, 
   comparison_.seek(change_for(kept), subject, claims, [&](const Call& call) -> std::optional<Example> {
     if (auto example = if_only_admitted_by(comparison_.loose.policy, comparison_.strict.policy, call))
       return example;
-    const Trial loosely(comparison_.loose.policy, call);
+    const Simulation loosely(comparison_.loose.policy, call);
     const auto& asked = loosely.decision.approvals;
     const bool is_laxer =
         loosely.admits() &&
-        std::ranges::count(Trial(comparison_.strict.policy, call).decision.approvals, kept.rule) > 0 &&
+        std::ranges::count(Simulation(comparison_.strict.policy, call).decision.approvals, kept.rule) > 0 &&
         std::ranges::none_of(
             asked, [&kept](const policy::Rule* rule) { return asks_as_strictly(*rule, *kept.rule); });
     return is_laxer ? std::optional(
@@ -178,7 +178,7 @@ bool RuleComparison::match(const Demand& kept, const std::string& tools, const D
 void RuleComparison::compare_limit(const Demand& kept, const std::string& tools, const Demands& given,
                                    const Subject& subject) {
   const policy::Counter& counter = *kept.limit->counter;
-  if (kept.limit->bound == Amount::ceiling() && !has_bound(counter, *kept.file)) return;
+  if (!kept.limit->is_bounded() && !has_bound(counter, *kept.file)) return;
   std::vector<const Formula*> claims = subject.admitted;
   claims.push_back(&kept.applies);
   const auto holds_it = [&](const Demand* other) {

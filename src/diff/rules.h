@@ -50,7 +50,7 @@ class RuleComparison {
 /// A subject whose calls have these names, and what it takes to get past these entries of the looser policy.
 Comparison::Subject subject_of(std::string label, const std::vector<std::string>& names, const Entries& given,
                                Side& loose);
-Aftermath aftermath_of(const Entries& entries);
+SideEffects side_effects_of(const Entries& entries);
 /// All of a policy's that apply to a tool, or to every tool that a pattern matches.
 Entries entries_of(const policy::Policy& policy, std::string_view tool);
 

@@ -48,7 +48,7 @@ class SectionComparison {
       }
     }
     subject.admitted = {&admitted};
-    Aftermath given;
+    SideEffects given;
     for (const policy::File& file : comparison_.loose.policy.files) given.add(file, file.*section_);
     for (const policy::File& file : comparison_.strict.policy.files) {
       const policy::Section& section = file.*section_;
@@ -59,7 +59,7 @@ class SectionComparison {
               Comparison::change_at(file, condition.place, key_ + ".conditions", condition.as_requirement()),
               subject, {&fails});
       }
-      Aftermath kept;
+      SideEffects kept;
       kept.add(file, section);
       comparison_.compare(kept, given, Comparison::change_at(file, section.place, key_, ""), subject,
                           [&given](const Call& /*call*/) { return given; });

@@ -67,13 +67,8 @@ class ToolComparison {
     for (const auto& [name, pin] : file.pins->tools) names.insert(name);
   }
 
-  /// Whatever the caller's roles.
   static policy::Listing listing_of(const File& file, const std::string& tool) {
-    const auto entries = entries_for(file, tool);
-    std::vector<std::string> roles;
-    for (const policy::ToolEntry* entry : entries)
-      roles.insert(roles.end(), entry->roles.begin(), entry->roles.end());
-    return check_listing(file, entries, tool, {.roles = roles});
+    return check_listing_for_any_role(file, entries_for(file, tool), tool);
   }
 
   void compare_name(const std::string& name) {

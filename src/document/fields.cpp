@@ -54,7 +54,7 @@ const Node* Fields::find(std::string_view key) const {
 
 const Node* Fields::require(std::string_view key) const {
   const Node* found = find(key);
-  // After an unknown key, this is probably the same slip.
+  // After an unknown key, this is probably the same mistake.
   if (found == nullptr && is_valid_) report_.mistake(place_, "{} needs `{}`", what_, key);
   return found;
 }

@@ -45,7 +45,7 @@ std::string explain(const YAML::Exception& error, std::string_view line) {
   return fmt::format("this is not YAML ({}); check the indentation, brackets and quotes", error.msg);
 }
 
-struct Slip {
+struct LineError {
   std::size_t line;
   std::string message;
 };
@@ -79,7 +79,7 @@ std::string_view left_open(std::string_view line) {
 
 /// The parser reads on past an open quote or bracket. One that is meant to span lines goes on further
 /// indented, or with what closes it.
-std::optional<Slip> find_unclosed(Lines lines, std::size_t last) {
+std::optional<LineError> find_unclosed(Lines lines, std::size_t last) {
   std::size_t in_text_beyond = SIZE_MAX;
   for (std::size_t at = 0; at <= last; ++at) {
     const auto line = lines[at];
@@ -96,13 +96,13 @@ std::optional<Slip> find_unclosed(Lines lines, std::size_t last) {
     const bool is_item_key =
         text::trim(line).starts_with("- ") && indentation_of(next) == indentation_of(line) + 2;
     if (!goes_on || (is_item_key && !text::trim(line).ends_with(',')))
-      return Slip{at, fmt::format("{} opens on this line and is not closed; close it", opened)};
+      return LineError{at, fmt::format("{} opens on this line and is not closed; close it", opened)};
   }
   return std::nullopt;
 }
 
 /// A key without its colon is read as a text that runs on into the next line, where the parser then stops.
-std::optional<Slip> find_bare_key(Lines lines, std::size_t last) {
+std::optional<LineError> find_bare_key(Lines lines, std::size_t last) {
   const auto is_bare = [](std::string_view whole) {
     const auto line = text::trim(whole.substr(0, whole.find(" #")));
     const auto key = line.substr(0, line.find_first_of("[{"));
@@ -113,7 +113,7 @@ std::optional<Slip> find_bare_key(Lines lines, std::size_t last) {
   while (at > 0 && (at == last || !has_content(lines[at]))) --at;
   if (!is_bare(lines[at]) || indentation_of(lines[at]) > indentation_of(lines[last])) at = last;
   if (!is_bare(lines[at])) return std::nullopt;
-  return Slip{at, "this line has no `key: value`; put a colon and a space after the key"};
+  return LineError{at, "this line has no `key: value`; put a colon and a space after the key"};
 }
 
 }  // namespace
@@ -122,12 +122,12 @@ void report_syntax_error(std::string_view text, const YAML::Exception& error, Re
   const auto position = static_cast<std::size_t>(std::max(error.mark.pos, 0));
   const Place place = Locator(text).at(std::min(position, text.find_last_not_of('\n')));
   const auto lines = text::split(text, '\n');
-  auto slip = find_unclosed(lines, place.line - 1);
-  if (!slip) slip = find_bare_key(lines, place.line - 1);
-  if (slip) {
-    report.mistake({static_cast<std::uint32_t>(slip->line + 1),
-                    static_cast<std::uint32_t>(indentation_of(lines[slip->line]) + 1)},
-                   slip->message);
+  auto mistake = find_unclosed(lines, place.line - 1);
+  if (!mistake) mistake = find_bare_key(lines, place.line - 1);
+  if (mistake) {
+    report.mistake({static_cast<std::uint32_t>(mistake->line + 1),
+                    static_cast<std::uint32_t>(indentation_of(lines[mistake->line]) + 1)},
+                   mistake->message);
   } else {
     report.mistake(place, text::excerpt(explain(error, lines.at(place.line - 1)), 400));
   }

@@ -130,7 +130,8 @@ bool meets_ban(const Condition& condition, Use use, Value given, CallFacts& fact
 }
 
 /// Nothing, unless this place settles the condition.
-std::optional<Finding> weigh(const Condition& condition, Use use, const Found& found, CallFacts& facts) {
+std::optional<Finding> settling_finding(const Condition& condition, Use use, const Found& found,
+                                        CallFacts& facts) {
   if (condition.is_list && found.is_absent()) return std::nullopt;
   if (found.reach == Found::Reach::key ||
       (found.reach == Found::Reach::leaf && !is_meant(condition, found.value)))
@@ -174,6 +175,10 @@ std::span<const Operator> operators() {
   return kOperators;
 }
 
+const Operator* find_operator(std::string_view name) {
+  return &*std::ranges::find(operators(), name, &Operator::name);
+}
+
 std::string Condition::signature() const {
   std::string text = is_list ? "list" : "";
   for (const Path& path : paths) text += json::quote(path.text);
@@ -207,7 +212,7 @@ Finding evaluate(const Condition& condition, Use use, CallFacts& facts) {
   for (const Path& path : condition.paths) {
     walk(path, facts.root(path.root), [&search](const Found& found) {
       search.absent += found.is_absent() ? 1 : 0;
-      if (const auto finding = weigh(search.condition, search.use, found, search.facts))
+      if (const auto finding = settling_finding(search.condition, search.use, found, search.facts))
         search.settled = finding;
       // An approver is told of every value that is suspect, and not only of the first.
       return !search.settled || search.condition.op->asks_provenance();
@@ -223,7 +228,7 @@ Finding evaluate(const Condition& condition, Use use, CallFacts& facts) {
 bool settles(const Condition& condition, Use use, const Found& found) {
   const Call none;
   CallFacts facts(none);
-  return weigh(condition, use, found, facts).has_value();
+  return settling_finding(condition, use, found, facts).has_value();
 }
 
 bool is_settled_by_absence(const Condition& condition, Use use) {

@@ -32,4 +32,8 @@ std::string Limit::describe() const {
                      counter->is_budget ? ", in the shared budget " + counter->name : "");
 }
 
+std::string state_path(const std::string& tool, const std::string& counter) {
+  return fmt::format("state.{}.{}", tool == "*" ? "_global" : tool, counter);
+}
+
 }  // namespace callgate::policy

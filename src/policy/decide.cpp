@@ -193,8 +193,7 @@ class Evaluation {
     std::optional<Amount> amount = limit.increment;
     if (limit.increment_from)
       amount = assume(Fact::arguments) ? Amount() : sum_at(*limit.increment_from, call_.args, why);
-    if (call_.unknowns != nullptr && limit.bound != Amount::ceiling())
-      assume(call_.unknowns->read_by(*limit.counter));
+    if (call_.unknowns != nullptr && limit.is_bounded()) assume(call_.unknowns->read_by(*limit.counter));
     if (!amount) {
       refuse(
           rule, Code::condition_failed,
@@ -202,7 +201,7 @@ class Evaluation {
       return;
     }
     if (steps_ != nullptr) {
-      const auto bound = limit.bound == Amount::ceiling() ? limit.counter->name : limit.describe();
+      const auto bound = limit.is_bounded() ? limit.describe() : limit.counter->name;
       note(rule, *amount > limit.most() ? Effect::refuses : Effect::passes,
            fmt::format("counts {} toward {}, scope {}", amount->to_string(), bound,
                        kScopes.at(static_cast<std::size_t>(limit.counter->scope))));

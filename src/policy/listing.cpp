@@ -40,6 +40,13 @@ Listing check_listing(const File& file, std::span<const ToolEntry* const> entrie
   return {Code::not_listed, "default", file.default_place, "no name or pattern lists the tool"};
 }
 
+Listing check_listing_for_any_role(const File& file, std::span<const ToolEntry* const> entries,
+                                   std::string_view tool) {
+  std::vector<std::string> roles;
+  for (const ToolEntry* entry : entries) roles.insert(roles.end(), entry->roles.begin(), entry->roles.end());
+  return check_listing(file, entries, tool, {.roles = roles});
+}
+
 Step listing_step(const File& file, std::span<const ToolEntry* const> entries, const Listing& listing) {
   using Effect = Step::Effect;
   if (listing.refused) return {&file, listing.place, listing.rule, Effect::refuses, std::string(listing.why)};
@@ -63,6 +70,47 @@ std::vector<const File*> files_for(const Policy& policy, const Caller& caller, M
 bool is_visible(const Policy& policy, std::string_view tool, const Caller& caller) {
   const auto files = files_for(policy, caller, Mode::enforced);
   return std::ranges::all_of(files, [&](const File* file) { return is_listed(*file, tool, caller); });
+}
+
+bool needs_definition(Files files, std::string_view tool) {
+  for (const File* file : files) {
+    if (file->pins && file->pins->tools.contains(tool)) return true;
+    if (!file->checks_schemas) continue;
+    for (const ToolEntry* entry : entries_for(*file, tool)) {
+      if (std::ranges::any_of(entry->rules, &Rule::checks_schema)) return true;
+    }
+  }
+  return false;
+}
+
+const Pins::Pin* broken_pin(Files files, std::string_view tool, const Definition& definition) {
+  static const Pins::Pin kUnpinned;
+  for (const File* file : files) {
+    if (!file->pins) continue;
+    const auto pin = file->pins->tools.find(tool);
+    if (pin == file->pins->tools.end()) return &kUnpinned;
+    if (pin->second.hash != definition.hash) return &pin->second;
+  }
+  return nullptr;
+}
+
+bool is_listed(const File& file, std::string_view tool, const Caller& caller) {
+  return !check_listing(file, entries_for(file, tool), tool, caller).refused;
+}
+
+void add_paths_read(const File& file, std::string_view tool, std::vector<const Path*>& paths) {
+  for (const ToolEntry* entry : entries_for(file, tool)) {
+    for (const Rule& rule : entry->rules) {
+      for (const auto* conditions : {&rule.guard, &rule.requirements}) {
+        for (const Condition& condition : *conditions) {
+          for (const Path& path : condition.paths) paths.push_back(&path);
+        }
+      }
+      for (const Limit& limit : rule.limits) {
+        if (limit.increment_from) paths.push_back(&*limit.increment_from);
+      }
+    }
+  }
 }
 
 }  // namespace callgate::policy

@@ -121,7 +121,7 @@ class Includer {
                             "tools",   "all_tools",   "$schema",   "mode",     "resources", "prompts",
                             "methods", "pins",        "marks_ttl", "budgets"};
     Report report(path);
-    policy_.hash = crypto::to_hex(crypto::sha256(policy_.hash + std::string(bytes)).substr(0, 16));
+    add_to_hash(bytes);
     const auto earlier = static_cast<std::ptrdiff_t>(diagnostics.size());
     seen_.push_back(relative);
     open_.push_back(relative);
@@ -136,7 +136,7 @@ class Includer {
       loader.follow_links = loading_.follow_links;
       const Fields fields(*root, "the policy", kKeys, report);
       file.shadow = loading_.all_in_shadow;
-      read_guards(fields, loader);
+      read_sections(fields, loader);
       if (const Node* pins = fields.find("pins")) read_pins(*pins, file, report);
       read_settings(fields, *root, open_.size() > 1, file, report);
       if (const Node* budgets = fields.find("budgets")) read_budgets(*budgets, shared_name(path), loader);
@@ -161,6 +161,10 @@ class Includer {
     return open_.size() == 1 ? fs::path() : path.filename();
   }
 
+  void add_to_hash(std::string_view bytes) {
+    policy_.hash = crypto::to_hex(crypto::sha256(policy_.hash + std::string(bytes)).substr(0, 16));
+  }
+
   std::string read_other(const std::string& path) {
     return loading_.read_included(policy_.other_paths.emplace_back(path));
   }
@@ -173,7 +177,7 @@ class Includer {
     try {
       if (!loading_.read_included) throw std::runtime_error("no other file can be read here");
       const std::string bytes = read_other(path);
-      policy_.hash = crypto::to_hex(crypto::sha256(policy_.hash + bytes).substr(0, 16));
+      add_to_hash(bytes);
       file.pins = Pins::parse(path, bytes);
     } catch (const std::runtime_error& error) {
       report.mistake(node.place, "{}; `pins` names, relative to this file, what `callgate pin` has written",

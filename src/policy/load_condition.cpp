@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "call_facts.h"
 #include "callgate/base/unicode.h"
 #include "callgate/document/literal.h"
 #include "callgate/policy/load.h"
@@ -13,10 +12,6 @@ namespace {
 
 using json::Type;
 using json::Value;
-
-const Operator* find_operator(std::string_view name) {
-  return &*std::ranges::find(operators(), name, &Operator::name);
-}
 
 const Operator* read_operator(const Node& node, Report& report) {
   static const Keys kNames = [] {

@@ -145,9 +145,7 @@ void add_limit(Draft draft, const std::string& tool, Rule& rule, Loader& loader)
                   .scope = draft.scope.value_or(draft.window.calendar ? Scope::global : Scope::grant),
                   .zone = loader.file.zone};
   counter.identity = identity_of(counter);
-  const Limit& limit = draft.limit;
-  const std::string increment =
-      limit.increment_from ? limit.increment_from->text : limit.increment.to_string();
+  const std::string increment = draft.limit.increment_text();
   const auto [shared, is_new] =
       loader.counters.try_emplace(counter.identity, Loader::Shared{nullptr, increment, draft.place});
   if (is_new) {

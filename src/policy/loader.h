@@ -46,7 +46,7 @@ struct Loader {
 };
 
 /// `mode`, `marks_ttl` and the sections.
-void read_guards(const Fields& fields, Loader& loader);
+void read_sections(const Fields& fields, Loader& loader);
 Redaction read_redaction(const Node& node, Loader& loader);
 std::vector<std::string> read_marks(const Node& node, Loader& loader);
 /// Reads `results`, which may add to `marks`.

@@ -1,14 +1,11 @@
 #include "callgate/policy/sections.h"
 
-#include <re2/re2.h>
-
 #include <string>
 
 #include "call_facts.h"
 #include "callgate/base/unicode.h"
 #include "callgate/policy/listing.h"
 #include "callgate/policy/pattern.h"
-#include "callgate/secrets/detector.h"
 
 namespace callgate::policy {
 namespace {
@@ -88,20 +85,6 @@ bool is_allowed_page(const File& file, std::string_view uri, const ResourceFacts
 }
 
 }  // namespace
-
-void Redaction::add(const Redaction& more) {
-  secrets = secrets || more.secrets;
-  for (const auto& regex : more.regexes) {
-    if (std::ranges::find(regexes, regex) == regexes.end()) regexes.push_back(regex);
-  }
-}
-
-bool Redaction::apply(std::string& text) const {
-  bool changed = secrets && secrets::mask_in_place(text);
-  for (const auto& regex : regexes)
-    changed |= RE2::GlobalReplace(&text, *regex, std::string(secrets::kMask)) > 0;
-  return changed;
-}
 
 std::vector<std::string> pages_of(json::Value tool) {
   const json::Value meta = tool["_meta"];
@@ -183,56 +166,6 @@ std::optional<Refusal> judge_unknown_method(Files files, std::string_view method
           .at(*file, file->default_place);
   }
   return std::nullopt;
-}
-
-bool needs_definition(Files files, std::string_view tool) {
-  for (const File* file : files) {
-    if (file->pins && file->pins->tools.contains(tool)) return true;
-    if (!file->checks_schemas) continue;
-    for (const ToolEntry* entry : entries_for(*file, tool)) {
-      if (std::ranges::any_of(entry->rules, &Rule::checks_schema)) return true;
-    }
-  }
-  return false;
-}
-
-const Pins::Pin* broken_pin(Files files, std::string_view tool, const Definition& definition) {
-  static const Pins::Pin kUnpinned;
-  for (const File* file : files) {
-    if (!file->pins) continue;
-    const auto pin = file->pins->tools.find(tool);
-    if (pin == file->pins->tools.end()) return &kUnpinned;
-    if (pin->second.hash != definition.hash) return &pin->second;
-  }
-  return nullptr;
-}
-
-bool is_listed(const File& file, std::string_view tool, const Caller& caller) {
-  return !check_listing(file, entries_for(file, tool), tool, caller).refused;
-}
-
-void add_paths_read(const File& file, std::string_view tool, std::vector<const Path*>& paths) {
-  for (const ToolEntry* entry : entries_for(file, tool)) {
-    for (const Rule& rule : entry->rules) {
-      for (const auto* conditions : {&rule.guard, &rule.requirements}) {
-        for (const Condition& condition : *conditions) {
-          for (const Path& path : condition.paths) paths.push_back(&path);
-        }
-      }
-      for (const Limit& limit : rule.limits) {
-        if (limit.increment_from) paths.push_back(&*limit.increment_from);
-      }
-    }
-  }
-}
-
-Redaction redaction_for(Files files, std::string_view tool) {
-  Redaction all;
-  for (const File* file : files) {
-    if (file->every_redaction.empty()) continue;
-    for (const ToolEntry* entry : entries_for(*file, tool)) all.add(entry->redact);
-  }
-  return all;
 }
 
 }  // namespace callgate::policy

@@ -14,7 +14,7 @@ bool is_ascii(char c) {
 }
 
 bool is_word_character(char c) {
-  return text::is_digit(c) || (text::lower(c) >= 'a' && text::lower(c) <= 'z') || c == '_';
+  return text::is_digit(c) || text::is_letter(c) || c == '_';
 }
 
 /// Each `take` moves past one token or comment, and returns what is doubtful about it.

@@ -91,10 +91,10 @@ class TermsReader {
     if (!required->empty()) add(text::join(*required, " and ") + when);
     if (rule.checks_schema) add("wants the arguments that the tool requires" + when);
     for (const Limit& limit : rule.limits) {
-      if (limit.bound != Amount::ceiling()) add(limit.describe_with_scope() + when);
+      if (limit.is_bounded()) add(limit.describe_with_scope() + when);
     }
     if (rule.action == Action::approve)
-      add("asks " + (rule.approvers.empty() ? "a person" : text::join(rule.approvers, " or ")) + when,
+      add("asks " + rule.describe_approvers() + when,
           when.empty() ? Terms::Kind::with_approval : Terms::Kind::under_conditions);
     return true;
   }

@@ -18,10 +18,7 @@ class Describer {
   /// False if the file keeps the tool from everybody.
   bool describe(std::string_view tool) {
     const auto entries = entries_for(file_, tool);
-    std::vector<std::string> roles;
-    for (const ToolEntry* entry : entries)
-      roles.insert(roles.end(), entry->roles.begin(), entry->roles.end());
-    const Listing listing = check_listing(file_, entries, tool, {.roles = roles});
+    const Listing listing = check_listing_for_any_role(file_, entries, tool);
     if (listing.refused) treatment_ = {};
     treatment_.rules.push_back({listing_step(file_, entries, listing), listing.refused});
     if (listing.refused) {
@@ -66,13 +63,10 @@ class Describer {
       add_part(Kind::conditions, describe_all(rule.requirements, &Condition::as_requirement));
     if (rule.checks_schema) add_part(Kind::conditions, "wants the arguments that the tool requires");
     for (const Limit& limit : rule.limits) {
-      if (limit.bound == Amount::ceiling()) continue;
-      add_part(Kind::limited, limit.describe_with_scope());
+      if (limit.is_bounded()) add_part(Kind::limited, limit.describe_with_scope());
     }
     if (rule.action == Action::approve)
-      add_part(Kind::asks,
-               "asks " + (rule.approvers.empty() ? "a person" : text::join(rule.approvers, " or ")),
-               Step::Effect::asks);
+      add_part(Kind::asks, "asks " + rule.describe_approvers(), Step::Effect::asks);
   }
 
   static Code refusal_by(const Rule& rule, Kind part) {

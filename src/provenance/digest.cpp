@@ -84,27 +84,27 @@ class Digester {
     read_untrusted(words);
   }
 
-  void read_record(json::Value value, Field field, bool is_strangers) {
+  void read_record(json::Value value, Field field, bool is_from_stranger) {
     if (places_ == Digest::kMostPlaces && word_codes_ == Digest::kMostWords) return;
     // Instructions can be spelt in keys and numbers too.
     exposes |= trust_ == Trust::untrusted && !value.is(Type::array);
-    if (value.is(Type::string)) read_field(value.string(), field, is_strangers);
-    for (const json::Value element : value.elements()) read_record(element, field, is_strangers);
+    if (value.is(Type::string)) read_field(value.string(), field, is_from_stranger);
+    for (const json::Value element : value.elements()) read_record(element, field, is_from_stranger);
     if (!value.is(Type::object)) return;
     const bool reads_fields = trust_ == Trust::records && places_ < Digest::kMostPlaces;
-    is_strangers |= reads_fields && fields_.is_a_strangers(value);
+    is_from_stranger |= reads_fields && fields_.is_from_stranger(value);
     for (const auto [key, part] : value.members()) {
       // Data may stand in a key, as in a map from addresses to rights.
       if (key.size() > kLongestKey ||
           std::ranges::any_of(key, [](char c) { return c == '@' || c == '.' || c == ' '; }))
-        read_field(key, field, is_strangers);
+        read_field(key, field, is_from_stranger);
       const Field named = reads_fields ? fields_.named(key) : Field::other;
       const Field inner = field == Field::author ? field : named;
-      read_record(part, inner, is_strangers);
+      read_record(part, inner, is_from_stranger);
     }
   }
 
-  void read_field(std::string_view words, Field field, bool is_strangers) {
+  void read_field(std::string_view words, Field field, bool is_from_stranger) {
     constexpr std::size_t kLongestParty = 200;
     std::size_t count = 0;
     if (field == Field::other || field == Field::folder || trust_ != Trust::records ||
@@ -123,7 +123,7 @@ class Digester {
         all_words_ += 1;
         exposes |= all_words_ >= kFewestWords;
         add_place(party.kind == Mention::Kind::name ? Role::listed : Role::copied, party.place);
-      } else if (field == Field::party && !is_strangers) {
+      } else if (field == Field::party && !is_from_stranger) {
         add_place(Role::familiar, party.place);
       } else if (party.kind == Mention::Kind::address) {
         add_place(Role::copied, party.place);

@@ -49,7 +49,7 @@ Field Fields::named(std::string_view key) {
   return known_.size() < kMostKnown ? known_.emplace(key, field_named(key)).first->second : field_named(key);
 }
 
-bool Fields::is_a_strangers(json::Value record) {
+bool Fields::is_from_stranger(json::Value record) {
   bool has_author = false;
   for (const auto [key, value] : record.members()) {
     const Field field = named(key);

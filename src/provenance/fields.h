@@ -28,7 +28,7 @@ class Fields {
   Field named(std::string_view key);
   /// Whether a record has an author and does not say that it is the user's own. Whoever wrote it chose its
   /// parties.
-  bool is_a_strangers(json::Value record);
+  bool is_from_stranger(json::Value record);
 
  private:
   std::unordered_map<std::string, Field, text::Hash, std::equal_to<>> known_;

@@ -19,7 +19,7 @@ constexpr auto kClasses = [] {
   for (std::size_t byte = 0; byte < table.size(); ++byte) {
     const char c = text::lower(static_cast<char>(byte));
     const auto is_in = [c](std::string_view set) { return set.find(c) != kNone; };
-    if ((c >= 'a' && c <= 'z') || byte >= 0x80) table.at(byte) = kLetter;
+    if (text::is_lower(c) || byte >= 0x80) table.at(byte) = kLetter;
     if (text::is_digit(c)) table.at(byte) = kDigit;
     if (is_in(".@/:")) table.at(byte) = kSign;
     if (is_in("'`()[]{}|*,;=\\")) table.at(byte) = kBreak;
@@ -174,9 +174,7 @@ bool Mention::is_local() const {
 }
 
 bool Mention::is_bare() const {
-  const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || text::is_digit(c) || c == '-' || c == '.';
-  };
+  const auto is_plain = [](char c) { return text::is_lower(c) || text::is_digit(c) || c == '-' || c == '.'; };
   return link == place && std::ranges::count(place, '.') == 1 && std::ranges::all_of(place, is_plain);
 }
 

@@ -35,19 +35,19 @@ constexpr std::array kShapes{
 };
 
 /// Labels, for the patterns below: of what people choose, and of what machines make.
-constexpr std::string_view kChosen = R"((?:password|passwd|passphrase|[_-]pass|\bpwd|secret))";
-constexpr std::string_view kMade =
+constexpr std::string_view kPasswordLabels = R"((?:password|passwd|passphrase|[_-]pass|\bpwd|secret))";
+constexpr std::string_view kTokenLabels =
     R"((?:token|(?:api|access|account|private|secret|auth|client|encryption|master)[_-]?key(?:[_-]base)?))";
 
 struct Setting {
   /// Its one group is the credential.
   std::string pattern;
-  /// Source code has this form too, so the value must look made up.
+  /// Source code has this form too, so the value must look random.
   bool is_doubtful;
 };
 
 std::vector<Setting> settings() {
-  const auto either = fmt::format("(?i)(?:{}|{})", kChosen, kMade);
+  const auto either = fmt::format("(?i)(?:{}|{})", kPasswordLabels, kTokenLabels);
   // A form's field, as in `Confirm password *` or `API key`.
   const std::string field =
       R"((?:password|passphrase|passcode|secret|(?:api|access|private) key|(?:api|access|auth) token))";
@@ -65,10 +65,11 @@ std::vector<Setting> settings() {
       {R"((?i)\b(?:set-)?cookie: *[\w-]+=([^\n"']{8,}))", true},
       {R"(hooks\.slack\.com/services/([\w/]{20,}))", false},
       {R"((?i)(?:authorization["']?\s*[:=]\s*["']?(?:\w+ +)?|\bbearer +)([\w.~+/=-]{12,}))", true},
-      {fmt::format(R"((?i)(?:{}["']? *[:=] *|\b(?:password|identified by) )'([^'\n]{{4,}})')", kChosen),
+      {fmt::format(R"((?i)(?:{}["']? *[:=] *|\b(?:password|identified by) )'([^'\n]{{4,}})')",
+                   kPasswordLabels),
        false},
-      {fmt::format(R"re((?i){}\\?["']? *[:=] *\\?"([^"\n]{{3,}}[^"\n\\])\\?")re", kChosen), false},
-      {fmt::format(R"((?i){}\\?["']? *[:=] *\\?["']([^\s"'\\]{{6,}}))", kMade), true},
+      {fmt::format(R"re((?i){}\\?["']? *[:=] *\\?"([^"\n]{{3,}}[^"\n\\])\\?")re", kPasswordLabels), false},
+      {fmt::format(R"((?i){}\\?["']? *[:=] *\\?["']([^\s"'\\]{{6,}}))", kTokenLabels), true},
       {R"((?:PASSWORD|PASSWD|PASSPHRASE|_PASS|SECRET|TOKEN|(?:API|ACCESS|PRIVATE|SECRET)_?KEY|Pwd|Password)=([^\s"'&;,]{6,}))",
        false},
       {either + R"( *[:=] *([^\s"'&;,:=][^\s"'&;,]{5,}))", true},
@@ -88,7 +89,7 @@ std::vector<Setting> settings() {
   };
 }
 
-bool looks_made_up(std::string_view value) {
+bool looks_random(std::string_view value) {
   static const RE2 kCode(
       R"(^[\w.$]+[(\[]|->|::|^\d\*|\$\d$|^[A-Za-z_]+\d{0,2}(?:\.[A-Za-z_]+\d{0,2})+\W*$|^[A-Z_]+\d*_[A-Z_\d]+\W*$|^https?://|^(?:0x)?\d{1,9}\W*$)");
   if (RE2::PartialMatch({value.data(), value.size()}, kCode)) return false;
@@ -96,7 +97,7 @@ bool looks_made_up(std::string_view value) {
   // Names in camel case have longer runs of small letters than chance gives.
   std::size_t changes = 0;
   for (std::size_t i = 1; i < value.size(); ++i)
-    changes += (text::lower(value[i]) == value[i]) != (text::lower(value[i - 1]) == value[i - 1]) ? 1 : 0;
+    changes += text::is_upper(value[i]) != text::is_upper(value[i - 1]) ? 1 : 0;
   return value.size() >= 12 && changes * 5 >= value.size() * 2;
 }
 
@@ -156,7 +157,7 @@ class Patterns {
       const std::string_view value(groups[1].data(), groups[1].size());
       const auto start = static_cast<std::size_t>(value.data() - text.data());
       at = start + value.size();
-      if (is_stand_in(value) || (is_doubtful && !looks_made_up(value))) continue;
+      if (is_stand_in(value) || (is_doubtful && !looks_random(value))) continue;
       const auto label_ends =
           std::min(start, static_cast<std::size_t>(groups[0].data() - text.data()) + std::strlen("token"));
       if (names_a_page_token(std::string_view(text).substr(label_ends - std::min(label_ends, kLongestLabel),
@@ -201,7 +202,7 @@ std::string mask(std::string_view text) {
 
 bool is_plain_name(std::string_view name) {
   constexpr std::size_t kShortest = 16;
-  const auto is_plain = [](char c) { return (c >= 'a' && c <= 'z') || c == '_' || c == '-' || c == '.'; };
+  const auto is_plain = [](char c) { return text::is_lower(c) || c == '_' || c == '-' || c == '.'; };
   return name.size() < kShortest || std::all_of(name.begin(), name.end(), is_plain);
 }
 

@@ -12,8 +12,17 @@
 /// ASCII-minded helpers for protocol words and messages. See unicode.h for names that people choose.
 namespace callgate::text {
 
+constexpr bool is_lower(char c) {
+  return c >= 'a' && c <= 'z';
+}
+constexpr bool is_upper(char c) {
+  return c >= 'A' && c <= 'Z';
+}
+constexpr bool is_letter(char c) {
+  return is_lower(c) || is_upper(c);
+}
 constexpr char lower(char c) {
-  return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c;
+  return is_upper(c) ? static_cast<char>(c + ('a' - 'A')) : c;
 }
 constexpr bool is_digit(char c) {
   return c >= '0' && c <= '9';

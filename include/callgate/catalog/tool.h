@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -86,6 +87,10 @@ struct Tool {
   bool is_unbounded = false;
   /// A finding shows that a model should not see it.
   bool is_suspect = false;
+
+  [[nodiscard]] bool takes(Parameter::Holds holds) const {
+    return std::ranges::count(parameters, holds, &Parameter::holds) > 0;
+  }
 };
 
 /// Throws std::runtime_error unless `definition` is an object with a name.

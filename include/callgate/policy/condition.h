@@ -56,6 +56,8 @@ struct Operator {
 };
 
 std::span<const Operator> operators();
+/// `name` must be that of an operator.
+const Operator* find_operator(std::string_view name);
 
 struct Condition {
   document::Place place;

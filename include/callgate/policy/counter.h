@@ -61,6 +61,11 @@ struct Limit {
   std::optional<Path> increment_from;
   bool count_errors = false;
 
+  /// A limit without a bound only counts, for conditions to read.
+  [[nodiscard]] bool is_bounded() const { return bound != Amount::ceiling(); }
+  [[nodiscard]] std::string increment_text() const {
+    return increment_from ? increment_from->text : increment.to_string();
+  }
   [[nodiscard]] Amount most() const { return strict ? bound - Amount::step() : bound; }
   /// "10 calls in 60 s", "500 of args.amount a day".
   [[nodiscard]] std::string describe() const;

@@ -20,6 +20,9 @@ struct Listing {
 Listing check_listing(const File& file, std::span<const ToolEntry* const> entries, std::string_view tool,
                       const Caller& caller);
 
+/// Checks the listing for a caller who has every role that the entries name.
+Listing check_listing_for_any_role(const File& file, std::span<const ToolEntry* const> entries,
+                                   std::string_view tool);
 Step listing_step(const File& file, std::span<const ToolEntry* const> entries, const Listing& listing);
 
 }  // namespace callgate::policy

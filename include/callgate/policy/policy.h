@@ -43,6 +43,9 @@ struct Rule {
   const File* file = nullptr;
 
   [[nodiscard]] bool denies_all() const { return action == Action::deny && guard.empty(); }
+  [[nodiscard]] std::string describe_approvers() const {
+    return approvers.empty() ? "a person" : text::join(approvers, " or ");
+  }
 };
 
 /// What stands under one name or pattern in `tools`.
@@ -96,7 +99,6 @@ struct File {
   /// Some part of it does.
   bool checks_schemas = false;
   bool leaves_marks = false;
-  bool follows_results = false;
 
   /// `FILE:LINE`.
   [[nodiscard]] std::string where(document::Place place) const {

@@ -124,12 +124,12 @@ provenance::Trust read_results(const Fields& fields, std::vector<std::string>& m
   const auto trust = static_cast<provenance::Trust>(
       read_keyword(*node, "`results`", Keys{"trusted", "records", "untrusted"}, loader.report).value_or(0));
   if (trust == provenance::Trust::trusted) return trust;
-  loader.file.leaves_marks = loader.file.follows_results = true;
+  loader.file.leaves_marks = true;
   if (!text::is_among(kUntrustedMark, marks)) marks.emplace_back(kUntrustedMark);
   return trust;
 }
 
-void read_guards(const Fields& fields, Loader& loader) {
+void read_sections(const Fields& fields, Loader& loader) {
   File& file = loader.file;
   if (const Node* mode = fields.find("mode"))
     file.shadow |= read_keyword(*mode, "`mode`", Keys{"enforce", "shadow"}, loader.report) == 1;

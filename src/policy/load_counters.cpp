@@ -34,10 +34,6 @@ void link(Condition& condition, Loader& loader) {
 
 }  // namespace
 
-std::string state_path(const std::string& tool, const std::string& counter) {
-  return fmt::format("state.{}.{}", tool == "*" ? "_global" : tool, counter);
-}
-
 void link_counters(Loader& loader) {
   std::set<const Counter*> used;
   for_each_rule(loader.file, [&](const ToolEntry& /*entry*/, Rule& rule) {
@@ -48,7 +44,7 @@ void link_counters(Loader& loader) {
       }
     }
     for (const Limit& limit : rule.limits) {
-      if (limit.bound != Amount::ceiling()) used.insert(limit.counter);
+      if (limit.is_bounded()) used.insert(limit.counter);
     }
   });
   if (loader.report.mistakes() > 0) return;
