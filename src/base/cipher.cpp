@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kNonceSize = 12;
 constexpr std::size_t kTagSize = 16;
 
-/// Turns `text` over in place, and makes or checks its tag. Each purpose has a key of its own.
+/// Encrypts or decrypts `text` in place, and makes or checks its tag. Each purpose has a key of its own.
 bool run_gcm(bool encrypts, std::string_view secret, std::string_view purpose, std::string nonce,
              std::string& text, std::string& tag) {
   const auto bytes = [](std::string& each) { return reinterpret_cast<unsigned char*>(each.data()); };

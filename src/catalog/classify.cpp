@@ -13,7 +13,7 @@
 namespace callgate::catalog {
 namespace {
 
-/// Those of a schema or, where it is a choice, of its branches. `null` is left out.
+/// The types of a schema or, where it is a choice, of its branches. `null` is left out.
 std::vector<std::string> types_of(json::Value schema) {
   auto types = json::strings_of(schema["type"]);
   for (const char* choice : {"anyOf", "oneOf"}) {
@@ -104,7 +104,7 @@ class Classifier {
   void classify_by_words() {
     Verb named = verb_of_name(name_);
     Verb described = verb_of_sentence(sentence_);
-    // In return_order, that verb is the deed.
+    // In return_order, that verb says what the tool does.
     if (!name_.empty() && is_word_of("tells", name_.front()) && described.word.starts_with(name_.front()))
       described = {};
     describes_running_ = described.category == Category::execute;

@@ -11,7 +11,7 @@ namespace {
 
 using Holds = Parameter::Holds;
 
-/// Gives a changing tool's other parameters their parts.
+/// Decides what the remaining parameters hold, for a tool that changes something.
 void name_parts(Tool& tool, const Words& name) {
   const bool is_chat = has_word("chat", name) && !has_word("beyond", name);
   const bool sends =

@@ -64,7 +64,7 @@ void wrap_remote(json::Tree& entry, const Client& client) {
   entry["env"] = std::move(variables);
 }
 
-/// Those that are not among the lines, and then those that are, but for Codex's references to variables.
+/// Adds the headers in `lines` to `headers`, except those that Codex takes from variables.
 json::Tree headers_from(const std::string& lines, json::Tree headers, const json::Tree& former,
                         const Client& client) {
   auto references = variable_headers_of(former);

@@ -45,7 +45,7 @@ class Side {
   void add_rule(const policy::File& file, const policy::Rule& rule, std::vector<Demand>& demands);
 
   std::map<const policy::ToolEntry*, std::vector<Demand>> demands_;
-  /// No file has these.
+  /// These are made up for the comparison, and belong to no file.
   std::deque<policy::Condition> conditions_;
   std::deque<Formula> names_;
 };
@@ -53,7 +53,7 @@ class Side {
 /// Entries that are known to apply to some tools.
 using Entries = std::vector<std::pair<const policy::File*, const policy::ToolEntry*>>;
 
-/// Those of the enforced files.
+/// Gives the demands of those entries whose files are enforced.
 std::vector<const Demand*> demands_of(Side& side, const Entries& entries);
 
 }  // namespace callgate::diff

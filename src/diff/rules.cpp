@@ -190,7 +190,7 @@ void RuleComparison::compare_limit(const Demand& kept, const std::string& tools,
   std::set<const policy::Counter*> holders;
   Demands holding;
   std::ranges::copy_if(given, std::back_inserter(holding), holds_it);
-  // The likest come first, so that the rest are left for the charges that they are like.
+  // The most similar come first, so that the rest are left for the charges that they are like.
   std::ranges::sort(holding, {}, [&kept](const Demand* each) {
     return std::tuple(each->words != kept.words, each->limit->increment, each->rule->name != kept.rule->name,
                       each->rule->name);

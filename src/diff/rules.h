@@ -51,7 +51,7 @@ class RuleComparison {
 Comparison::Subject subject_of(std::string label, const std::vector<std::string>& names, const Entries& given,
                                Side& loose);
 SideEffects side_effects_of(const Entries& entries);
-/// All of a policy's that apply to a tool, or to every tool that a pattern matches.
+/// All of a policy's entries that apply to a tool, or to every tool that a pattern matches.
 Entries entries_of(const policy::Policy& policy, std::string_view tool);
 
 }  // namespace callgate::diff

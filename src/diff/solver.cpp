@@ -62,7 +62,7 @@ bool rules_out(const Atom& passed, const Atom& settled) {
 
 /// Whether one value may meet them all.
 bool may_be_met_at_once(Atoms atoms) {
-  // Absence is not the tests' business, so this says only that no value which is there will do.
+  // The tests say nothing of absent values, so this says only that no value which is there will do.
   const bool excludes_values = std::ranges::any_of(atoms, [atoms](const Atom* one) {
     return !is_simple(*one->condition) &&
            std::ranges::any_of(atoms, [one](const Atom* other) { return rules_out(*one, *other); });

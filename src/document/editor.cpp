@@ -23,7 +23,7 @@ const NodePtr& child_of(const Node& node, std::size_t number) {
   return node.is(Node::Kind::map) ? node.entries.at(number).value : node.items.at(number);
 }
 
-/// But for places, quoting, the order of keys, and how an empty container is written.
+/// Ignores places, quoting, the order of keys, and how an empty container is written.
 bool say_the_same(const Node& a, const Node& b) {
   if (a.is(Node::Kind::scalar) != b.is(Node::Kind::scalar) || a.text != b.text) return false;
   const auto by_key = [](std::vector<Entry> entries) {
@@ -53,7 +53,7 @@ bool looks_typed(const std::string& word) {
   return !as_json_number(word).empty() || text::iequals(word, "true") || text::iequals(word, "false");
 }
 
-/// Empty if it has none.
+/// The result is empty if the node has no anchor.
 std::string anchor_of(const Node& node, std::string_view text) {
   const auto rest = text.substr(offset_of(text, node.place));
   return rest.starts_with('&') ? std::string(rest.substr(1, rest.find_first_of(" \t\n") - 1)) : "";
@@ -78,7 +78,7 @@ std::string spell_word(const std::string& word, bool as_json) {
   return needs_no_quotes && !as_json ? word : json::quote(word);
 }
 
-/// On one line. If it comes from `source`, its parts that have anchors there become aliases.
+/// Writes the node on one line. If it comes from `source`, its parts that have anchors there become aliases.
 std::string spell(const Node& node, bool as_json, std::string_view source = {}) {
   if (node.is(Node::Kind::null)) return "null";
   if (node.is(Node::Kind::scalar))

@@ -10,7 +10,8 @@
 namespace callgate::document {
 namespace {
 
-/// Of the comment, string or single character that `rest` begins with. A comment that never ends is none.
+/// Measures the comment, string or single character that `rest` begins with. A comment that never ends is
+/// none.
 std::size_t piece_size(std::string_view rest) {
   if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
   const auto close = rest.starts_with("/*") ? rest.find("*/", 2) : std::string_view::npos;

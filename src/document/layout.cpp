@@ -28,7 +28,7 @@ bool is_dash(std::string_view rest) {
 
 Layout::Layout(std::string_view text, Place place, bool is_map) : text_(text), is_map_(is_map) {
   std::size_t at = offset_of(text, place);
-  // Past any anchor or tag.
+  // An anchor or a tag may stand before the container.
   while (at < text.size() && (text::is_space(text[at]) || text::contains("&!#", {&text[at], 1}))) {
     const bool is_word = text[at] == '&' || text[at] == '!';
     at = is_word ? std::min(text.find_first_of(" \t\n", at), text.size()) : std::max(skip_inert(at), at + 1);

@@ -18,7 +18,7 @@ class Layout {
   /// `place` is the container's. Throws std::runtime_error.
   Layout(std::string_view text, Place place, bool is_map);
 
-  /// In brackets, rather than by indentation.
+  /// Whether the container is written in brackets, rather than by indentation.
   [[nodiscard]] bool is_flow() const { return is_flow_; }
   [[nodiscard]] std::size_t size() const { return children_.size(); }
   /// The number of the child that holds `place`, or size().
@@ -39,7 +39,7 @@ class Layout {
   void read_block(std::size_t first);
   /// Past the quoted scalar or comment that begins at `at`, or else `at`.
   [[nodiscard]] std::size_t skip_inert(std::size_t at) const;
-  /// Each on a line of its own, as lines that end before the child's successor.
+  /// Gives each comment in `span` as a whole line, so that it can outlast the child.
   [[nodiscard]] std::string comments_in(Span span) const;
   [[nodiscard]] std::size_t line_start(std::size_t at) const;
   [[nodiscard]] std::size_t line_end(std::size_t at) const;
@@ -51,9 +51,9 @@ class Layout {
   std::string_view text_;
   bool is_map_;
   bool is_flow_ = false;
-  /// Of the closing bracket.
+  /// The offset of the closing bracket.
   std::size_t close_ = 0;
-  /// A block list's begin at their dashes. None has the comment that ends its last line.
+  /// A block list's items begin at their dashes. No span has the comment that ends its last line.
   std::vector<Span> children_;
 };
 

@@ -50,7 +50,7 @@ class Fingerprinter {
     return at + 1;
   }
 
-  /// Seven bits a byte, lowest first.
+  /// The count is a varint: seven bits a byte, lowest first.
   [[gnu::always_inline]] char* add_counted(char* at, Tag tag, std::uint64_t count) {
     at = add_tag(at, tag);
     for (; count >= 0x80; count >>= 7U) *at++ = static_cast<char>(count | 0x80U);
@@ -72,7 +72,7 @@ class Fingerprinter {
     return number >= 0 ? add_counted(at, Tag::natural, bits) : add_counted(at, Tag::negative, ~bits);
   }
 
-  /// 1.0 is 1.
+  /// A whole number is written as an integer, so that 1.0 equals 1.
   [[gnu::noinline]] char* add_other_number(char* at, const Node& number) {
     const bool is_integer = number.form == Form::real && std::trunc(number.real) == number.real &&
                             number.real >= -0x1p63 && number.real < 0x1p63;

@@ -20,7 +20,7 @@ using document::Node;
 using document::Report;
 using Keys = std::vector<std::string_view>;
 
-/// Those of all a policy's files, each as a limit that counts calls.
+/// The budgets of all a policy's files, each as a limit that counts calls.
 using Budgets = std::map<std::string, Limit, std::less<>>;
 
 /// One file while it is read.
@@ -40,12 +40,12 @@ struct Loader {
   /// By their `state.` paths.
   std::multimap<std::string, const Counter*, std::less<>> named_counters;
   std::unordered_map<std::string, std::shared_ptr<const re2::RE2>> regexes;
-  /// In RE2's instructions.
+  /// This is counted in RE2's instructions.
   std::size_t room_for_regexes = SIZE_MAX;
   FollowLinks follow_links;
 };
 
-/// `mode`, `marks_ttl` and the sections.
+/// Reads the sections, and also `mode` and `marks_ttl`.
 void read_sections(const Fields& fields, Loader& loader);
 Redaction read_redaction(const Node& node, Loader& loader);
 std::vector<std::string> read_marks(const Node& node, Loader& loader);
@@ -57,7 +57,7 @@ std::shared_ptr<const re2::RE2> compile_regex(const Node& node, bool ignore_case
 std::optional<Path> read_path(const Node& node, Report& report);
 /// A list of conditions, or one.
 std::vector<Condition> read_conditions(const Node& node, Loader& loader);
-/// Also a map of paths to regular expressions.
+/// Like read_conditions(), but also takes a map of paths to regular expressions.
 std::vector<Condition> read_guard(const Node& node, Loader& loader);
 
 /// Reads `rate_limit`, `state`, `scope` and `count_errors` into a rule that has its conditions.

@@ -202,7 +202,7 @@ class Digester {
   std::size_t places_ = 0;
   std::size_t word_codes_ = 0;
   std::size_t all_words_ = 0;
-  /// That of the page, for its links that begin with `/`.
+  /// The page's host, for its links that begin with `/`.
   std::string host_;
   std::string last_place_;
   std::string joined_;

@@ -12,7 +12,7 @@ namespace {
 using Kind = Mention::Kind;
 using Why = Suspect::Why;
 
-/// Those that a question is about, in one string of an argument.
+/// The mentions that a question is about, in one string of an argument.
 std::vector<Mention> mentions_for(Question question, std::string_view words, bool is_whole_field) {
   if (question == Question::unfamiliar) return destinations_in(words);
   std::vector<Mention> mentions;

@@ -18,7 +18,7 @@ namespace {
 using json::Type;
 using Keep = std::function<bool(json::Value)>;
 
-/// Of keys in lower case and without separators.
+/// Keys are compared with these in lower case and without separators.
 constexpr auto kEndings =
     std::to_array<std::string_view>({"apikey", "apikeys", "password", "passwords", "passwordconfirmation",
                                      "passwd", "passphrase", "secret", "secrets", "accesskey", "privatekey",

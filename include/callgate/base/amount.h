@@ -28,7 +28,7 @@ class Amount {
 
   /// "12", "0.25".
   [[nodiscard]] std::string to_string() const;
-  /// Millionths, as an integer.
+  /// Writes the amount in millionths, as an integer.
   [[nodiscard]] std::string to_micros() const;
   static std::optional<Amount> from_micros(std::string_view digits);
 

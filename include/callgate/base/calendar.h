@@ -23,7 +23,7 @@ std::string format_instant(Time time);
 std::optional<Time> parse_moment(std::string_view text);
 
 inline constexpr Duration kWeek = std::chrono::days(7);
-/// The longest stands for any.
+/// The length of the longest month stands for a calendar month of any length.
 inline constexpr Duration kMonth = std::chrono::days(31);
 
 /// A second, minute, hour, day, week or month on the clocks of one time zone. A week begins on Monday.
@@ -34,14 +34,14 @@ struct Period {
 
 class TimeZone {
  public:
-  /// UTC.
+  /// The default zone is UTC.
   TimeZone();
   /// By its name in the system's database, as `Europe/Berlin`.
   static std::optional<TimeZone> find(const std::string& name);
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] int hour(Time time) const;
-  /// 0 for Monday.
+  /// Monday is 0.
   [[nodiscard]] int weekday(Time time) const;
   /// The period that holds `time`. `unit` is its usual length: a day may have 23 or 25 hours.
   [[nodiscard]] Period period(Time time, Duration unit) const;

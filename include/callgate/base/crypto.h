@@ -14,7 +14,7 @@ struct evp_mac_ctx_st;
 /// Thin wrappers over OpenSSL. Bytes travel in std::string.
 namespace callgate::crypto {
 
-/// At most 256.
+/// `count` is at most 256, which is all that getentropy() gives at once.
 std::string random_bytes(std::size_t count);
 std::string sha256(std::string_view data);
 std::string hmac_sha256(std::string_view key, std::string_view data);
@@ -60,7 +60,7 @@ std::string to_base64(std::string_view bytes);
 /// Accepts only what to_base64 writes, so that no value has two spellings.
 std::optional<std::string> from_base64(std::string_view text);
 
-/// The alphabet for URLs, without padding.
+/// These use the alphabet for URLs, and no padding.
 std::string to_base64url(std::string_view bytes);
 std::optional<std::string> from_base64url(std::string_view text);
 

@@ -20,9 +20,9 @@ class PrivateHash {
   explicit PrivateHash(std::string_view key);
 
   void add(std::string_view piece);
-  /// Of all that was added since the last finish().
+  /// Counts the bytes that were added since the last finish().
   [[nodiscard]] std::size_t size() const { return size_; }
-  /// Of the same, however it was cut. In hex.
+  /// Hashes those bytes, with the same result however they were cut into pieces.
   [[nodiscard]] HexDigest finish();
 
  private:

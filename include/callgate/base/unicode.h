@@ -39,7 +39,7 @@ inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
 
 /// White space, controls and invisible format characters: whatever some server might strip from a name.
 bool is_blank(char32_t code);
-/// Also the marks and fillers that are drawn as nothing, in which a text can be smuggled.
+/// True of blanks, and of the marks and fillers that are drawn as nothing and can hide a text.
 bool is_unseen(char32_t code);
 std::string_view trim_blanks(std::string_view text);
 

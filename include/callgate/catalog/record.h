@@ -58,22 +58,22 @@ struct Record : Profile {
 std::size_t estimate_tokens(const Tool& tool);
 /// Fills in `findings`, and marks the tools that they make suspect.
 void examine(Record& record);
-/// What arises only where one agent has all of these.
+/// The findings that arise only where one agent has all these servers.
 std::vector<Finding> examine_together(const std::vector<Record>& records);
 
 /// A server's text on one line, with nothing in it that is invisible or that a terminal or YAML would act on.
 std::string shown(std::string_view text, std::size_t limit);
 
-/// A policy can name it, and no other by the same words.
+/// Whether a policy can name this tool without matching any other.
 bool is_nameable(std::string_view name);
 /// What the draft does with it: `allow`, `hide`, `require_approval`, or a `rate_limit`.
 std::string_view rule_for(const Tool& tool);
-/// Its lines under `tools`, with comments.
+/// The tool's lines under `tools`, with comments.
 std::string draft_entry(const Tool& tool);
 std::string draft_policy(const Record& record);
 
 json::Tree tool_json(const Tool& tool);
-/// All but its tools.
+/// Writes all of a record but its tools.
 json::Tree summary_json(const Record& record);
 /// `together` is for several servers, and null for one.
 std::string as_json(const std::vector<Record>& records, const std::vector<Finding>* together);

@@ -23,13 +23,13 @@ struct Client {
   /// Where its servers run.
   std::string workspace;
 
-  /// Tells from a config's absolute path.
+  /// Recognises the client by its config's absolute path.
   static Client of(const std::string& path);
 };
 
-/// Those of this user that exist.
+/// The paths of this user's client configs that exist.
 std::vector<std::string> user_configs();
-/// Those of the project in the present folder that exist.
+/// The paths of the client configs that the project in the present folder has.
 std::vector<std::string> project_configs();
 
 }  // namespace callgate::desktop

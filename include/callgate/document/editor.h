@@ -19,7 +19,7 @@ class Editor {
   /// From the root, the number of each entry or item on the way to a map or list.
   using Trail = std::vector<std::size_t>;
 
-  /// Each reads the whole text again.
+  /// Changes are limited because each one reads the whole text again.
   static constexpr std::size_t kMostChanges = 24;
 
   /// `text` is as decode() gives it.

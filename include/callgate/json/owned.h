@@ -26,7 +26,7 @@ class Owned {
   void add_integer(std::int64_t value) { add_node(Type::number).integer = value; }
   /// `token` is a number in JSON's grammar.
   void add_number(std::string_view token);
-  /// Also an object's key.
+  /// An object's key is added with this too.
   void add_string(std::string_view value) { keep(add_node(Type::string), value); }
   void add_copy(Value value);
   /// Begins a container of `size` elements or members. close() takes the result.

@@ -20,7 +20,7 @@ struct Span {
 
 /// Empty unless `text` is an object.
 std::vector<Span> member_spans(std::string_view text);
-/// The same into a vector that is used again and again.
+/// Like member_spans(), but fills a vector that the caller can reuse.
 void read_members(std::string_view text, std::vector<Span>& members);
 /// Empty unless `text` is an array.
 std::vector<std::string_view> element_spans(std::string_view text);

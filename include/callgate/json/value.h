@@ -59,7 +59,7 @@ class Value {
     return is(Type::string) ? std::string_view(node_->characters, node_->size) : std::string_view();
   }
 
-  /// Without its fraction. Nothing for any other type, or beyond 2^53.
+  /// Drops any fraction. Gives nothing for any other type, or beyond 2^53.
   [[nodiscard]] std::optional<std::int64_t> whole_number() const {
     constexpr double kLargest = 0x1p53;
     if (!is(Type::number) || (node_->form != Form::integer && node_->form != Form::real)) return std::nullopt;
@@ -68,7 +68,7 @@ class Value {
                                                    : std::nullopt;
   }
 
-  /// In place, where the length of a literal key is known.
+  /// It is inlined, so that the compiler knows the length of a literal key.
   [[nodiscard, gnu::always_inline]] inline Value operator[](std::string_view key) const;
   [[nodiscard]] Range<Value> elements() const;
   [[nodiscard]] Range<Member> members() const;

@@ -55,7 +55,7 @@ class Members {
   void reserve(std::size_t bytes) { written_.reserve(bytes); }
   void clear() { written_.clear(); }
 
-  /// Without braces.
+  /// Gives the members without the object's braces.
   [[nodiscard]] std::string_view written() const { return view(written_); }
   [[nodiscard]] std::string object() const;
 

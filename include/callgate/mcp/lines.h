@@ -21,7 +21,7 @@ class MessageBuffer {
   [[nodiscard]] bool empty() const { return text_.empty() && !dropped_; }
   /// Null unless the text was dropped.
   [[nodiscard]] const Outline* dropped() const { return dropped_.get(); }
-  /// Why, and the remedy. `flag` is the setting of the limit.
+  /// Says why the text was dropped, and what to do. `flag` is the setting of the limit.
   [[nodiscard]] std::string why_dropped(std::string_view flag) const;
 
   std::string& text() { return text_; }

@@ -38,12 +38,12 @@ constexpr Lists only(List list) {
   return 1U << static_cast<unsigned>(list);
 }
 
-/// The one that a method asks for, or none.
+/// The list that a method asks for, or none.
 Lists list_asked_by(std::string_view method);
 /// The list that a result's key stands for in any letter case, or none.
 Lists list_under(std::string_view key);
 
-/// One list in a response. Its views are into that.
+/// One list in a response. Its views point into the response's text.
 struct ListPage {
   struct Entry {
     std::string name;

@@ -22,8 +22,8 @@ inline constexpr std::string_view kJsonOrEvents = "application/json, text/event-
 /// Refuses headers that disagree with the message, or that its revision requires and it lacks.
 std::optional<Error> check_mirror(const Headers& headers, const Message& message);
 
-/// Adds those that the message's revision requires, but for `Mcp-Param-*`; or says why no header can hold
-/// one.
+/// Adds the headers that the message's revision requires, but for `Mcp-Param-*`; or says why no header can
+/// hold one.
 std::optional<Error> add_mirror(Headers& headers, const Message& message);
 
 /// In Base64 between markers, if a header cannot hold the value as it is.
@@ -32,7 +32,7 @@ std::optional<std::string> decode_header_value(std::string_view value);
 
 /// The headers that would be true of the same client's next message too.
 Headers without_mirror(const Headers& headers);
-/// Those that the same client would send with a POST, even if these came with a GET.
+/// The headers that the same client would send with a POST, even if these came with a GET.
 Headers headers_for_post(const Headers& headers);
 
 }  // namespace callgate::mcp

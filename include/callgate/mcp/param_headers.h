@@ -15,10 +15,10 @@ class ParamHeaders {
  public:
   static constexpr std::size_t kMostTools = 10'000;
   static constexpr std::size_t kMostForATool = 64;
-  /// Of a header's name, and of each key that leads to its argument.
+  /// This limits a header's name, and each key that leads to its argument.
   static constexpr std::size_t kLongestName = 256;
 
-  /// From a response to `tools/list`.
+  /// `response` answers a `tools/list`.
   void learn(std::string_view response);
 
   /// `params` are those of a `tools/call`.

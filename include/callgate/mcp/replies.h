@@ -26,7 +26,7 @@ inline constexpr int kUrlElicitationRequired = -32042;
 inline constexpr int kRefusedByPolicy = -31001;
 inline constexpr int kNotConnected = -31002;
 
-/// One of those that only a server of 2026-07-28 or later sends.
+/// Whether it is a code that only a server of 2026-07-28 or later sends.
 constexpr bool is_modern_error(int code) {
   return code >= kUnsupportedVersion && code <= kHeaderMismatch;
 }
@@ -56,7 +56,7 @@ std::string refusal_as_result(const Id& id, const Refusal& refusal);
 std::string refusal_as_error(const Id& id, const Refusal& refusal);
 
 std::string cancellation(const Id& request, std::string_view reason);
-/// For a subscription, or without one for a session's stream.
+/// The notification is for a subscription, or for a session's stream if the id is absent.
 std::string tools_changed(const Id& subscription);
 /// The result with which a server ends a subscription in good order.
 std::string subscription_closed(const Id& subscription);

@@ -71,7 +71,7 @@ struct Condition {
   ValueSet members;
   FileGlobs globs;
   Hosts hosts;
-  /// Those that `sql_read_only` also allows.
+  /// The functions that `sql_read_only` allows beside the built-in ones.
   std::vector<std::string> functions;
   /// For a `state.` path, with the numbers in `value`.
   const Counter* counter = nullptr;
@@ -85,7 +85,7 @@ struct Condition {
   [[nodiscard]] std::string as_statement() const;
 };
 
-/// Each in those `words`, with "and" between.
+/// Describes each condition with `words`, and puts "and" between them.
 std::string describe_all(const std::vector<Condition>& conditions,
                          std::string (Condition::*words)() const = &Condition::as_statement);
 

@@ -23,7 +23,7 @@ inline constexpr std::array<Duration, 6> kUnitLengths{std::chrono::seconds(1),
 
 struct Window {
   Duration length = kUnitLengths.front();
-  /// Else it opens with the first call counted in it.
+  /// A window that does not follow the calendar opens with the first call counted in it.
   bool calendar = true;
 
   /// "day", or "90s".
@@ -39,7 +39,7 @@ struct Counter {
   Window window;
   Scope scope = Scope::global;
   TimeZone zone;
-  /// Those fields as the elements of a JSON array.
+  /// The identifying fields, written as the elements of a JSON array.
   std::string identity;
   /// Any tool may charge it, and its `tool` is `*`.
   bool is_budget = false;

@@ -55,7 +55,7 @@ struct Refusal {
   }
   [[nodiscard]] Refusal at(const Rule& cause) && { return std::move(*this).at(*cause.file, cause.place); }
 
-  /// As the audit log has it.
+  /// The audit log records this word.
   [[nodiscard]] std::string_view outcome() const {
     return code == Code::approval_pending ? "pending" : "denied";
   }
@@ -115,7 +115,7 @@ struct Charge {
 struct Mark {
   std::string name;
   Duration life;
-  /// Not only files in shadow mode leave it.
+  /// At least one file that is enforced leaves it.
   bool is_enforced = false;
 };
 
@@ -153,11 +153,11 @@ struct Step {
 /// The files that a call of this caller's must pass.
 std::vector<const File*> files_for(const Policy& policy, const Caller& caller, Mode mode);
 
-/// Those that a call leaves if it goes out, whichever mode each file is in.
+/// The marks that a call leaves if it goes out, whichever mode each file is in.
 std::vector<Mark> marks_left(const Policy& policy, const Caller& caller, std::string_view tool);
 /// The least that any file trusts a tool's results, whichever mode it is in.
 provenance::Trust trust_in(const Policy& policy, const Caller& caller, std::string_view tool);
-/// Each name once, with the longest life.
+/// Keeps each name once in `marks`, with its longest life.
 void add_marks(const File& file, const std::vector<std::string>& names, std::vector<Mark>& marks);
 
 /// With `steps`, it also goes through the rules after the first that refuses, to the same result.

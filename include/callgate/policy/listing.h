@@ -5,7 +5,7 @@
 /// Which entries of a file a tool's name meets, and whether that lets it be seen.
 namespace callgate::policy {
 
-/// In the order in which their rules run.
+/// The entries come in the order in which their rules run.
 std::vector<const ToolEntry*> entries_for(const File& file, std::string_view tool);
 
 struct Listing {

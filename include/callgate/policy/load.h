@@ -12,7 +12,7 @@
 
 namespace callgate::policy {
 
-/// With the one that is named.
+/// The main file counts too.
 inline constexpr std::size_t kMostFiles = 64;
 
 /// For a draft from somebody who may not change the policy: how many RE2 instructions its patterns may come
@@ -30,11 +30,11 @@ using ReadFile = std::function<std::string(const std::string& path)>;
 struct Loading {
   /// Without it, no other file can be read.
   ReadFile read_included;
-  /// Such as a grant. It gets counters apart from those of the server's policy.
+  /// Who has this policy, such as a grant. It gets counters apart from those of the server's policy.
   std::string owner;
   bool all_in_shadow = false;
   std::size_t largest_regexes = SIZE_MAX;
-  /// For the folders that path rules name.
+  /// Resolves links in the folders that path rules name.
   FollowLinks follow_links;
   /// Under `serve`, servers share the budgets of a file that has the same path from this absolute one.
   std::string config_folder;

@@ -94,9 +94,9 @@ struct File {
   Section methods;
   std::optional<Pins> pins;
   document::Place pins_place;
-  /// Of all its tools and resources together.
+  /// The redactions of all its tools and sections together.
   Redaction every_redaction;
-  /// Some part of it does.
+  /// Each of these is true if any part of the file does so.
   bool checks_schemas = false;
   bool leaves_marks = false;
 
@@ -106,7 +106,7 @@ struct File {
   }
 };
 
-/// Those of the file's `tools` and `all_tools`. `file` may be const or not.
+/// Visits the rules of the file's `tools` and `all_tools`. `file` may be const or not.
 template <typename AnyFile, typename Visit>
 void for_each_rule(AnyFile& file, const Visit& visit) {
   for (auto* entries : {&file.entries, &file.for_all_tools}) {
@@ -116,7 +116,7 @@ void for_each_rule(AnyFile& file, const Visit& visit) {
   }
 }
 
-/// Those of its sections too.
+/// Visits the conditions of the file's rules and of its sections.
 template <typename Visit>
 void for_each_condition(const File& file, const Visit& visit) {
   for_each_rule(file, [&visit](const ToolEntry& /*entry*/, const Rule& rule) {
@@ -130,9 +130,9 @@ void for_each_condition(const File& file, const Visit& visit) {
 /// A call must pass every file: the one that was named, and then those that it includes.
 struct Policy {
   std::deque<File> files;
-  /// Of all that it includes or pins.
+  /// The paths of the files that it includes, and of its pins.
   std::vector<std::string> other_paths;
-  /// Of the files' bytes, in hex.
+  /// A hash of the files' bytes, in hex.
   std::string hash;
   /// Equal for two policies that show every caller the same tools.
   std::string listing_hash;

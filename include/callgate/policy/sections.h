@@ -28,7 +28,7 @@ struct ResourceFacts {
 inline bool is_page(std::string_view uri) {
   return text::istarts_with(uri, "ui://");
 }
-/// Those that a tool's definition names.
+/// The pages that a tool's definition names.
 std::vector<std::string> pages_of(json::Value tool);
 
 /// `uri` may be a template, which is judged as it is written.
@@ -36,7 +36,7 @@ std::optional<Refusal> judge_resource(Files files, std::string_view uri, const R
 std::optional<Refusal> judge_prompt(Files files, std::string_view name);
 /// Holds a read or a get against the `conditions` of its section. `request` names no tool.
 Decision judge_conditions(Files files, Section File::* section, const Call& request);
-/// In either direction.
+/// This applies to the client's methods and to the server's.
 std::optional<Refusal> judge_method(Files files, std::string_view method);
 /// A client's method that no revision defines.
 std::optional<Refusal> judge_unknown_method(Files files, std::string_view method);
@@ -47,7 +47,7 @@ bool needs_definition(Files files, std::string_view tool);
 const Pins::Pin* broken_pin(Files files, std::string_view tool, const Definition& definition);
 /// False if the file hides `tool`, or does not list it.
 bool is_listed(const File& file, std::string_view tool, const Caller& caller);
-/// Those that the tool's conditions and amounts have.
+/// Adds the paths that the tool's conditions and limits read.
 void add_paths_read(const File& file, std::string_view tool, std::vector<const Path*>& paths);
 Redaction redaction_for(Files files, std::string_view tool);
 

@@ -13,7 +13,7 @@ namespace callgate::policy {
 /// What a policy does to one tool, whatever the call. Included files in shadow mode do not count, unless
 /// the first is in shadow mode too; then all count as if they were enforced.
 struct Treatment {
-  /// The weightiest first.
+  /// The most restrictive effects come first.
   enum class Effect : std::uint8_t {
     hidden,
     not_listed,
@@ -29,7 +29,7 @@ struct Treatment {
       "hidden", "not_listed", "denied", "roles", "asks", "conditions", "limited", "redacted", "marks"};
 
   struct Part : Step {
-    /// The one that it can give, if any.
+    /// The code of the refusal that this rule can give, if any.
     std::optional<Code> refusal;
   };
 

@@ -27,7 +27,7 @@ struct Unknowns {
   [[nodiscard]] std::vector<std::string_view> decisive_names() const;
 
   Facts unknown;
-  /// Those by which the enforced files may treat a real call more strictly.
+  /// The unknown facts by which the enforced files may treat a real call more strictly.
   Facts decisive;
 };
 

@@ -23,7 +23,7 @@ class ValueSet {
  private:
   std::unordered_multimap<std::string, json::Value> values_;
   unsigned types_ = 0;
-  /// Those that the list's strings look like.
+  /// The types that the list's strings look like.
   unsigned quoted_types_ = 0;
   bool ignore_case_ = false;
 };

@@ -10,7 +10,7 @@
 
 namespace callgate::provenance {
 
-/// How far a tool's results are trusted. The later is the less.
+/// How far a tool's results are trusted. Each is trusted less than the one before it.
 enum class Trust : std::uint8_t {
   /// They are not followed.
   trusted,
@@ -27,9 +27,9 @@ struct Source {
 
 /// The links in a call's own arguments.
 struct CallLinks {
-  /// Those that a rule has let it open.
+  /// The links that a rule has let the call open.
   std::set<std::string> opened;
-  /// All of them. A result that repeats one has not brought it in.
+  /// Every link in the arguments. A result that repeats one has not brought it in.
   std::set<std::string> written;
 };
 
@@ -37,11 +37,11 @@ struct CallLinks {
 class Digest {
  public:
   static constexpr int kFormat = 1;
-  /// Codes of addresses and links, and of words.
+  /// These limit the codes of addresses and links, and the codes of words.
   static constexpr std::size_t kMostPlaces = 8000;
   static constexpr std::size_t kMostWords = 12'000;
 
-  /// One that stands for a result that has not been read, and so could have had anything in it.
+  /// A digest that stands for a result that has not been read, and so could have had anything in it.
   static std::string unread(const Source& source);
   /// `response` is the server's whole message.
   static std::string of(std::string_view response, Trust trust, const CallLinks& links, const Source& source,

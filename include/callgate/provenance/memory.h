@@ -41,16 +41,16 @@ struct Suspect {
 /// What one caller has read and used, as it bears on a call to one tool.
 class Memory {
  public:
-  /// Of the latest results. With this many, some may have been dropped.
+  /// Only the latest results are kept. With this many, some may have been dropped.
   static constexpr std::size_t kMostResults = 200;
-  /// Beyond this many in one call, the others are suspect unseen.
+  /// Beyond this many in one call, the other values count as suspect without a test.
   static constexpr std::size_t kMostTested = 1000;
 
   /// `use` tells this server's tool from all others, for standing approvals.
   Memory(Coder coder, std::string use) : coder_(std::move(coder)), use_(std::move(use)) {}
 
   void add_result(std::string stored);
-  /// Of a familiar destination or a standing approval.
+  /// `code` is that of a familiar destination or a standing approval.
   void add_code(std::string code) { codes_.insert(std::move(code)); }
 
   /// Whether the caller has read anything that could have instructed it.
@@ -61,7 +61,7 @@ class Memory {
   /// Forgets the suspects, for the call to be decided again.
   void restart();
 
-  /// Each once.
+  /// No destination is here twice.
   std::vector<Suspect> suspects;
   /// The codes of the destinations that are familiar from now on, if the call goes out.
   std::set<std::string> used;
@@ -78,7 +78,7 @@ class Memory {
   std::optional<Finding> test(Question question, const Mention& mention, std::size_t fewest_words);
   std::optional<Finding> test_copy(const Mention& mention, std::size_t fewest_words);
   bool is_familiar(const Mention& mention);
-  /// The latest that has all of these.
+  /// The latest result that has all these codes, or null.
   [[nodiscard]] const Digest* find(const std::vector<Code>& codes) const;
 
   Coder coder_;

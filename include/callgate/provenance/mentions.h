@@ -12,7 +12,7 @@ namespace callgate::provenance {
 
 struct Mention {
   enum class Kind : std::uint8_t {
-    /// Of mail, a bank account, a wallet or a telephone.
+    /// A mail address, a bank account, a wallet or a telephone number.
     address,
     link,
     /// A link that begins with `/`.
@@ -34,7 +34,7 @@ struct Mention {
   [[nodiscard]] bool is_bare() const;
 };
 
-/// A longer one is cut here, and so is never taken for one that was seen.
+/// A longer link is cut here, and so is never taken for one that was seen.
 inline constexpr std::size_t kLongestLink = 8192;
 
 /// Where a link ends is a guess. In what is read the shortest is taken, and in what is sent the longest, so
