@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -15,9 +16,12 @@ inline std::string as_text(const json::Tree& value) {
   return value.is_string() ? value.get<std::string>() : json::dump(value);
 }
 
-/// Empty for a command. Where there are several, clients take the first of these.
+/// Where an entry has several of these, clients take the first.
+inline constexpr std::array kUrlKeys{"httpUrl", "serverUrl", "url"};
+
+/// The result is empty for a command.
 inline std::string url_key_of(const json::Tree& entry) {
-  for (const char* key : {"httpUrl", "serverUrl", "url"}) {
+  for (const char* key : kUrlKeys) {
     if (!as_text(member_of(entry, key)).empty() && member_of(entry, "type") != "stdio") return key;
   }
   return {};

@@ -86,9 +86,12 @@ void unwrap_remote(json::Tree& entry, const Client& client) {
     throw std::runtime_error(
         "its entry no longer says what it was; take that from the backup in the state folder");
   for (const char* key : {"command", "args", "env_vars"}) entry.erase(key);
-  const std::string headers_key = client.is_codex ? "http_headers" : "headers";
+  // The headers go back under the key that they had, even if this client usually has the other one.
+  const std::string headers_key =
+      client.is_codex && !former.contains("headers") ? "http_headers" : headers_key_of(former);
   for (const auto& [key, value] : former.items())
-    entry[key] = value.is_null() && key != headers_key ? member_of(variables, kUrlVariable) : value;
+    entry[key] =
+        value.is_null() && text::is_among(key, kUrlKeys) ? member_of(variables, kUrlVariable) : value;
   entry[headers_key] = headers_from(as_text(member_of(variables, kHeadersVariable)),
                                     member_of(former, headers_key), former, client);
   if (entry[headers_key].is_null()) entry.erase(headers_key);
