@@ -11,13 +11,14 @@
 namespace callgate::desktop {
 namespace {
 
-constexpr const char* kOddForm =
+constexpr std::size_t kLargestConfig = 64 * kMiB;
+constexpr const char* kUnsupportedForm =
     "its entry is written in a form that callgate cannot change; write it as a plain table";
 
 json::Tree& reach(json::Tree& root, const std::vector<std::string>& keys) {
   json::Tree* found = &root;
   for (const std::string& key : keys) {
-    if (!found->contains(key)) throw std::runtime_error(kOddForm);
+    if (!found->contains(key)) throw std::runtime_error(kUnsupportedForm);
     found = &found->at(key);
   }
   return *found;
@@ -35,20 +36,27 @@ bool Entry::is_disabled() const {
 }
 
 ClientConfig::ClientConfig(const std::string& path)
-    : path_(os::absolute_path(path)), syntax_(path.ends_with(".toml") ? &toml_syntax() : &json_syntax()) {
-  constexpr std::size_t kLargest = 64 * kMiB;
-  text_ = os::read_file(path_, kLargest);
+    : ClientConfig(path, os::read_file(os::absolute_path(path), kLargestConfig),
+                   Client::of(os::absolute_path(path))) {
+  path_ = os::absolute_path(path);
+}
+
+ClientConfig::ClientConfig(std::string path, std::string text, Client client)
+    : path_(std::move(path)),
+      syntax_(path_.ends_with(".toml") ? &toml_syntax() : &json_syntax()),
+      text_(std::move(text)),
+      client_(std::move(client)) {
   try {
-    if (text_.size() > kLargest) throw std::runtime_error("it is over 64 MiB; give a client's config");
+    if (text_.size() > kLargestConfig) throw std::runtime_error("it is over 64 MiB; give a client's config");
     root_ = syntax_->parse(text_);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("cannot read {}: {}", path, error.what()));
+    throw std::runtime_error(fmt::format("cannot read {}: {}", path_, error.what()));
   }
 }
 
 std::vector<Entry> ClientConfig::entries() const {
   std::vector<Entry> found;
-  Client client = Client::of(path_);
+  Client client = client_;
   const auto add = [&](std::vector<std::string> keys) {
     const json::Tree* servers = &root_;
     for (const std::string& key : keys) servers = &member_of(*servers, key);
@@ -89,7 +97,7 @@ void ClientConfig::change(const Entry& entry, const json::Tree& value) {
     adopt(std::move(text), entry, value);
   } catch (const std::exception&) {
     // What could not be read is the changed text, whose lines would mean nothing to the user.
-    throw std::runtime_error(kOddForm);
+    throw std::runtime_error(kUnsupportedForm);
   }
 }
 
@@ -105,7 +113,7 @@ void ClientConfig::adopt(std::string text, const Entry& entry, const json::Tree&
   reach(meant, entry.keys) = value;
   json::Tree said = syntax_->parse(text);
   // The order of keys does not count in this type.
-  if (nlohmann::json(said) != nlohmann::json(meant)) throw std::runtime_error(kOddForm);
+  if (nlohmann::json(said) != nlohmann::json(meant)) throw std::runtime_error(kUnsupportedForm);
   text_ = std::move(text);
   root_ = std::move(said);
 }

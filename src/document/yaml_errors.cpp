@@ -49,7 +49,7 @@ std::string explain(const YAML::Exception& error, std::string_view line) {
   return fmt::format("this is not YAML ({}); check the indentation, brackets and quotes", error.msg);
 }
 
-struct Slip {
+struct LineError {
   std::size_t line;
   std::string message;
 };
@@ -91,7 +91,7 @@ std::string_view left_open(Lines lines) {
 
 /// The parser reads on past an open quote or bracket. One that is meant to span lines is closed within its
 /// block.
-std::optional<Slip> find_unclosed(Lines lines, std::size_t last) {
+std::optional<LineError> find_unclosed(Lines lines, std::size_t last) {
   for (std::size_t at = 0; at <= last; ++at) {
     const auto line = lines[at];
     if (!has_content(line)) continue;
@@ -104,14 +104,14 @@ std::optional<Slip> find_unclosed(Lines lines, std::size_t last) {
     // In a long block, the parser's own place is nearer to the mistake.
     const bool is_near = last <= at + 1 || last + 1 >= end;
     if (!opened.empty() && is_near && !left_open(lines.subspan(at, end - at)).empty())
-      return Slip{at, fmt::format("{} opens on this line and is not closed; close it", opened)};
+      return LineError{at, fmt::format("{} opens on this line and is not closed; close it", opened)};
     at = end - 1;
   }
   return std::nullopt;
 }
 
 /// A key without its colon is read as a text that runs on into the next line, where the parser then stops.
-std::optional<Slip> find_bare_key(Lines lines, std::size_t last) {
+std::optional<LineError> find_bare_key(Lines lines, std::size_t last) {
   const auto is_bare = [](std::string_view whole) {
     const auto line = text::trim(whole.substr(0, whole.find(" #")));
     const auto key = line.substr(0, line.find_first_of("[{"));
@@ -122,7 +122,7 @@ std::optional<Slip> find_bare_key(Lines lines, std::size_t last) {
   while (at > 0 && (at == last || !has_content(lines[at]))) --at;
   if (!is_bare(lines[at]) || indentation_of(lines[at]) > indentation_of(lines[last])) at = last;
   if (!is_bare(lines[at])) return std::nullopt;
-  return Slip{at, "this line has no `key: value`; put a colon and a space after the key"};
+  return LineError{at, "this line has no `key: value`; put a colon and a space after the key"};
 }
 
 }  // namespace
@@ -137,12 +137,12 @@ void report_syntax_error(std::string_view text, const YAML::Exception& error, Re
       has_tab(line);
   const bool is_in_brackets =
       error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW || error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW;
-  auto slip = is_explained ? std::nullopt : find_unclosed(lines, place.line - 1);
-  if (!slip && !is_explained && !is_in_brackets) slip = find_bare_key(lines, place.line - 1);
-  if (slip) {
-    report.mistake({static_cast<std::uint32_t>(slip->line + 1),
-                    static_cast<std::uint32_t>(indentation_of(lines[slip->line]) + 1)},
-                   slip->message);
+  auto mistake = is_explained ? std::nullopt : find_unclosed(lines, place.line - 1);
+  if (!mistake && !is_explained && !is_in_brackets) mistake = find_bare_key(lines, place.line - 1);
+  if (mistake) {
+    report.mistake({static_cast<std::uint32_t>(mistake->line + 1),
+                    static_cast<std::uint32_t>(indentation_of(lines[mistake->line]) + 1)},
+                   mistake->message);
   } else {
     report.mistake(place, text::excerpt(explain(error, line), 400));
   }

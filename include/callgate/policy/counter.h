@@ -23,7 +23,7 @@ inline constexpr std::array<Duration, 6> kUnitLengths{std::chrono::seconds(1),
 
 struct Window {
   Duration length = kUnitLengths.front();
-  /// Else it opens with the first call counted in it.
+  /// A window that does not follow the calendar opens with the first call counted in it.
   bool calendar = true;
 
   /// "day", or "90s".
@@ -39,7 +39,7 @@ struct Counter {
   Window window;
   Scope scope = Scope::global;
   TimeZone zone;
-  /// Those fields as the elements of a JSON array.
+  /// The identifying fields, written as the elements of a JSON array.
   std::string identity;
   /// Any tool may charge it, and its `tool` is `*`.
   bool is_budget = false;
@@ -61,6 +61,11 @@ struct Limit {
   std::optional<Path> increment_from;
   bool count_errors = false;
 
+  /// A limit without a bound only counts, for conditions to read.
+  [[nodiscard]] bool is_bounded() const { return bound != Amount::ceiling(); }
+  [[nodiscard]] std::string increment_text() const {
+    return increment_from ? increment_from->text : increment.to_string();
+  }
   [[nodiscard]] Amount most() const { return strict ? bound - Amount::step() : bound; }
   /// "10 calls in 60 s", "500 of args.amount a day".
   [[nodiscard]] std::string describe() const;
