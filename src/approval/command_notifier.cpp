@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "callgate/approval/request.h"
+#include "callgate/base/unicode.h"
 #include "callgate/os/log.h"
 
 namespace callgate::approval {
@@ -56,6 +57,14 @@ void CommandNotifier::announce(const store::Approval& request) {
 
 bool CommandNotifier::busy() const {
   return !std::ranges::all_of(runs_, &Run::over);
+}
+
+os::Launch desktop_notification(const os::Desktop& desktop, const store::Approval& request) {
+  const std::string call = text::printable(
+      fmt::format("{} on {}", text::excerpt(about(request, "tool"), 80), about(request, "server")));
+  return desktop.notification(
+      "A call needs your approval",
+      fmt::format("{}. To decide, run: callgate console, or callgate approvals show {}", call, request.id));
 }
 
 }  // namespace callgate::approval

@@ -13,13 +13,6 @@
 namespace callgate::audit {
 namespace {
 
-os::Descriptor open_folder(const std::string& folder) {
-  os::make_private_folder(folder);
-  os::Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!opened) os::fail("cannot open " + folder);
-  return opened;
-}
-
 /// The folder's latest complete record, and the day of its file; or null.
 std::string describe_previous(const std::string& folder, std::vector<Part> parts) {
   for (; !parts.empty(); parts.pop_back()) {
@@ -77,14 +70,15 @@ void Chain::begin_chain(std::string_view records) {
   // A power cut must not keep this record and lose the one that it names.
   const os::Descriptor named(
       sync && !parts.empty() ? openat(lock.get(), parts.back().name().c_str(), O_RDONLY | O_CLOEXEC) : -1);
-  if (named) fdatasync(named.get());
+  if (named) os::sync_data(named);
   begin_part(fmt::format("{}\n{}", start.written(), records));
 }
 
 void Chain::begin_part(std::string_view records) {
-  if (const auto older = std::exchange(file_, nullptr); older && sync && fdatasync(older->get()) != 0)
+  if (const auto older = std::exchange(file_, nullptr); older && sync && !os::sync_data(*older))
     os::fail("cannot sync " + part_.name());
-  const os::Descriptor folder = open_folder(folder_);
+  os::make_private_folder(folder_);
+  const os::Descriptor folder = os::open_folder(folder_);
   const Part next{day_of(time_), head_.chain, part_.number + 1};
   os::Descriptor made(openat(folder.get(), next.name().c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));

@@ -173,7 +173,7 @@ void Log::sync_waiting(std::unique_lock<std::mutex>& lock) {
   const auto file = chain_->file();
   lock.unlock();
   std::string error;
-  if (settings_.sync && !waiting.empty() && file && fdatasync(file->get()) != 0) {
+  if (settings_.sync && !waiting.empty() && file && !os::sync_data(*file)) {
     error = fmt::format("cannot sync in {}: {}", settings_.folder, os::describe_error(errno));
   }
   for (const auto& done : waiting) done(error);

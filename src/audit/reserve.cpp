@@ -18,7 +18,7 @@ bool Reserve::keep() const {
   if (disk.available < 2 * size) return false;
   const os::Descriptor file(
       open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR));
-  if (file) posix_fallocate(file.get(), 0, static_cast<off_t>(size));
+  if (file) os::allocate(file, size);
   return true;
 }
 

@@ -8,7 +8,7 @@
 #include <openssl/evp.h>
 #include <openssl/params.h>
 #include <openssl/sha.h>
-#include <unistd.h>
+#include <sys/random.h>
 
 #include <algorithm>
 #include <stdexcept>

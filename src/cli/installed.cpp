@@ -11,7 +11,7 @@
 namespace callgate::cli {
 namespace {
 
-constexpr const char* kServiceConfig = "/etc/callgate/callgate.yaml";
+using os::kServiceConfig;
 using os::kServiceState;
 
 /// Fills in the service's config if that is meant.

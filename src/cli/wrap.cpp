@@ -7,6 +7,7 @@
 #include "callgate/base/unicode.h"
 #include "callgate/desktop/wrap_state.h"
 #include "callgate/desktop/wrapping.h"
+#include "callgate/os/process.h"
 #include "commands.h"
 #include "drafted_policies.h"
 #include "options.h"
@@ -79,10 +80,11 @@ std::string show_launch(const json::Tree& entry) {
 
 /// A link on the PATH outlives an upgrade, where the file that it leads to may not.
 std::string own_program() {
-  const auto file = std::filesystem::read_symlink("/proc/self/exe");
+  const std::string file = os::program_file();
+  if (file.empty()) throw std::runtime_error("cannot find callgate's own file");
   const std::string found = os::find_program("callgate");
   std::error_code absent;
-  return std::filesystem::equivalent(found, file, absent) ? os::absolute_path(found) : file.string();
+  return std::filesystem::equivalent(found, file, absent) ? os::absolute_path(found) : file;
 }
 
 class Wrapper {

@@ -165,7 +165,7 @@ void read_common(const Values& values, Config& config) {
   config.notifiers = {
       read_webhook(values), values.text("approval-notify"),
       values.digest("approval-webhook") + values.digest("approval-notify") + values.digest("ca-file")};
-  if (config.notifiers.command.empty()) config.notifiers.desktop = approval::Desktop::find(!config.listener);
+  if (config.notifiers.command.empty()) config.notifiers.desktop = os::Desktop::find(!config.listener);
   config.max_buffered = values.size("max-buffered", config.max_buffered);
   config.buffered_per_caller =
       values.size("caller-buffered", std::max<std::size_t>(config.max_buffered / 4, 1));

@@ -91,14 +91,14 @@ os::ProtectedPaths read_protected_paths(const Values& values) {
     if (std::filesystem::exists(path, absent)) set.insert(from_root(path));
   };
   // These are of another callgate on this machine, unless they are this one's.
-  for (const std::string& folder :
-       {usual_state_dir(), std::string(os::kServiceState), std::string(os::kServiceRuntime),
-        std::string(os::kServiceCredentials), os::environment("CREDENTIALS_DIRECTORY").value_or("")}) {
+  auto folders = os::private_service_folders();
+  folders.push_back(usual_state_dir());
+  for (const std::string& folder : folders) {
     if (!os::is_within(paths.state, folder)) add_if_there(paths.hidden, folder);
   }
-  add_if_there(paths.read_only, std::string(os::kServiceFolder));
+  add_if_there(paths.read_only, os::kServiceFolder);
   add_if_there(paths.read_only, values.text("ca-file"));
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", absent);
+  const std::filesystem::path program = os::program_file();
   if (access(program.parent_path().c_str(), W_OK) == 0) add_if_there(paths.read_only, program);
   return paths;
 }

@@ -71,9 +71,10 @@ class EntryReader {
       if (const auto value = os::environment(word(name))) server_.given.emplace_back(word(name), *value);
     }
     auto variables = os::basic_environment();
-    for (char** each = environ; client_.passes_environment && *each != nullptr; ++each) {
-      const std::string name(text::split(*each, '=').front());
-      if (!name.starts_with("CALLGATE_")) variables[name] = os::environment(name).value_or("");
+    for (const std::string& entry : os::environment_entries()) {
+      const std::string name = entry.substr(0, entry.find('='));
+      if (client_.passes_environment && !name.starts_with("CALLGATE_"))
+        variables[name] = os::environment(name).value_or("");
     }
     for (const auto& [name, value] : server_.given) variables[name] = value;
     for (const auto& [name, value] : variables)

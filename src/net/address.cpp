@@ -1,10 +1,6 @@
 #include "callgate/net/address.h"
 
-#include <fcntl.h>
-#include <netinet/tcp.h>
-
 #include "asio.h"
-#include "callgate/base/url.h"
 
 namespace callgate::net {
 
@@ -28,23 +24,6 @@ Resolution resolve(const std::string& host, std::uint16_t port) {
     resolution.addresses.push_back(to_address(found.endpoint()));
   if (error) resolution.error = error.message();
   return resolution;
-}
-
-void tune_socket(int socket, const Address& address) {
-  const auto set = [socket](int level, int option, int value) {
-    setsockopt(socket, level, option, &value, sizeof(value));
-  };
-  fcntl(socket, F_SETFD, FD_CLOEXEC);
-  set(IPPROTO_TCP, TCP_NODELAY, 1);
-  // Streams have no time limit, so only probes find a peer that has vanished.
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 60);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 15);
-  set(IPPROTO_TCP, TCP_KEEPCNT, 4);
-  // Loopback has no congestion, so it gets the control that costs least where the machine's default is BBR.
-  constexpr std::string_view kPlainControl = "reno";
-  if (is_loopback_host(address.host()))
-    setsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, kPlainControl.data(), kPlainControl.size());
 }
 
 }  // namespace callgate::net

@@ -18,8 +18,4 @@ using Executor = asio::io_context::executor_type;
 Tcp::endpoint to_endpoint(const Address& address);
 Address to_address(const Tcp::endpoint& endpoint);
 
-/// Keeps a socket from children, and gives it keep-alive probes and no send delay. Sockets that are accepted
-/// from it have the same TCP options.
-void tune_socket(int socket, const Address& address);
-
 }  // namespace callgate::net

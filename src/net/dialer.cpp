@@ -4,6 +4,7 @@
 
 #include "asio.h"
 #include "callgate/base/url.h"
+#include "callgate/os/sockets.h"
 #include "tunnel.h"
 
 namespace callgate::net {
@@ -40,7 +41,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
       error_ = error.message();
       return false;
     }
-    tune_socket(socket_.native_handle(), address);
+    os::tune_socket(socket_.native_handle(), address.host());
     socket_.async_connect(endpoint,
                           socket_lifetime_.guard([this](ErrorCode outcome) { on_connected(outcome); }));
     // An address that drops packets must leave time for the next, as when IPv6 is broken.

@@ -7,6 +7,7 @@
 #include "asio.h"
 #include "callgate/base/url.h"
 #include "callgate/os/log.h"
+#include "callgate/os/sockets.h"
 
 namespace callgate::net {
 namespace {
@@ -72,7 +73,7 @@ Tcp::acceptor open_place(Loop& loop, const ListenPlace& place, bool beside_passe
     } else {
       socket.open(endpoint.protocol());
     }
-    tune_socket(socket.native_handle(), place.address);
+    os::tune_socket(socket.native_handle(), place.address.host());
     if (place.socket >= 0) return socket;
     socket.set_option(Tcp::acceptor::reuse_address(true));
     socket.bind(endpoint);
@@ -93,10 +94,7 @@ Tcp::acceptor open_place(Loop& loop, const ListenPlace& place, bool beside_passe
 ListenPlace ListenPlace::of_socket(int socket) {
   Tcp::endpoint bound;
   auto room = static_cast<socklen_t>(bound.capacity());
-  int listens = 0;
-  socklen_t size = sizeof(listens);
-  if (getsockopt(socket, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) != 0 || listens == 0 ||
-      getsockname(socket, bound.data(), &room) != 0 ||
+  if (!os::is_listening(socket) || getsockname(socket, bound.data(), &room) != 0 ||
       (bound.data()->sa_family != AF_INET && bound.data()->sa_family != AF_INET6))
     throw std::runtime_error(
         "a socket from systemd is not one that listens for TCP; use ListenStream=HOST:PORT and Accept=no");

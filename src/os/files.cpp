@@ -58,9 +58,14 @@ void make_private_folder(const std::string& path) {
   }
 }
 
-Descriptor lock_folder(const std::string& path) {
+Descriptor open_folder(const std::string& path) {
   Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!folder) fail("cannot open " + path);
+  return folder;
+}
+
+Descriptor lock_folder(const std::string& path) {
+  Descriptor folder = open_folder(path);
   while (flock(folder.get(), LOCK_EX) != 0 && errno == EINTR) {
   }
   return folder;
@@ -119,6 +124,14 @@ bool rewrite_file(const std::string& path, std::string_view content,
     return !goes_ahead || std::rename(from, to) == 0;
   });
   return goes_ahead;
+}
+
+bool sync_data(const Descriptor& file) {
+  return fdatasync(file.get()) == 0;
+}
+
+void allocate(const Descriptor& file, std::uintmax_t size) {
+  posix_fallocate(file.get(), 0, static_cast<off_t>(size));
 }
 
 std::string absolute_path(const std::string& path) {

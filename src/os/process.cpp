@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 namespace callgate::os {
 
@@ -59,8 +60,23 @@ void keep_some_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 32 * kMebibyte);
 }
 
+std::string program_file() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
+
+std::vector<std::string> environment_entries() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+bool has_display() {
+  return environment("DISPLAY") || environment("WAYLAND_DISPLAY");
+}
+
 void open_in_browser(const std::string& url) {
-  if (!environment("BROWSER") && !environment("DISPLAY") && !environment("WAYLAND_DISPLAY")) return;
+  if (!environment("BROWSER") && !has_display()) return;
   std::string program = environment("BROWSER").value_or("xdg-open");
   std::string argument = url;
   const std::array<char*, 3> words{program.data(), argument.data(), nullptr};

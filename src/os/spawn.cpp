@@ -48,11 +48,10 @@ void kill_on_close(const std::array<Descriptor, 2>& kill_pipe, pid_t group) {
 }
 
 std::vector<std::string> own_environment() {
-  std::vector<std::string> kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with("CALLGATE_") && !is_supervisor_variable(*entry))
-      kept.emplace_back(*entry);
-  }
+  auto kept = environment_entries();
+  std::erase_if(kept, [](const std::string& entry) {
+    return entry.starts_with("CALLGATE_") || is_supervisor_variable(entry);
+  });
   return kept;
 }
 

@@ -35,6 +35,11 @@ bool names_this_process(const std::string& variable) {
 
 }  // namespace
 
+std::vector<std::string> private_service_folders() {
+  return {kServiceState, kServiceRuntime, kServiceCredentials,
+          environment("CREDENTIALS_DIRECTORY").value_or("")};
+}
+
 std::vector<PassedSocket> passed_sockets() {
   constexpr int kFirst = 3;
   constexpr std::uint64_t kMost = 64;

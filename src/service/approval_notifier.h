@@ -27,7 +27,7 @@ class ApprovalNotifier {
     if (settings.webhook) targets.webhook.emplace(home_, *settings.webhook);
     if (settings.desktop) {
       targets.notifier.emplace(home_, supervisor_,
-                               std::bind_front(&approval::Desktop::notification_of, *settings.desktop));
+                               std::bind_front(approval::desktop_notification, *settings.desktop));
     } else if (!settings.command.empty()) {
       targets.notifier.emplace(
           home_, supervisor_, [command = settings.command](const store::Approval& /*request*/) {

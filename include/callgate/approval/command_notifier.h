@@ -4,6 +4,7 @@
 #include <list>
 
 #include "callgate/net/child_supervisor.h"
+#include "callgate/os/desktop.h"
 #include "callgate/store/operations.h"
 
 namespace callgate::approval {
@@ -32,5 +33,9 @@ class CommandNotifier {
   Command command_;
   std::list<Run> runs_;
 };
+
+/// The command that announces a request on the desktop. It has none of the call's arguments, as other users
+/// can read a command's.
+os::Launch desktop_notification(const os::Desktop& desktop, const store::Approval& request);
 
 }  // namespace callgate::approval

@@ -9,13 +9,13 @@
 #include <string_view>
 #include <vector>
 
-#include "callgate/approval/desktop.h"
 #include "callgate/approval/webhook.h"
 #include "callgate/config/files.h"
 #include "callgate/config/state.h"
 #include "callgate/frontend/site.h"
 #include "callgate/net/http_server.h"
 #include "callgate/net/listener.h"
+#include "callgate/os/desktop.h"
 #include "callgate/os/log.h"
 #include "callgate/router/group.h"
 #include "callgate/upstream/server.h"
@@ -92,7 +92,7 @@ struct NotifierSettings {
   std::string command;
   std::string signature;
   /// Nothing, unless there is a desktop and no command.
-  std::optional<approval::Desktop> desktop;
+  std::optional<os::Desktop> desktop;
 };
 
 /// All that a running proxy is told, by flags or by a file.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -44,6 +45,9 @@ std::optional<std::string> change_stamp(const std::string& path);
 /// Makes a folder and its parents; those that are new are private to the user. Throws.
 void make_private_folder(const std::string& path);
 
+/// Throws.
+Descriptor open_folder(const std::string& path);
+
 /// Waits until no other process holds the folder, and holds it while the result lives. Throws.
 Descriptor lock_folder(const std::string& path);
 
@@ -60,6 +64,12 @@ bool rewrite_file(const std::string& path, std::string_view content,
 
 /// Whether this user has the rights that rewrite_file() takes.
 bool can_rewrite(const std::string& path);
+
+/// Waits until what was written to a file is on the disk. If it returns false, errno says why.
+bool sync_data(const Descriptor& file);
+
+/// Has the disk set aside this much for a file, if it can.
+void allocate(const Descriptor& file, std::uintmax_t size);
 
 /// `path` from the root, with `.` and `..` resolved as text and links left alone.
 std::string absolute_path(const std::string& path);

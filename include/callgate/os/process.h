@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "callgate/os/files.h"
 
@@ -17,11 +18,20 @@ void raise_descriptor_limit();
 
 std::optional<std::string> home_folder();
 
+/// The file that it runs, or empty if the system does not say.
+std::string program_file();
+
+/// Its whole environment, as `NAME=value`.
+std::vector<std::string> environment_entries();
+
 std::optional<unsigned> owner_of(const std::string& path);
 /// For root: takes on the user and group of a folder that is another's, for good. Throws std::runtime_error.
 void become_owner_of(const std::string& folder);
 /// `user@host`, as it was before that.
 std::string who_runs_this();
+
+/// Whether its environment names a desktop.
+bool has_display();
 /// Does nothing on a machine with no desktop.
 void open_in_browser(const std::string& url);
 

@@ -13,9 +13,13 @@ namespace callgate::os {
 
 /// Where the service that the package installs keeps things.
 inline constexpr const char* kServiceFolder = "/etc/callgate";
+inline constexpr const char* kServiceConfig = "/etc/callgate/callgate.yaml";
 inline constexpr const char* kServiceCredentials = "/etc/callgate/credentials";
 inline constexpr const char* kServiceState = "/var/lib/callgate";
 inline constexpr const char* kServiceRuntime = "/run/callgate";
+
+/// The folders with its state and its credentials, which need not exist.
+std::vector<std::string> private_service_folders();
 
 struct PassedSocket {
   int fd;

@@ -4,9 +4,8 @@
 #include <string>
 
 #include "callgate/os/spawn.h"
-#include "callgate/store/operations.h"
 
-namespace callgate::approval {
+namespace callgate::os {
 
 /// The user's desktop, as `notify-send` reaches it.
 struct Desktop {
@@ -17,8 +16,8 @@ struct Desktop {
   /// A client starts its servers without the desktop's variables, so `on_stdio` also looks for the user's
   /// bus.
   static std::optional<Desktop> find(bool on_stdio);
-  /// It has none of the call's arguments, as other users can read a command's.
-  [[nodiscard]] os::Launch notification_of(const store::Approval& request) const;
+  /// The command that shows a notification. `body` is plain text.
+  [[nodiscard]] Launch notification(const std::string& title, std::string body) const;
 };
 
-}  // namespace callgate::approval
+}  // namespace callgate::os
