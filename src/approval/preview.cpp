@@ -92,24 +92,19 @@ bool is_for_same_tool(const store::Approval& one, const store::Approval& other) 
   return about(one, "server") == about(other, "server") && about(one, "tool") == about(other, "tool");
 }
 
-std::string_view arguments_of(const store::Approval& request) {
-  const auto arguments = json::find_span(request.params, {"arguments"});
-  return arguments.starts_with('{') ? arguments : "{}";
-}
-
 /// Where it first differs from each of the others, or else its first arguments.
 std::vector<std::string> preview_of(const store::Approval& request, std::span<const store::Approval> all) {
   constexpr std::size_t kUsualLines = 2;
   std::vector<std::string> lines;
   for (const store::Approval& other : all) {
     if (&other == &request || !is_for_same_tool(request, other)) continue;
-    const auto difference = first_difference({"", arguments_of(request), arguments_of(other)});
+    const auto difference = first_difference({"", written_arguments(request), written_arguments(other)});
     if (const auto line = difference ? describe_difference(*difference) : "";
         !line.empty() && !text::is_among(line, lines))
       lines.push_back(line);
   }
   if (!lines.empty()) return lines;
-  for (const json::Span& member : json::member_spans(arguments_of(request))) {
+  for (const json::Span& member : json::member_spans(written_arguments(request))) {
     if (lines.size() < kUsualLines) lines.push_back(describe_difference({member.key, member.value, {}}));
   }
   return lines;

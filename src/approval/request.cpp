@@ -21,15 +21,15 @@ std::string other_params(const store::Approval& request) {
   return json::without(request.params, {"name", "arguments"});
 }
 
-std::string_view written_arguments(const store::Approval& request) {
-  const auto arguments = json::find_span(request.params, {"arguments"});
-  return arguments.starts_with('{') ? arguments : "{}";
-}
-
 }  // namespace
 
 std::string about(const store::Approval& request, std::string_view field) {
   return json::unquote(json::find_span(request.about, {field}));
+}
+
+std::string_view written_arguments(const store::Approval& request) {
+  const auto arguments = json::find_span(request.params, {"arguments"});
+  return arguments.starts_with('{') ? arguments : "{}";
 }
 
 std::string arguments_json(const store::Approval& request, Detail detail) {

@@ -86,9 +86,7 @@ class Webhook::Delivery final : net::HttpClient::Receiver {
                       settings.url.target, settings.url.authority(), body_.size(), id, seconds));
     if (!settings.key.empty())
       append_field(head_, "webhook-signature", sign_webhook(settings.key, id, seconds, body_));
-    if (settings.url.has_userinfo)
-      append_field(head_, "Authorization",
-                   "Basic " + crypto::to_base64(settings.url.user + ":" + settings.url.password));
+    if (settings.url.has_userinfo) append_field(head_, "Authorization", settings.url.basic_credential());
     append(head_, "\r\n");
     attempting = true;
     timeout_.set(kTimeout);
@@ -97,9 +95,7 @@ class Webhook::Delivery final : net::HttpClient::Receiver {
 
   void on_response(net::HttpHead& head) override {
     constexpr int kGone = 410;
-    const auto asked = text::parse_unsigned(head.headers.find("Retry-After").value_or("")).value_or(0);
-    wait_ = std::max<Duration>(
-        wait_, std::chrono::seconds(std::min<std::uint64_t>(asked, kLongestRetry / std::chrono::seconds(1))));
+    wait_ = std::max(wait_, net::retry_after(head.headers, kLongestRetry));
     if (head.status == kGone) useless_after_ = {};
     end(head.status / 100 == 2 ? "" : fmt::format("it answered HTTP {}", head.status));
   }

@@ -9,6 +9,7 @@
 
 #include <array>
 
+#include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 
 namespace callgate {
@@ -54,6 +55,10 @@ std::optional<Url> Url::resolve(std::string_view reference) const {
 std::string Url::authority() const {
   const bool usual_port = !written_port || (is_http() && *written_port == (scheme == "https" ? 443 : 80));
   return usual_port ? bracketed(host) : join_host_port(host, port());
+}
+
+std::string Url::basic_credential() const {
+  return "Basic " + crypto::to_base64(user + ":" + password);
 }
 
 bool is_loopback_host(std::string_view host) {

@@ -22,7 +22,7 @@ ConfigReader::ConfigReader(const std::string& path, Files& read_through)
       report(path),
       root(document::parse(files.read(path), report)),
       folder(std::filesystem::path(os::absolute_path(path)).parent_path()) {
-  files.config_folder = std::filesystem::absolute(path).lexically_normal().parent_path();
+  files.config_folder = folder;
 }
 
 void ConfigReader::note_missing(document::Place place, std::string why) {

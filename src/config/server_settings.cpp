@@ -2,7 +2,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/config/readers.h"
 #include "callgate/os/links.h"
@@ -64,16 +63,15 @@ void read_target(const Values& values, std::string_view url, upstream::Target& t
   }
   target.url = std::move(*parsed);
   if (target.url.has_userinfo && !target.headers.find("Authorization")) {
-    target.headers.add("Authorization",
-                       "Basic " + crypto::to_base64(target.url.user + ":" + target.url.password));
+    target.headers.add("Authorization", target.url.basic_credential());
     target.stops_challenges = true;
   }
-  const net::Egress egress = read_egress(values);
+  target.egress = read_egress(values);
   if (values.typed("client-certificate") && target.url.scheme != "https")
     values.complain("client-certificate",
                     values.label("client-certificate") + " needs TLS; give an https URL");
   values.attempt(values.has("client-certificate") ? "client-certificate" : "ca-file",
-                 [&] { target.destination = egress.destination_of(target.url); });
+                 [&] { target.destination = target.egress.destination_of(target.url); });
   target.destination.connect_timeout = values.duration("connect-timeout", target.destination.connect_timeout);
 }
 
@@ -108,7 +106,7 @@ std::optional<oauth::BearerSettings> read_bearer(const Values& values, const Con
   return oauth::BearerSettings{url,
                                {config.state_dir, url, route},
                                read_login_options(values),
-                               read_egress(values),
+                               upstream.target.egress,
                                route.empty()
                                    ? "callgate login --upstream " + shown_url(url)
                                    : fmt::format("callgate login {} --server-config {}", route, config.path)};

@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 
 namespace callgate::net {
 
 std::string ForwardProxy::credential_line() const {
   if (!url.has_userinfo) return {};
-  return fmt::format("Proxy-Authorization: Basic {}\r\n", crypto::to_base64(url.user + ":" + url.password));
+  return fmt::format("Proxy-Authorization: {}\r\n", url.basic_credential());
 }
 
 std::string ForwardProxy::connect_request(std::string_view authority) const {

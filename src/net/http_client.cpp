@@ -210,4 +210,9 @@ FlowPtr HttpClient::send(std::string_view head, std::string_view body, Receiver&
   return FlowPtr(std::make_shared<Exchange>(*this, head, body, receiver));
 }
 
+Duration retry_after(const Headers& headers, std::chrono::seconds longest) {
+  const auto seconds = text::parse_unsigned(headers.find("Retry-After").value_or("")).value_or(0);
+  return std::chrono::seconds(std::min<std::uint64_t>(seconds, longest.count()));
+}
+
 }  // namespace callgate::net

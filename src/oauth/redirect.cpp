@@ -53,10 +53,9 @@ class Redirect::Handler final : public net::HttpHandler {
 Redirect::Redirect(std::uint16_t port)
     : server_(loop_, shared_,
               [this](net::HttpResponder& responder) { return std::make_unique<Handler>(*this, responder); }),
-      listener_(loop_, {{net::resolve("127.0.0.1", port).addresses.at(0)}},
-                [this](os::Descriptor socket, std::string peer) {
-                  server_.adopt(std::move(socket), std::move(peer), nullptr);
-                }) {}
+      listener_(loop_, {{net::Address("127.0.0.1", port)}}, [this](os::Descriptor socket, std::string peer) {
+        server_.adopt(std::move(socket), std::move(peer), nullptr);
+      }) {}
 
 std::string Redirect::url() const {
   return fmt::format("http://127.0.0.1:{}{}", listener_.address().port(), kCallbackPath);

@@ -26,6 +26,14 @@ void mark_for_escapes(std::vector<Piece>& pieces) {
         piece > query || ((piece > scheme || scheme == pieces.end()) && piece < at && at != pieces.end());
 }
 
+std::string read_reference(std::string_view reference) {
+  if (reference.starts_with(kFileReference))
+    return read_secret(std::string(reference.substr(kFileReference.size())));
+  if (reference.starts_with(kCredentialReference))
+    return read_secret(credential_path(reference.substr(kCredentialReference.size())));
+  return read_variable(reference);
+}
+
 }  // namespace
 
 std::string Piece::filled_with(const std::string& value) const {
@@ -78,18 +86,8 @@ std::vector<Piece> split_references(std::string_view text, Text kind) {
 
 std::string expand_secrets(std::string_view text, Text kind) {
   std::string expanded;
-  for (const Piece& piece : split_references(text, kind)) {
-    if (!piece.is_reference) {
-      expanded += piece.text;
-    } else if (piece.text.starts_with(kFileReference)) {
-      expanded += piece.filled_with(read_secret(std::string(piece.text.substr(kFileReference.size()))));
-    } else if (piece.text.starts_with(kCredentialReference)) {
-      expanded +=
-          piece.filled_with(read_secret(credential_path(piece.text.substr(kCredentialReference.size()))));
-    } else {
-      expanded += piece.filled_with(read_variable(piece.text));
-    }
-  }
+  for (const Piece& piece : split_references(text, kind))
+    expanded += piece.is_reference ? piece.filled_with(read_reference(piece.text)) : std::string(piece.text);
   return expanded;
 }
 

@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 using Status = Outcome::Status;
 
-/// Between attempts to connect, with and without operations waiting.
+/// The time between attempts to connect, with and without operations waiting.
 constexpr Duration kEagerRetry = 50ms;
 constexpr Duration kIdleRetry = 500ms;
 /// Keeps the connection from being dropped as idle, and restores the session key after a flush.
@@ -50,7 +50,7 @@ class RedisStore final : public Store, net::Stream::Handler {
           loop_, address_, timeout_ / 2,
           [this](const std::string& host, std::uint16_t port) { on_primary(host, port); },
           [this](const std::string& error) {
-            if (!knows_place_) give_up(error, true);
+            if (!knows_primary_) give_up(error, true);
           });
     first_attempt_ = first_.emplace().get_future();
     loop_.post([this] { sentinels_ ? sentinels_->start() : connect(); });
@@ -71,6 +71,13 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
  private:
+  enum class State : std::uint8_t {
+    /// There is no connection, or Redis has not answered its greeting yet.
+    connecting,
+    ready,
+    /// Nothing new is sent, and the connection is replaced once all that was sent has been answered.
+    draining
+  };
   struct Batch {
     std::vector<Operation> operations;
     Done done;
@@ -99,13 +106,13 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   void take(Job job) {
-    if (ready_) {
+    if (state_ == State::ready) {
       send(std::move(job));
     } else if (!stalled_.empty()) {
       answer(job, {Status::unavailable, stalled_});
     } else {
       waiting_.push_back(std::move(job));
-      if (std::exchange(is_resting_, false) && retry_.is_set()) retry_.set(failed_at_ + kEagerRetry);
+      if (std::exchange(is_backing_off_, false) && retry_.is_set()) retry_.set(failed_at_ + kEagerRetry);
     }
   }
 
@@ -128,24 +135,23 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   void on_primary(const std::string& host, std::uint16_t port) {
-    if (knows_place_ && nodes_.is_at(host, port)) return;
-    if (std::exchange(knows_place_, true))
+    if (knows_primary_ && nodes_.is_at(host, port)) return;
+    if (std::exchange(knows_primary_, true))
       log::info("the primary of Redis is now at {}", join_host_port(host, port));
     nodes_.replace(host, port);
-    leave();
+    drain_and_reconnect();
   }
 
   /// Connects again, once all that was sent has been answered.
-  void leave() {
-    ready_ = false;
-    is_leaving_ = true;
+  void drain_and_reconnect() {
+    state_ = State::draining;
     if (!sent_.empty()) return;
     disconnect();
     retry_.set(Duration());
   }
 
   void connect() {
-    if (sentinels_ && !knows_place_) return;
+    if (sentinels_ && !knows_primary_) return;
     disconnect();
     attempt_began_ = loop_.now();
     place_ = nodes_.current_name();
@@ -162,7 +168,8 @@ class RedisStore final : public Store, net::Stream::Handler {
             send_own(Job::Kind::set_up, redis::encode_login(address_.login));
           if (address_.database != 0)
             send_own(Job::Kind::set_up, redis::encode({"SELECT", std::to_string(address_.database)}));
-          // Not behind those, or it would run even when they fail: as another user, or in another database.
+          // The greeting waits for their answers. If one failed, it would run as another user, or in another
+          // database.
           if (sent_.empty()) send_hello();
           watch();
         });
@@ -181,7 +188,7 @@ class RedisStore final : public Store, net::Stream::Handler {
         on_reply(*reply);
       }
       ask_replicas();
-      if (is_leaving_) leave();
+      if (state_ == State::draining) drain_and_reconnect();
       watch();
     } catch (const Unusable& error) {
       end_first_attempt(describe(error.what()));
@@ -193,14 +200,15 @@ class RedisStore final : public Store, net::Stream::Handler {
 
   /// Throws if the connection is of no more use. A new one may reach a new primary.
   void on_reply(const redis::Reply& reply) {
-    Job job = sent_.front();
+    // It stays in the queue meanwhile, so that drop() answers it after a throw.
+    const Job& job = sent_.front();
     if (is_put_off(reply)) {
-      put_off(std::move(job), reply.error.value_or(""));
+      put_off(job, reply.error.value_or(""));
     } else if (job.kind == Job::Kind::operation) {
-      on_outcome(std::move(job), reply);
+      on_outcome(job, reply);
     } else if (job.kind == Job::Kind::nodes) {
       // An ACL may forbid it, and the DSN's nodes must then do.
-      if (!reply.words.empty() && !is_leaving_) nodes_.learn(reply.words.front());
+      if (!reply.words.empty() && state_ != State::draining) nodes_.learn(reply.words.front());
     } else if (reply.error) {
       if (!reply.failed_with("CROSSSLOT") || !script_.add_hash_tag())
         throw std::runtime_error(explain(*reply.error));
@@ -251,12 +259,11 @@ class RedisStore final : public Store, net::Stream::Handler {
   void put_off(Job job, const std::string& error) {
     if (!put_off_since_) put_off_since_ = loop_.now();
     if (loop_.now() - *put_off_since_ > timeout_) throw std::runtime_error(error);
-    if (!std::exchange(is_leaving_, true)) {
+    if (std::exchange(state_, State::draining) != State::draining) {
       if (error.starts_with("MOVED")) nodes_.follow(error);
       if (error.starts_with("CLUSTERDOWN")) nodes_.pass_over();
     }
-    ready_ = false;
-    excuse_ = error;
+    put_off_reason_ = error;
     if (job.batch)
       waiting_.insert(std::ranges::upper_bound(waiting_, job.deadline, {}, &Job::deadline), std::move(job));
   }
@@ -283,7 +290,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   void become_ready(const redis::Greeting& greeting) {
-    if (is_leaving_) return;
+    if (state_ == State::draining) return;
     const bool fails_over = sentinels_ || script_.has_hash_tag();
     if (!fails_over && address_.hosts.size() > 1)
       throw Unusable(
@@ -297,8 +304,8 @@ class RedisStore final : public Store, net::Stream::Handler {
       send_own(Job::Kind::nodes, redis::encode({"CLUSTER", "NODES"}));
     nodes_.note_success();
     put_off_since_.reset();
-    excuse_.clear();
-    ready_ = true;
+    put_off_reason_.clear();
+    state_ = State::ready;
     stalled_.clear();
     note_health({});
     end_first_attempt({});
@@ -307,7 +314,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   void on_closed(std::string_view error) override {
-    if (ready_ && sent_.empty()) {
+    if (state_ == State::ready && sent_.empty()) {
       connect();
     } else {
       drop(error.empty() ? "it closed the connection" : error, false);
@@ -319,8 +326,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   void disconnect() {
-    ready_ = false;
-    is_leaving_ = false;
+    state_ = State::connecting;
     retry_.cancel();
     stream_.reset();
     attempt_.reset();
@@ -349,7 +355,7 @@ class RedisStore final : public Store, net::Stream::Handler {
     stalled_ = slow ? error : "";
     for (const Job& job : std::exchange(waiting_, {})) answer(job, {Status::unavailable, error});
     failed_at_ = loop_.now();
-    is_resting_ = true;
+    is_backing_off_ = true;
     retry_.set(slow ? kEagerRetry : kIdleRetry);
     watch();
   }
@@ -368,7 +374,7 @@ class RedisStore final : public Store, net::Stream::Handler {
     } else {
       deadline_.cancel();
     }
-    if (stopping_ && waiting_.empty() && (sent_.empty() || !ready_)) loop_.stop();
+    if (stopping_ && waiting_.empty() && (sent_.empty() || state_ != State::ready)) loop_.stop();
   }
 
   RedisAddress address_;
@@ -378,7 +384,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   redis::Nodes nodes_;
   std::optional<redis::Sentinels> sentinels_;
   std::optional<net::Dialer> dialer_;
-  /// Of the latest connection.
+  /// The host and port of the latest connection.
   std::string place_ = nodes_.current_name();
   std::shared_ptr<net::Dialer::Attempt> attempt_;
   net::StreamPtr stream_;
@@ -389,26 +395,29 @@ class RedisStore final : public Store, net::Stream::Handler {
   /// How many must confirm a write.
   std::uint64_t replicas_ = 0;
   redis::ReplicaWatch replica_watch_{!address_.primary.empty()};
+  /// Why operations are refused at once, or empty.
   std::string stalled_;
   /// Why the cluster puts operations off, and since when.
-  std::string excuse_;
+  std::string put_off_reason_;
   std::optional<net::Clock::time_point> put_off_since_;
   net::Clock::time_point attempt_began_;
   net::Clock::time_point failed_at_;
   /// One moment on both clocks.
   Time their_time_;
   net::Clock::time_point our_time_;
-  bool ready_ = false;
-  bool is_leaving_ = false;
-  bool is_resting_ = false;
+  State state_ = State::connecting;
+  /// The next attempt to connect waits for kIdleRetry, unless an operation comes.
+  bool is_backing_off_ = false;
   /// A sentinel has named the primary.
-  bool knows_place_ = false;
+  bool knows_primary_ = false;
   bool stopping_ = false;
   net::Timer retry_{loop_, [this] { connect(); }};
   net::Timer next_hello_{loop_, [this] { send_hello(); }};
   net::Timer deadline_{
-      loop_,
-      [this] { drop(excuse_.empty() ? "no answer within " + format_duration(timeout_) : excuse_, true); }};
+      loop_, [this] {
+        drop(put_off_reason_.empty() ? "no answer within " + format_duration(timeout_) : put_off_reason_,
+             true);
+      }};
   /// Gets why the store can never be used, or an empty string.
   std::optional<std::promise<std::string>> first_;
   std::future<std::string> first_attempt_;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "callgate/base/text.h"
 #include "callgate/os/log.h"
 #include "otlp.h"
 
@@ -78,8 +77,7 @@ void Exporter::attempt() {
 
 void Exporter::on_response(net::HttpHead& head) {
   status_ = head.status;
-  const auto seconds = text::parse_unsigned(head.headers.find("Retry-After").value_or("")).value_or(0);
-  asked_wait_ = std::chrono::seconds(std::min<std::uint64_t>(seconds, kLongestRetry.count()));
+  asked_wait_ = net::retry_after(head.headers, kLongestRetry);
 }
 
 void Exporter::on_body(std::string_view piece, bool last) {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
 #include "callgate/net/egress.h"
 #include "callgate/os/files.h"
@@ -108,7 +107,7 @@ void read_collector(Settings& settings) {
     settings.headers.add(field, value);
   }
   if (url->has_userinfo && !settings.headers.find("Authorization"))
-    settings.headers.add("Authorization", "Basic " + crypto::to_base64(url->user + ":" + url->password));
+    settings.headers.add("Authorization", url->basic_credential());
 }
 
 }  // namespace

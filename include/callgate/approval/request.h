@@ -26,6 +26,8 @@ std::vector<store::Approval> pending_among(std::vector<store::Approval> requests
 /// All but its call.
 json::Tree summary_json(const store::Approval& request);
 json::Tree to_json(const store::Approval& request, Detail detail);
+/// The call's arguments as their sender wrote them, or `{}`.
+std::string_view written_arguments(const store::Approval& request);
 /// The request's arguments alone. Empty if they are left out.
 std::string arguments_json(const store::Approval& request, Detail detail);
 

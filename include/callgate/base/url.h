@@ -28,6 +28,8 @@ struct Url {
   [[nodiscard]] std::uint16_t port() const { return written_port.value_or(scheme == "https" ? 443 : 80); }
   /// As in a Host header.
   [[nodiscard]] std::string authority() const;
+  /// Its user and password, as the value of an Authorization header.
+  [[nodiscard]] std::string basic_credential() const;
   /// Scheme and authority: the part that holds no secret.
   [[nodiscard]] std::string origin() const { return scheme + "://" + authority(); }
   [[nodiscard]] std::string_view path() const { return std::string_view(target).substr(0, target.find('?')); }

@@ -50,4 +50,7 @@ class HttpClient {
   std::vector<std::shared_ptr<Connection>> idle_;  ///< the most recently used is last
 };
 
+/// The wait that a Retry-After header asks for, up to `longest`. It is zero unless that is given in seconds.
+Duration retry_after(const Headers& headers, std::chrono::seconds longest);
+
 }  // namespace callgate::net

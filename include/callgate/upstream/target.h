@@ -6,7 +6,7 @@
 #include "callgate/accounts/tokens.h"
 #include "callgate/base/headers.h"
 #include "callgate/base/url.h"
-#include "callgate/net/dialer.h"
+#include "callgate/net/egress.h"
 #include "callgate/oauth/bearer.h"
 #include "callgate/upstream/session_cookies.h"
 
@@ -25,6 +25,8 @@ struct Target {
   /// In place of that, where each caller has a token of its own.
   std::shared_ptr<accounts::Tokens> tokens;
   net::Destination destination;
+  /// Requests for its tokens leave in the same way.
+  net::Egress egress;
   /// All copies share them.
   std::shared_ptr<SessionCookies> cookies = std::make_shared<SessionCookies>();
 };
