@@ -16,6 +16,19 @@
 #include <filesystem>
 
 namespace callgate::os {
+namespace {
+
+/// One field of a user's entry in the system's database. Any thread may ask, which getpwuid() does not allow.
+std::optional<std::string> look_up_user(uid_t user, char* passwd::* field) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> texts{};
+  if (getpwuid_r(user, &entry, texts.data(), texts.size(), &found) != 0 || found == nullptr)
+    return std::nullopt;
+  return entry.*field;
+}
+
+}  // namespace
 
 std::size_t usable_cores() {
   cpu_set_t cores{};
@@ -108,8 +121,7 @@ std::string who_runs_this() {
   static const uid_t first = geteuid();
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  const passwd* user = getpwuid(first);
-  const std::string name = user != nullptr ? user->pw_name : "uid " + std::to_string(first);
+  const std::string name = look_up_user(first, &passwd::pw_name).value_or("uid " + std::to_string(first));
   const auto sudoer = environment("SUDO_USER");
   return name + "@" + host.data() + (sudoer ? " (sudo by " + *sudoer + ")" : "");
 }
@@ -117,8 +129,7 @@ std::string who_runs_this() {
 std::optional<std::string> home_folder() {
   if (auto home = environment("HOME"); home && !home->empty()) return home;
   // Some MCP clients start their servers with almost no environment.
-  const passwd* user = getpwuid(geteuid());
-  return user != nullptr ? std::optional<std::string>(user->pw_dir) : std::nullopt;
+  return look_up_user(geteuid(), &passwd::pw_dir);
 }
 
 }  // namespace callgate::os

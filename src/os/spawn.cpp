@@ -214,7 +214,7 @@ std::string find_program(const std::string& program) {
   const std::string path = environment("PATH").value_or("/bin:/usr/bin");
   for (const auto folder : text::split(path, ':')) {
     std::string file = find_program(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
-    if (!file.empty()) return file;
+    if (std::error_code gone; !file.empty() && !std::filesystem::is_directory(file, gone)) return file;
   }
   return {};
 }
