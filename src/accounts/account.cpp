@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "callgate/base/crypto.h"
-#include "callgate/base/text.h"
 #include "callgate/os/log.h"
 
 namespace callgate::accounts {
@@ -60,8 +59,8 @@ std::string refresh(const Settings& settings, oauth::SignIn& sign_in) {
 }
 
 /// A refresh token that has been spent is the only one, so the store gets several tries.
-void save_insistently(store::Store& store, const identity::Connection& connection, const std::string& sealed,
-                      const std::string& expected) {
+void save_with_retries(store::Store& store, const identity::Connection& connection, const std::string& sealed,
+                       const std::string& expected) {
   constexpr int kTries = 5;
   for (int tried = 1;; ++tried) {
     try {
@@ -114,7 +113,7 @@ bool renew(const Settings& settings, store::Store& store, audit::Log& audit, con
       is_spent || (sign_in.can_renew() && sign_in.is_due(now)) ? refresh(settings, sign_in) : "";
   account->connection.caller = caller.name;
   if (lapse.empty()) {
-    save_insistently(store, account->connection, account->seal(settings), stored.front().value);
+    save_with_retries(store, account->connection, account->seal(settings), stored.front().value);
   } else if (identity::Connections(store).remove(settings.server, caller.id, stored.front().value)) {
     log::info("the account of {} at {} has lapsed: {}", caller.name, settings.server, lapse);
     audit.append(account->connection.audit_record("disconnect", sign_in.resource.issuer));

@@ -30,8 +30,8 @@ const Settings& Connecting::server_called(const std::string& name) const {
   return found->second;
 }
 
-Step Connecting::send_away(const Intent& intent, const oauth::Authorization& authorization,
-                           json::Tree flow) const {
+Step Connecting::redirect_to(const Intent& intent, const oauth::Authorization& authorization,
+                             json::Tree flow) const {
   constexpr std::size_t kLongestCookie = 4000;
   flow.update({{"server", intent.server},
                {"tag", intent.tag},
@@ -48,9 +48,9 @@ Step Connecting::send_away(const Intent& intent, const oauth::Authorization& aut
 Step Connecting::identify(const Intent& intent, const std::string& prefix) const {
   const identity::Issuer& issuer = issuer_called(prefix);
   oauth::Web web(issuer.egress);
-  return send_away(intent,
-                   identity::ask_who(web, issuer, "openid", portal_.public_url + std::string(kReturnPath)),
-                   {{"issuer", prefix}});
+  return redirect_to(intent,
+                     identity::ask_who(web, issuer, "openid", portal_.public_url + std::string(kReturnPath)),
+                     {{"issuer", prefix}});
 }
 
 Step Connecting::go_on_as(const Intent& intent, const std::string& caller_id, const std::string& name) const {
@@ -78,8 +78,9 @@ Step Connecting::go_on_as(const Intent& intent, const std::string& caller_id, co
                         name)};
   }
   oauth::Web web(settings.egress);
-  return send_away(intent, {web, settings.url, settings.login, portal_.public_url + std::string(kReturnPath)},
-                   {{"caller_id", caller_id}, {"caller", name}});
+  return redirect_to(intent,
+                     {web, settings.url, settings.login, portal_.public_url + std::string(kReturnPath)},
+                     {{"caller_id", caller_id}, {"caller", name}});
 }
 
 Step Connecting::come_back(std::string_view cookie, Form query) const {

@@ -36,12 +36,12 @@ struct Tokens::Entry {
   TokenPtr token;
   /// Why the last renewal has failed.
   TokenPtr failure;
-  /// When the latest look began, and the latest that was answered.
-  net::Clock::time_point looked;
+  /// When the latest poll began, and the latest that was answered.
+  net::Clock::time_point polled;
   net::Clock::time_point confirmed;
   net::Clock::time_point next_try;
   net::Clock::time_point heeds_refusal_from;
-  bool is_looking = false;
+  bool is_polling = false;
   bool is_renewing = false;
   std::vector<Done> waiting;
 };
@@ -62,7 +62,7 @@ Tokens::EntryPtr Tokens::entry_for(const identity::Caller& caller) {
   if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
   if (const auto now = net::Clock::now(); now >= next_sweep_) {
     next_sweep_ = now + std::chrono::minutes(1);
-    std::erase_if(entries_, [now](const auto& each) { return now - each.second->looked > kForgottenAfter; });
+    std::erase_if(entries_, [now](const auto& each) { return now - each.second->polled > kForgottenAfter; });
   }
   if (entries_.size() == kMostKept) entries_.clear();
   return entries_[key] = std::make_shared<Entry>(caller);
@@ -75,7 +75,7 @@ TokenPtr Tokens::peek(const identity::CallerPtr& caller) {
   const auto now = net::Clock::now();
   if (now - entry->confirmed > kTrustedFor || !entry->is_usable()) return nullptr;
   TokenPtr token = entry->token;
-  if (now - entry->looked > kLookInterval && !entry->is_looking) look(entry, std::move(lock));
+  if (now - entry->polled > kPollInterval && !entry->is_polling) poll(entry, std::move(lock));
   return token;
 }
 
@@ -87,17 +87,17 @@ void Tokens::await(const identity::CallerPtr& caller, Done done) {
   Lock lock(mutex_);
   const EntryPtr entry = entry_for(*caller);
   entry->waiting.push_back(std::move(done));
-  if (!entry->is_looking) look(entry, std::move(lock));
+  if (!entry->is_polling) poll(entry, std::move(lock));
 }
 
-void Tokens::look(const EntryPtr& entry, Lock lock) {
-  const auto asked = entry->looked = net::Clock::now();
+void Tokens::poll(const EntryPtr& entry, Lock lock) {
+  const auto asked = entry->polled = net::Clock::now();
   if (settings_.exchange) {
     entry->confirmed = asked;
-    go_on(entry, std::move(lock));
+    answer_or_renew(entry, std::move(lock));
     return;
   }
-  entry->is_looking = true;
+  entry->is_polling = true;
   lock.unlock();
   services_.store.submit(
       {identity::Connections::query(settings_.server, entry->caller.id)},
@@ -108,9 +108,9 @@ void Tokens::look(const EntryPtr& entry, Lock lock) {
 
 void Tokens::on_read(const EntryPtr& entry, net::Clock::time_point asked, const store::Outcome& outcome) {
   Lock lock(mutex_);
-  // A renewal has ended since it was asked, and has begun a later look.
-  if (asked != entry->looked) return;
-  entry->is_looking = false;
+  // A renewal has ended since it was asked, and has begun a later poll.
+  if (asked != entry->polled) return;
+  entry->is_polling = false;
   if (outcome.status != store::Outcome::Status::done) {
     answer(*entry,
            lacking(Token::Lack::unavailable,
@@ -128,10 +128,10 @@ void Tokens::on_read(const EntryPtr& entry, net::Clock::time_point asked, const 
           "connected again",
           entry->caller.name, settings_.server);
   }
-  go_on(entry, std::move(lock));
+  answer_or_renew(entry, std::move(lock));
 }
 
-void Tokens::go_on(const EntryPtr& entry, Lock lock) {
+void Tokens::answer_or_renew(const EntryPtr& entry, Lock lock) {
   const auto now = net::Clock::now();
   const auto& account = entry->account;
   if (!account && !settings_.exchange) {
@@ -201,7 +201,7 @@ void Tokens::obtain(const EntryPtr& entry, const std::string& refused, net::Cloc
       fmt::format("The identity provider has given no token for you. {} the operator, whose log says why.",
                   lack == Token::Lack::unavailable ? "Retry shortly, or tell" : "Tell"));
   if (exchanged) entry->take(std::move(exchanged));
-  look(entry, std::move(lock));
+  poll(entry, std::move(lock));
 }
 
 }  // namespace callgate::accounts

@@ -55,7 +55,7 @@ std::string_view Chain::append(std::string_view records, Time now) {
   return view(lines_);
 }
 
-/// Under a lock, so that the folder's chains form one line, each naming the one before.
+/// It takes a lock, so that the folder's chains form one line, each naming the one before.
 void Chain::begin_chain(std::string_view records) {
   os::make_private_folder(folder_);
   const os::Descriptor lock = os::lock_folder(folder_);
@@ -110,7 +110,6 @@ void Chain::write(std::string_view records, std::string_view first_also) {
     const auto record = records.substr(0, records.find('\n'));
     records.remove_prefix(std::min(record.size() + 1, records.size()));
     const std::size_t start = lines_.size();
-
     const std::string_view hash_text(hash.data(), hash.size());
     callgate::append(lines_, R"({"v":1,"chain":")", head_.chain, R"(","seq":)", fmt::format_int(++seq),
                      R"(,"time":")", time_text_, "\",", record);

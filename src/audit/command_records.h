@@ -24,7 +24,7 @@ class CommandRecords {
   [[nodiscard]] std::string taken_folder() const { return folder_ + "-copied-v1"; }
 
   std::string folder_;
-  /// The folder's, when it last had nothing to wait for.
+  /// The folder's change stamp from when no chain was left to wait for.
   std::optional<std::string> stamp_;
   std::set<std::string> settled_;
 };

@@ -1,7 +1,6 @@
 #include "callgate/audit/index.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 #include <tuple>
 #include <unordered_map>

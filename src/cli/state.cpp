@@ -54,7 +54,7 @@ void warn_of_no_state() {
 
 std::shared_ptr<const config::Config> load_server_config(const Arguments& arguments) {
   config::Files files;
-  files.spares_secrets = true;
+  files.allows_missing_secrets = true;
   auto [config, diagnostics] = config::load(
       arguments.required("server-config", "the config of `serve` is needed; give --server-config FILE"),
       files);

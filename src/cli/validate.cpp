@@ -47,7 +47,7 @@ std::vector<Diagnostic> lint_with_grants(const config::Config& config, Arguments
 
 Findings validate_config(const std::string& path, const Arguments& arguments) {
   config::Files files;
-  files.spares_secrets = !arguments.toggle("need-secrets");
+  files.allows_missing_secrets = !arguments.toggle("need-secrets");
   const auto [config, diagnostics] = config::load(path, files);
   Findings findings{diagnostics, files.missing_secrets};
   if (!config) return findings;

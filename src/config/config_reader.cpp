@@ -41,7 +41,7 @@ std::optional<identity::Template> ConfigReader::read_template(const document::No
     identity::Template value(
         *written, folder,
         [this](const std::string& path) {
-          if (files.spares_secrets && access(path.c_str(), R_OK) != 0)
+          if (files.allows_missing_secrets && access(path.c_str(), R_OK) != 0)
             throw os::MissingSecret(path + " cannot be read");
           return files.read_secret(path);
         },
@@ -49,7 +49,7 @@ std::optional<identity::Template> ConfigReader::read_template(const document::No
     for (const std::string& pattern : value.file_patterns()) files.hide(pattern);
     return value;
   } catch (const std::runtime_error& error) {
-    if (files.spares_secrets && dynamic_cast<const os::MissingSecret*>(&error) != nullptr &&
+    if (files.allows_missing_secrets && dynamic_cast<const os::MissingSecret*>(&error) != nullptr &&
         what != "policy") {
       note_missing(node.place, error.what());
       // It passes for a URL, a token or a header, and equals no other.
@@ -128,7 +128,7 @@ void ConfigReader::flatten(const document::Node& map, std::string_view what, con
       Given given = read_value(*entry, *key);
       const bool is_secret_file = key->kind == Key::Kind::path && key->flag != "policy" &&
                                   key->flag != "state-dir" && !given.values.empty();
-      if (files.spares_secrets && is_secret_file && access(given.values.front().c_str(), R_OK) != 0)
+      if (files.allows_missing_secrets && is_secret_file && access(given.values.front().c_str(), R_OK) != 0)
         note_missing(given.place, given.values.front() + " cannot be read");
       values.add(std::string(key->flag), std::move(given));
     }

@@ -59,7 +59,7 @@ class ConfigReader {
   document::Report report;
   /// Null if the file is not YAML or JSON.
   document::NodePtr root;
-  /// The file's, as an absolute path.
+  /// The file's folder, as an absolute path.
   std::string folder;
 
  private:

@@ -4,7 +4,6 @@
 #include <set>
 #include <span>
 #include <stdexcept>
-#include <utility>
 #include <vector>
 
 #include "callgate/base/crypto.h"

@@ -31,7 +31,6 @@ std::string xdg_folder(const std::string& variable, const std::string& in_home) 
 std::vector<std::string> secret_files(const Values& values) {
   std::vector<std::string> files{values.text("audit-key-file"),
                                  os::environment("CALLGATE_TOKEN_FILE").value_or(""),
-
                                  os::environment("CALLGATE_ADMIN_TOKEN_FILE").value_or("")};
   // A certificate's file may hold its key.
   for (const char* name :

@@ -9,7 +9,7 @@
 namespace callgate::config {
 
 identity::AuthConfig read_auth_config(const Values& common, ConfigReader& reader);
-/// All of it but the endpoint.
+/// Reads who may use the admin listener.
 void read_admin_access(const Values& values, ConfigReader& reader, Admin& admin);
 
 /// Whether it can be the name of a server or a group.
@@ -22,7 +22,7 @@ std::vector<router::GroupSettings> read_groups(const Values& common, const Confi
 /// Nothing unless each caller acts as itself at the server.
 std::optional<accounts::Settings> read_accounts(const Values& own, const Config& config, const Server& server,
                                                 ConfigReader& reader);
-/// What those need from the rest of the config.
+/// Reads and checks what such servers need from the rest of the config.
 void read_account_keys(const Values& common, Config& config);
 
 /// Also loads its policy, whose diagnostics go to `diagnostics`.

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <set>
 #include <span>
 #include <utility>
@@ -62,7 +61,7 @@ class UpstreamReader {
   }
 
   /// All that was read, for telling whether it has changed.
-  std::string trace;
+  std::string signature;
 
  private:
   std::optional<identity::Template> read(const Node& node, std::string_view what) {
@@ -71,8 +70,8 @@ class UpstreamReader {
       reader_.report.mistake(node.place,
                              "${caller.…} needs callers who can be told apart; add auth.grants or auth.jwt");
     if (value)
-      trace += crypto::sha256(what) + crypto::sha256(value->sample()) +
-               crypto::sha256(value->is_per_caller() ? node.text : "");
+      signature += crypto::sha256(what) + crypto::sha256(value->sample()) +
+                   crypto::sha256(value->is_per_caller() ? node.text : "");
     return value;
   }
 
@@ -128,7 +127,7 @@ class UpstreamReader {
       values = reader_.read(node, "`sandbox`", kSandboxKeys);
     }
     const os::Sandbox& sandbox = settings_.launch.sandbox = read_sandbox(values, reader_.folder);
-    trace += fmt::format("{}{}{}", values.digest(), sandbox.read.has_value(), sandbox.write.has_value());
+    signature += fmt::format("{}{}{}", values.digest(), sandbox.read.has_value(), sandbox.write.has_value());
   }
 
   /// The daemon's environment holds every server's secrets, so a child gets only what programs expect.
@@ -176,13 +175,13 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
     own.add("ca-file", *shared);
 
   Server server{.route = entry.key, .gate = {.name = entry.key}};
-  UpstreamReader reach(own, config, reader, server.upstream);
+  UpstreamReader upstream_reader(own, config, reader, server.upstream);
   if (own.has("upstream") == own.has("command")) {
     complain("needs a `url` or a `command`; give exactly one");
   } else if (own.has("upstream")) {
-    reach.read_url(*own.node("upstream"));
+    upstream_reader.read_url(*own.node("upstream"));
   } else {
-    reach.read_command(*own.node("command"));
+    upstream_reader.read_command(*own.node("command"));
   }
   server.upstream.old_style = own.choice("transport", {"http", "sse"}) == "sse";
   read_server_settings(own, common, config, server);
@@ -210,8 +209,9 @@ Server read_server(const document::Entry& entry, const Values& common, const Con
     });
   }
 
-  server.signature = fmt::format("{}{}{}{}", reach.trace, reader.files.watch(own.text("ca-file")),
-                                 server.upstream.target.stops_challenges, reader.folder);
+  server.signature =
+      fmt::format("{}{}{}{}", upstream_reader.signature, reader.files.watch(own.text("ca-file")),
+                  server.upstream.target.stops_challenges, reader.folder);
   for (const auto* name :
        {"transport", "proxy", "connect-timeout", "max-message", "idle-timeout", "client-", "issuer", "scope"})
     server.signature += own.digest(name);

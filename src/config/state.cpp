@@ -11,9 +11,7 @@
 #include "callgate/base/text.h"
 #include "callgate/config/readers.h"
 #include "callgate/identity/key_file.h"
-#include "callgate/os/files.h"
 #include "callgate/os/log.h"
-#include "callgate/os/process.h"
 #include "callgate/os/secrets.h"
 
 namespace callgate::config {

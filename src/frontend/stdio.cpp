@@ -17,8 +17,8 @@ class StdioChannel final : public Stdio, Conversation::Channel, net::Stream::Han
 
   StdioChannel(gate::Gate& gate, gate::Service& service, std::size_t max_line, net::Task on_input_ended)
       : on_input_ended_(std::move(on_input_ended)),
-        input_(net::open_pipe(gate.loop(), borrowed_input_.copy())),
-        output_(net::open_pipe(gate.loop(), borrowed_output_.copy())),
+        input_(net::open_pipe(gate.loop(), standard_input_.copy())),
+        output_(net::open_pipe(gate.loop(), standard_output_.copy())),
         line_(max_line, gate.budget()),
         look_for_end_(gate.loop(), [this] { look_for_end(); }),
         conversation_(std::in_place, gate, service, identity::anonymous(), "stdio",
@@ -56,7 +56,7 @@ class StdioChannel final : public Stdio, Conversation::Channel, net::Stream::Han
     StdioChannel& channel_;
   };
 
-  [[nodiscard]] bool reader_has_left() const { return !output_ || borrowed_output_.is_hung_up(); }
+  [[nodiscard]] bool reader_has_left() const { return !output_ || standard_output_.is_hung_up(); }
 
   void on_data(std::string_view bytes) override {
     while (!bytes.empty()) {
@@ -109,13 +109,13 @@ class StdioChannel final : public Stdio, Conversation::Channel, net::Stream::Han
 
   /// While nothing is read, neither is the end of the input.
   void look_for_end() {
-    if (borrowed_input_.is_hung_up() && on_input_ended_) std::exchange(on_input_ended_, nullptr)();
+    if (standard_input_.is_hung_up() && on_input_ended_) std::exchange(on_input_ended_, nullptr)();
     on_progress();
   }
 
   net::Task on_input_ended_;
-  os::Borrowed borrowed_input_{STDIN_FILENO};
-  os::Borrowed borrowed_output_{STDOUT_FILENO};
+  os::NonBlocking standard_input_{STDIN_FILENO};
+  os::NonBlocking standard_output_{STDOUT_FILENO};
   Writer writer_{*this};
   net::StreamPtr input_;
   net::StreamPtr output_;

@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <chrono>
-#include <stdexcept>
 #include <utility>
 
 #include "callgate/base/crypto.h"
@@ -69,7 +66,7 @@ std::string Grant::stored() const {
   return json::dump(kept);
 }
 
-bool Grant::is_opened_by(std::string_view token) const {
+bool Grant::accepts(std::string_view token) const {
   const std::string given = hash_of(token);
   return crypto::equal_secrets(given, hash) || (has_overlap() && crypto::equal_secrets(given, old_hash));
 }

@@ -45,10 +45,10 @@ CallerPtr GrantWatch::recognise(std::string_view token) {
   const auto found = known_.find(Grant::slot_in(token));
   if (found == known_.end()) return nullptr;
   Known& known = found->second;
-  // Not the turn's time, as the thread may have been stalled since it began.
+  // The turn's time will not do, as the thread may have been stalled since it began.
   const bool stands = net::Clock::now() - known.confirmed < kTrustedFor &&
                       (!known.grant.expires || wall_clock() < *known.grant.expires);
-  return stands && known.grant.is_opened_by(token) ? use(known) : nullptr;
+  return stands && known.grant.accepts(token) ? use(known) : nullptr;
 }
 
 bool GrantWatch::knows(const Caller& caller) const {
@@ -66,7 +66,7 @@ CallerPtr GrantWatch::use(Known& known) {
                           std::chrono::years(1)},
                [](const store::Outcome& /*it is only for people*/) {});
   }
-  if (!poll_.is_set()) poll_.set(kLookInterval);
+  if (!poll_.is_set()) poll_.set(kPollInterval);
   return known.caller;
 }
 
@@ -82,7 +82,7 @@ void GrantWatch::look_up(const std::string& token, const OnVerdict& done) {
 void GrantWatch::on_found(const std::string& token, const store::Item& item, net::Clock::time_point asked,
                           const OnVerdict& done) {
   const auto grant = Grant::parse(item.value);
-  if (!grant || !grant->is_opened_by(token)) {
+  if (!grant || !grant->accepts(token)) {
     store_.ask(store::Get{Grant::kHolderCollection, {Grant::hash_of(token)}},
                [done](const store::Outcome& holders) {
                  Verdict verdict = kNoSuchGrant;
@@ -134,7 +134,7 @@ void GrantWatch::poll() {
   }
   std::erase_if(known_, [now](const auto& entry) { return now - entry.second.used > kForgottenAfter; });
   if (get.keys.empty()) return;
-  poll_.set(kLookInterval);
+  poll_.set(kPollInterval);
   store_.ask(get, [this, slots = get.keys, now](const store::Outcome& outcome) {
     if (failed(outcome)) return;
     // Both are in the order asked for.

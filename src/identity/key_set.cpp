@@ -1,3 +1,5 @@
+#include "callgate/identity/key_set.h"
+
 #include <cjose/jwk.h>
 #include <cjose/jws.h>
 #include <fmt/core.h>
@@ -10,7 +12,6 @@
 
 #include "callgate/base/crypto.h"
 #include "callgate/base/text.h"
-#include "callgate/identity/jwt.h"
 #include "callgate/json/tree.h"
 
 namespace callgate::identity {

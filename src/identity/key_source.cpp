@@ -1,11 +1,8 @@
 #include "callgate/identity/key_source.h"
 
-#include <fmt/core.h>
-
 #include <condition_variable>
 #include <stdexcept>
 
-#include "callgate/oauth/discovery.h"
 #include "callgate/os/log.h"
 
 namespace callgate::identity {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "callgate/base/text.h"
+#include "callgate/identity/key_set.h"
 #include "callgate/json/writer.h"
 
 namespace callgate::identity {

@@ -43,7 +43,7 @@ class ChildSupervisor::Process final : public Child,
 
   [[nodiscard]] std::string check_confinement() override {
     if (!confinement_) return {};
-    if (supervisor_.watch_->files.has_news()) supervisor_.renew_confinements();
+    if (supervisor_.watch_->files.has_changes()) supervisor_.renew_confinements();
     if (supervisor_.unguarded_.empty() || confinement_->covers_absent_files()) return {};
     log::warn("{} gets no requests while {} is missing, as it could create that file; put it back", label_,
               supervisor_.unguarded_);
@@ -66,7 +66,7 @@ class ChildSupervisor::Process final : public Child,
     if (stage_ == Stage::running) input_->write(bytes);
   }
   void close_input() override { input_->finish_writing(); }
-  void ask_to_leave() override { advance(Stage::asked); }
+  void ask_to_exit() override { advance(Stage::asked); }
   [[nodiscard]] std::optional<Exit> exit() const override { return exit_; }
   [[nodiscard]] bool is_gone() const override { return stage_ == Stage::gone; }
   [[nodiscard]] std::size_t queued() const override { return input_ ? input_->queued() : 0; }
@@ -128,19 +128,19 @@ class ChildSupervisor::Process final : public Child,
 
   void on_grace_over() {
     if (stage_ == Stage::killed) {
-      leave();
+      finish();
     } else {
       advance(stage_ == Stage::asked ? Stage::terminated : Stage::killed);
     }
   }
 
-  /// After the exit, its last words are read; but one that it left behind may hold the pipes open.
+  /// After the exit, its last output is read; but one that it left behind may hold the pipes open.
   void check() {
     constexpr int kMostChecks = 10;
     const bool heard_all = (!output_ && log_->ended()) || ++checks_ > kMostChecks;
     if (heard_all) report_exit();
     if (heard_all && group_is_empty()) {
-      leave();
+      finish();
     } else {
       check_.set(Duration());
     }
@@ -151,7 +151,7 @@ class ChildSupervisor::Process final : public Child,
       handler->on_exit(exit_.value_or(Exit{1, true}));
   }
 
-  void leave() {
+  void finish() {
     report_exit();
     release();
     supervisor_.children_.erase(this);
@@ -223,7 +223,7 @@ void ChildSupervisor::await_changes() {
   watch_->readiness.async_wait(asio::posix::stream_descriptor::wait_read,
                                watch_->lifetime.guard([this](const ErrorCode& /*error*/) {
                                  await_changes();
-                                 if (watch_->files.has_news()) renew_confinements();
+                                 if (watch_->files.has_changes()) renew_confinements();
                                }));
 }
 

@@ -31,7 +31,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
       addresses_.pop_back();
       if (connect(address)) return;
     }
-    finish(blame(error_));
+    finish(describe_failure(error_));
   }
 
   bool connect(const Address& address) {
@@ -45,7 +45,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
     socket_.async_connect(endpoint,
                           socket_lifetime_.guard([this](ErrorCode outcome) { on_connected(outcome); }));
     // An address that drops packets must leave time for the next, as when IPv6 is broken.
-    if (!addresses_.empty()) patience_.set(destination_.connect_timeout / 4);
+    if (!addresses_.empty()) next_address_.set(destination_.connect_timeout / 4);
     return true;
   }
 
@@ -56,7 +56,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   }
 
   void on_connected(const ErrorCode& error) {
-    patience_.cancel();
+    next_address_.cancel();
     if (error) {
       error_ = error.message();
       try_next_address();
@@ -68,9 +68,10 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
       open_tunnel();
       return;
     }
-    stream_ = proxy->tls->connect(
-        loop_, std::move(stream_), proxy->url.host,
-        [this](std::string_view failure) { failure.empty() ? open_tunnel() : finish(blame(failure)); });
+    stream_ =
+        proxy->tls->connect(loop_, std::move(stream_), proxy->url.host, [this](std::string_view failure) {
+          failure.empty() ? open_tunnel() : finish(describe_failure(failure));
+        });
   }
 
   void open_tunnel() {
@@ -94,7 +95,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
                                         [this](std::string_view error) { finish(error); });
   }
 
-  [[nodiscard]] std::string blame(std::string_view error) const {
+  [[nodiscard]] std::string describe_failure(std::string_view error) const {
     return (destination_.proxy && !is_past_proxy_ ? destination_.proxy->name() + ": " : "") +
            std::string(error);
   }
@@ -102,7 +103,7 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   void finish(std::string_view error) {
     const auto self = shared_from_this();
     deadline_.cancel();
-    patience_.cancel();
+    next_address_.cancel();
     begin_.cancel();
     close_socket();
     if (!error.empty()) stream_.reset();
@@ -121,11 +122,11 @@ class Dialer::Attempt : public std::enable_shared_from_this<Attempt> {
   std::vector<Address> addresses_;  ///< the next is last
   std::string error_;
   Deferred begin_{loop_, [this] { try_next_address(); }};
-
-  Timer patience_{loop_, [this] { try_next_address(); }};
-  Timer deadline_{loop_, [this] {
-                    finish(blame("no connection within " + format_duration(destination_.connect_timeout)));
-                  }};
+  Timer next_address_{loop_, [this] { try_next_address(); }};
+  Timer deadline_{
+      loop_, [this] {
+        finish(describe_failure("no connection within " + format_duration(destination_.connect_timeout)));
+      }};
 };
 
 Dialer::Dialer(Loop& loop, Destination destination)

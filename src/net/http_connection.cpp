@@ -36,28 +36,28 @@ HttpConnection::HttpConnection(HttpServer& server, StreamPtr stream, std::string
                              limits_.max_connections)});
   }
   if (!handler_->authenticates()) return;
-  server.strangers_.push_back(stranger_);
-  ++server.shared_.strangers;
+  server.evictable_.push_back(eviction_entry_);
+  ++server.shared_.unauthenticated;
 }
 
-void HttpConnection::leave_strangers() {
-  if (!stranger_.is_linked()) return;
-  stranger_.unlink();
-  --server_.shared_.strangers;
+void HttpConnection::stop_being_evictable() {
+  if (!eviction_entry_.is_linked()) return;
+  eviction_entry_.unlink();
+  --server_.shared_.unauthenticated;
 }
 
 void HttpConnection::vouch(Budget::Owner owner) {
-  leave_strangers();
+  stop_being_evictable();
   account_.owner = owner;
 }
 
-void HttpConnection::give_way() {
-  leave_strangers();
+void HttpConnection::evict() {
+  stop_being_evictable();
   abort();
 }
 
 HttpConnection::~HttpConnection() {
-  leave_strangers();
+  stop_being_evictable();
   --server_.shared_.connections;
 }
 

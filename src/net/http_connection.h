@@ -18,7 +18,7 @@ class HttpConnection final : Stream::Handler, HttpResponder {
   ~HttpConnection();
 
   void close_if_idle();
-  void give_way();
+  void evict();
 
  private:
   enum class State : std::uint8_t { idle, head, body, suspended, answering, lingering, closed };
@@ -38,7 +38,7 @@ class HttpConnection final : Stream::Handler, HttpResponder {
   [[nodiscard]] bool congested() const override { return stream_ && stream_->congested(); }
   [[nodiscard]] const std::string& peer() const override { return peer_; }
 
-  void leave_strangers();
+  void stop_being_evictable();
   void parse(std::string_view& input);
   void on_head();
   void begin_body();
@@ -60,7 +60,7 @@ class HttpConnection final : Stream::Handler, HttpResponder {
   Lease lease_;
   Lease unsent_;
   Account account_;
-  Stranger stranger_{.connection = this};
+  EvictionEntry eviction_entry_{.connection = this};
   State state_ = State::head;
 
   bool keep_alive_ = false;

@@ -10,7 +10,7 @@ HttpServer::HttpServer(Loop& loop, HttpShared& shared, MakeHandler make_handler)
     : loop_(loop),
       shared_(shared),
       make_handler_(std::move(make_handler)),
-      most_strangers_(static_cast<std::size_t>(sysconf(_SC_OPEN_MAX)) / 2) {}
+      most_unauthenticated_(static_cast<std::size_t>(sysconf(_SC_OPEN_MAX)) / 2) {}
 
 HttpServer::~HttpServer() = default;
 
@@ -25,10 +25,10 @@ void HttpServer::adopt(os::Descriptor socket, std::string peer, const TlsIdentit
 
 bool HttpServer::admit() {
   const std::size_t open = ++shared_.connections;
-  const std::size_t strangers = shared_.strangers;
-  if (open <= shared_.limits.max_connections && strangers < most_strangers_) return true;
-  if (strangers_.empty()) return open <= shared_.limits.max_connections + strangers;
-  strangers_.front().connection->give_way();
+  const std::size_t unauthenticated = shared_.unauthenticated;
+  if (open <= shared_.limits.max_connections && unauthenticated < most_unauthenticated_) return true;
+  if (evictable_.empty()) return open <= shared_.limits.max_connections + unauthenticated;
+  evictable_.front().connection->evict();
   return true;
 }
 

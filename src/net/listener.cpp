@@ -38,7 +38,7 @@ class Acceptor {
       typename Protocol::endpoint peer;
       auto accepted = socket_.accept(peer, error);
       if (error) break;
-      starved_ = false;
+      has_warned_ = false;
       os::Descriptor descriptor(accepted.release());
       fcntl(descriptor.get(), F_SETFD, FD_CLOEXEC);
       accept_(std::move(descriptor), host_of(peer));
@@ -48,7 +48,7 @@ class Acceptor {
       wait();
       return;
     }
-    if (!std::exchange(starved_, true))
+    if (!std::exchange(has_warned_, true))
       log::warn("cannot accept connections: {}; raise `ulimit -n`", error.message());
     retry_.set(Duration(100));
   }
@@ -59,7 +59,7 @@ class Acceptor {
   Socket socket_;
   Listener::Accept accept_;
   Timer retry_;
-  bool starved_ = false;
+  bool has_warned_ = false;
   Lifetime lifetime_;
 };
 

@@ -13,7 +13,7 @@ namespace callgate::oauth {
 
 Bearer::Bearer(BearerSettings settings, os::BlockingPool& blocking_pool)
     : settings_(std::move(settings)), blocking_pool_(blocking_pool) {
-  look_at_file();
+  poll_file();
 }
 
 /// What is stored, unless we have a newer one that could not be stored, or it is not what the operator wants.
@@ -29,8 +29,8 @@ std::optional<SignIn> Bearer::latest(const std::optional<SignIn>& known) const {
   return is_wanted ? stored : std::nullopt;
 }
 
-void Bearer::look_at_file() {
-  next_look_ = net::Clock::now() + kLookInterval;
+void Bearer::poll_file() {
+  next_poll_ = net::Clock::now() + kPollInterval;
   const std::string stamp = os::change_stamp(settings_.file.path()).value_or("");
   if (renewing_ || std::exchange(stamp_, stamp) == stamp) return;
   try {
@@ -55,7 +55,7 @@ std::optional<Bearer::Token> Bearer::examine() {
   const auto is_usable = [&] {
     return sign_in_ && sign_in_->is_usable(now) && sign_in_->access_token != refused_;
   };
-  if (!is_usable() || net::Clock::now() >= next_look_) look_at_file();
+  if (!is_usable() || net::Clock::now() >= next_poll_) poll_file();
   if (absent_) return Token();
 
   const bool can_renew = sign_in_ ? sign_in_->can_renew() : settings_.login_options.as_machine;
@@ -86,7 +86,7 @@ void Bearer::await(Done done) {
 
 bool Bearer::note_refusal(const std::string& token) {
   const std::lock_guard lock(mutex_);
-  look_at_file();
+  poll_file();
   if (!sign_in_) return false;
   if (sign_in_->access_token != token || refused_ == token) return true;
   if (!sign_in_->can_renew() || net::Clock::now() < heeds_refusal_from_) return false;

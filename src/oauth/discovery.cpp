@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <stdexcept>
 #include <utility>
-#include <vector>
 
 #include "callgate/base/unicode.h"
 

@@ -1,6 +1,5 @@
 #include "confinement.h"
 
-#include <fmt/core.h>
 #include <linux/capability.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -13,7 +12,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include "callgate/os/links.h"
 #include "callgate/os/process.h"

@@ -44,19 +44,19 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Borrowed::Borrowed(int fd) : fd_(fd), flags_(fcntl(fd, F_GETFL)) {
+NonBlocking::NonBlocking(int fd) : fd_(fd), flags_(fcntl(fd, F_GETFL)) {
   fcntl(fd_, F_SETFL, flags_ | O_NONBLOCK);
 }
 
-Borrowed::~Borrowed() {
+NonBlocking::~NonBlocking() {
   fcntl(fd_, F_SETFL, flags_);
 }
 
-Descriptor Borrowed::copy() const {
+Descriptor NonBlocking::copy() const {
   return Descriptor(fcntl(fd_, F_DUPFD_CLOEXEC, 0));
 }
 
-bool Borrowed::is_hung_up() const {
+bool NonBlocking::is_hung_up() const {
   pollfd probe{fd_, static_cast<short>(fd_ == STDIN_FILENO ? POLLRDHUP : 0), 0};
   return poll(&probe, 1, 0) > 0;
 }

@@ -108,7 +108,7 @@ Layout LayoutWatch::follow(const ProtectedPaths& paths) {
   }
 }
 
-bool LayoutWatch::has_news() {
+bool LayoutWatch::has_changes() {
   bool has_any = false;
   read_events(events_.get(), [&](const inotify_event& event, const char* name) {
     has_any |= (event.mask & IN_Q_OVERFLOW) != 0;

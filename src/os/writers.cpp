@@ -19,7 +19,7 @@ bool WriterWatch::is_writing(const std::set<std::string>& paths) {
   for (const std::string& path : paths) {
     const auto changed =
         changed_.find(inotify_add_watch(events_.get(), path.c_str(), IN_MODIFY | IN_CLOSE_WRITE));
-    is_any |= changed != changed_.end() && now < changed->second + kPatience;
+    is_any |= changed != changed_.end() && now < changed->second + kLongestSilence;
   }
   return is_any;
 }

@@ -39,7 +39,7 @@ std::string encode(const std::vector<std::string>& command);
 std::string encode_login(const RedisAddress::Login& login);
 
 struct Greeting {
-  /// The one that all use.
+  /// The key that all processes use.
   std::string session_key;
   /// Whether a replica is in step, unless Redis does not say.
   std::optional<bool> has_replica;

@@ -100,7 +100,7 @@ void Database::checkpoint(int pages) {
   pages_ = pages;
   committed_version_ = data_version();
   if (pages < stuck_at_) stuck_at_ = 0;
-  // One who has no time to wait leaves it to the next.
+  // A commit that has no time to wait leaves the checkpoint to the next.
   if (pages < stuck_at_ + kLogPages || Clock::now() >= deadline_) return;
   deadline_ = Clock::now() + 50ms;
   const int result =

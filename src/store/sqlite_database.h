@@ -24,7 +24,7 @@ struct Error : std::runtime_error {
   int code;
 };
 
-/// A statement at work. What was bound must outlive it.
+/// A statement that is being run. What was bound must outlive it.
 class Rows {
  public:
   explicit Rows(sqlite3_stmt* statement) : statement_(statement) {}
@@ -46,7 +46,7 @@ class Database {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// The file must exist. ":memory:" is none.
+  /// The file must exist. ":memory:" opens a database in memory.
   explicit Database(const std::string& path);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -92,8 +92,9 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
   Clock::time_point deadline_;
-  /// In the write-ahead log at the last commit.
+  /// How many the write-ahead log had at the last commit.
   int pages_ = 0;
+  /// How many it had when a checkpoint last failed, or 0.
   int stuck_at_ = 0;
   std::optional<unsigned> committed_version_;
 };

@@ -53,9 +53,9 @@ class SqliteStore final : public Store {
         !std::ranges::all_of(batch, only_counts))
       return std::nullopt;
     try {
-      if (const auto now = Clock::now(); now >= next_look_at_file_) {
+      if (const auto now = Clock::now(); now >= next_file_check_) {
         if (database_->has_moved()) return std::nullopt;
-        next_look_at_file_ = now + kFileCheckInterval;
+        next_file_check_ = now + kFileCheckInterval;
       }
       database_->set_busy_deadline({});
       sqlite::Transaction transaction(*database_, settings_.prefix);
@@ -150,7 +150,7 @@ class SqliteStore final : public Store {
     return !jobs.empty() || !stopping_;
   }
 
-  /// Whether it wrote.
+  /// Returns whether it wrote.
   bool carry_out(std::deque<Job>& jobs) {
     const auto deadline = jobs.empty() ? Clock::now() + settings_.timeout : jobs.front().deadline;
     // A process that kept a removed file would count apart from the others.
@@ -217,7 +217,7 @@ class SqliteStore final : public Store {
   /// Held by whichever thread is using the database.
   std::mutex database_mutex_;
   std::unique_ptr<Database> database_;
-  Clock::time_point next_look_at_file_;
+  Clock::time_point next_file_check_;
   Clock::time_point next_sweep_;
   Clock::time_point next_wipe_;
   bool must_wipe_ = false;

@@ -27,7 +27,7 @@ void check_format(Database& database, const std::string& path);
 /// Carries out operations under the write lock. Each counter is read and written once, however many use it.
 class Transaction {
  public:
-  /// Without `writes` it takes no lock, and may only look.
+  /// Without `writes` it takes no lock, and may only read.
   Transaction(Database& database, const std::string& prefix, bool writes = true);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -40,13 +40,13 @@ class Transaction {
 
   /// A call's arguments were erased.
   [[nodiscard]] bool erased() const { return erased_; }
-  /// Some are due to be.
+  /// A request has expired, so its arguments are due to be erased.
   [[nodiscard]] bool saw_expired() const { return saw_expired_; }
 
  private:
   struct Row {
     Count count;
-    /// The latest, if there was any. It lasts until the commit.
+    /// The latest charge, if there was any. It lasts until the commit.
     const Charge* charge = nullptr;
     bool changed = false;
     /// The table has a row for it, which is cheaper to update than to replace.

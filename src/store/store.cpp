@@ -8,7 +8,6 @@
 #include "callgate/os/log.h"
 
 namespace callgate::store {
-
 namespace {
 
 constexpr std::array<std::string_view, 5> kStates{"pending", "approved", "denied", "used", "expired"};
@@ -89,7 +88,6 @@ void Store::adopt_session_key(const std::string& key) {
 void Store::note_health(const std::string& error) {
   if (error == last_error_) return;
   last_error_ = error;
-
   if (error.empty()) {
     log::info("the state store is back");
   } else {

@@ -65,7 +65,7 @@ class ChildChannel final : public Channel,
     }
   }
 
-  void on_stream_closed() override { child_->ask_to_leave(); }
+  void on_stream_closed() override { child_->ask_to_exit(); }
 
   void on_exit(net::Exit exit) override {
     const auto self = shared_from_this();

@@ -16,7 +16,7 @@ namespace callgate::accounts {
 struct Portal {
   std::string public_url;
   std::shared_ptr<const crypto::Cipher> cipher;
-  /// Those at which a browser can prove who it is.
+  /// The issuers at which a browser can prove who it is.
   std::vector<identity::Issuer> issuers;
   std::map<std::string, Settings> servers;
   Tokens::Services services;
@@ -25,7 +25,7 @@ struct Portal {
 /// What a person has come to do.
 struct Intent {
   std::string server;
-  /// That of the link. Without one, they are disconnecting.
+  /// The link's tag. Without one, they are disconnecting.
   std::string tag;
 };
 
@@ -55,8 +55,8 @@ class Connecting {
   [[nodiscard]] Step come_back(std::string_view cookie, Form query) const;
 
  private:
-  [[nodiscard]] Step send_away(const Intent& intent, const oauth::Authorization& authorization,
-                               json::Tree flow) const;
+  [[nodiscard]] Step redirect_to(const Intent& intent, const oauth::Authorization& authorization,
+                                 json::Tree flow) const;
   [[nodiscard]] Step redeem(json::Value flow, oauth::Authorization authorization, Form query) const;
   [[nodiscard]] Step connect(const Settings& settings, const identity::Connection& connection,
                              oauth::Authorization authorization, Form query) const;

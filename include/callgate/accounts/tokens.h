@@ -7,7 +7,6 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "callgate/accounts/settings.h"
 #include "callgate/audit/log.h"
@@ -23,7 +22,7 @@ struct Token {
 
   std::string value;
   Lack lack = Lack::none;
-  /// For the agent.
+  /// The agent is shown it.
   std::string why;
   /// The server has answered 401 to it.
   mutable std::atomic<bool> was_refused{false};
@@ -33,10 +32,11 @@ using TokenPtr = std::shared_ptr<const Token>;
 /// Keeps the tokens of one server's callers at hand. Any thread may use it.
 class Tokens : public std::enable_shared_from_this<Tokens> {
  public:
-  /// A token in use is looked up again this often, and is not relied on for longer than that second time.
-  static constexpr Duration kLookInterval{400};
+  /// A token in use is looked up again this often.
+  static constexpr Duration kPollInterval{400};
+  /// What the store has not confirmed for this long is not relied on.
   static constexpr Duration kTrustedFor{900};
-  /// Between renewals that fail, or that a server's refusal brings about.
+  /// The least time between renewals that fail, or that a server's refusal brings about.
   static constexpr std::chrono::seconds kRetryInterval{5};
   /// A renewal that has waited this long for a thread fails, so a provider that hangs builds no queue.
   static constexpr std::chrono::seconds kLongestQueued{9};
@@ -70,8 +70,8 @@ class Tokens : public std::enable_shared_from_this<Tokens> {
   [[nodiscard]] TokenPtr why_impossible(const identity::Caller& caller) const;
   EntryPtr entry_for(const identity::Caller& caller);
   // Each of these three gives up the lock.
-  void look(const EntryPtr& entry, Lock lock);
-  void go_on(const EntryPtr& entry, Lock lock);
+  void poll(const EntryPtr& entry, Lock lock);
+  void answer_or_renew(const EntryPtr& entry, Lock lock);
   static void answer(Entry& entry, TokenPtr token, Lock lock);
   void on_read(const EntryPtr& entry, net::Clock::time_point asked, const store::Outcome& outcome);
   void obtain(const EntryPtr& entry, const std::string& refused, net::Clock::time_point asked);

@@ -22,9 +22,9 @@ bool can_be_asked(json::Value capabilities);
 
 /// The members of an elicitation, without id or braces. Nothing if it would be too long.
 std::optional<std::string> question(const store::Approval& request);
-/// For revisions in which a server sends requests.
+/// The question as a request, for revisions in which a server sends those.
 std::string as_request(std::string_view question, const std::string& token);
-/// For those in which it answers with one.
+/// The question as the call's result, for revisions in which a server sends no requests.
 std::string as_result(std::string_view question, const std::string& token, const mcp::Id& call);
 
 /// The answer within a call's `inputResponses`.

@@ -12,7 +12,7 @@
 /// A request keeps only where each value stands in its arguments, so that the values are erased with those.
 namespace callgate::approval {
 
-/// Those beyond it are not named, and so are not remembered either.
+/// Further reasons are not named, and so are not remembered either.
 inline constexpr std::size_t kMostReasons = 20;
 
 /// What a request keeps under `why`. The suspects point into `arguments`.

@@ -23,7 +23,7 @@ inline constexpr std::size_t kLongestNote = 2000;
 /// Those that wait for a person, oldest first.
 std::vector<store::Approval> pending_among(std::vector<store::Approval> requests);
 
-/// All but its call.
+/// The request without its call.
 json::Tree summary_json(const store::Approval& request);
 json::Tree to_json(const store::Approval& request, Detail detail);
 /// The call's arguments as their sender wrote them, or `{}`.

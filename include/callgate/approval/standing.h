@@ -15,7 +15,7 @@ struct Standing {
   static constexpr std::int64_t kMost = 1000;
   static constexpr std::chrono::days kLongest{365};
 
-  /// That of the request that it was given with.
+  /// The id of the request that it was given with.
   std::string id;
   std::string server;
   std::string caller;
@@ -27,12 +27,12 @@ struct Standing {
   /// The code of the caller, the tool and the destination.
   std::string key;
 
-  /// Those of all callers, whose codes differ.
+  /// Asks for the standing approvals of all callers, which their keys tell apart.
   static store::Get all();
   /// One for each suspect value of a request that still has its arguments. Throws if it has none.
   static std::vector<Standing> for_request(const store::Approval& request, const std::string& by,
                                            Duration life);
-  /// The soonest to expire first.
+  /// The soonest to expire comes first.
   static std::vector<Standing> list(store::Store& store);
 
   void save(store::Store& store) const;

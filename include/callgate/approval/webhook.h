@@ -10,7 +10,7 @@ namespace callgate::approval {
 
 struct WebhookSettings {
   Url url;
-  /// Decoded. Without one, nothing is signed.
+  /// The signing key, decoded. Without one, nothing is signed.
   std::string key;
   bool for_slack = false;
   net::Destination destination;

@@ -32,12 +32,13 @@ struct Part {
   [[nodiscard]] std::optional<std::uint64_t> size_in(const std::string& folder) const;
 };
 
-/// As a file's name has it.
+/// The day, as a file's name has it.
 inline std::string day_of(Time time) {
   return format_instant(time).substr(0, sizeof("2026-01-05") - 1);
 }
 
-/// By chain, and then by number. Empty if there is no such folder. Throws std::runtime_error.
+/// They are sorted by chain, and then by number. There are none if there is no such folder. Throws
+/// std::runtime_error.
 std::vector<Part> list_parts(const std::string& folder);
 
 /// The fields that every line begins and ends with, found without parsing the rest.

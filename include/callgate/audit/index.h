@@ -28,7 +28,7 @@ struct Position {
   static std::optional<Position> parse(std::string_view text);
 };
 
-/// As outcome_in() gives them.
+/// The words that outcome_in() returns.
 inline constexpr std::array<std::string_view, 5> kOutcomes{"allowed", "denied", "pending", "would_deny",
                                                            "would_ask"};
 /// What a decision is about. `auth` is a 401 or a 403, and `other` any other method.
@@ -39,7 +39,7 @@ inline std::string_view auth_code_of(json::Value record) {
   return kAuthCodes.at(record["status"].whole_number() == 403 ? 1 : 0);
 }
 
-/// In the order of kOutcomes.
+/// A count for each of kOutcomes, in that order.
 using Outcomes = std::array<std::uint64_t, kOutcomes.size()>;
 
 /// Each text is empty for any.

@@ -14,7 +14,7 @@ namespace callgate::audit {
 class Joiner {
  public:
   /// Records wait behind a call that has not ended until they are this large. Its ending then stands alone.
-  static constexpr std::size_t kMostHeld = 4 * kMiB;
+  static constexpr std::size_t kMostBuffered = 4 * kMiB;
   using Emit = std::function<void(std::string_view line, const Filter::Call& call)>;
 
   explicit Joiner(Emit emit) : emit_(std::move(emit)) {}
@@ -24,7 +24,7 @@ class Joiner {
   void flush();
 
  private:
-  struct Held {
+  struct Buffered {
     std::string line;
     Filter::Call call;
     std::string awaited_id;
@@ -33,8 +33,8 @@ class Joiner {
   void emit_first();
 
   Emit emit_;
-  std::deque<Held> held_;
-  std::unordered_map<std::string, Held*> awaited_;
+  std::deque<Buffered> buffered_;
+  std::unordered_map<std::string, Buffered*> awaited_;
   std::size_t size_ = 0;
 };
 

@@ -35,7 +35,7 @@ struct Settings {
   std::size_t keep_days = 0;
   bool sync = false;
   Also also = Also::nowhere;
-  /// It is a proxy's, which keeps the Reserve and compresses closed files.
+  /// The log is a proxy's, which keeps the Reserve and compresses closed files.
   bool tends_folder = false;
 };
 

@@ -13,7 +13,7 @@ class Recorder {
  public:
   static constexpr std::size_t kMostKeys = 64;
   static constexpr std::size_t kLongestKey = 128;
-  /// Of arguments or a result whose values are recorded. Larger ones are not.
+  /// The values of larger arguments, or of a larger result, are not recorded.
   static constexpr std::size_t kLargestArguments = 64 * kKiB;
   static constexpr int kAuthFailuresASecond = 5;
 
@@ -40,8 +40,8 @@ class Recorder {
 
   /// A waiter is told later in this turn or after, unless it is destroyed first.
   void add(const json::Members& record, Waiter* waiter = nullptr);
-  /// Strangers' beyond the rate are counted in the next that is recorded, and a caller's are among its
-  /// refusals.
+  /// Failures of unknown callers beyond the rate are counted in the next record. Those of a known caller
+  /// count among its refusals.
   void add_auth_failure(const AuthFailure& failure);
 
   [[nodiscard]] std::string new_id();

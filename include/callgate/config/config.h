@@ -55,7 +55,7 @@ struct Admin {
   std::optional<identity::SharedToken> token;
   std::vector<User> users;
   std::optional<Oidc> oidc;
-  /// As browsers reach it, without a final slash. Empty if that is where it listens.
+  /// The URL by which browsers reach it, without a final slash. Empty if that is where it listens.
   std::string url;
   /// The page of a trace, with `{trace_id}` in it, or empty.
   std::string trace_url;
@@ -78,7 +78,7 @@ struct Server {
   upstream::Settings upstream;
   /// How to find its sign-in, if it may have one.
   std::optional<oauth::BearerSettings> bearer;
-  /// In place of that, where each caller acts as itself.
+  /// It replaces `bearer` where each caller acts as itself.
   std::optional<accounts::Settings> accounts;
   /// Equal for two that are reached in the same way, so that a reload can leave children and connections be.
   std::string signature;

@@ -21,14 +21,15 @@ class Files {
   std::string config_folder;
   /// A secret that is missing is no mistake, but is noted in `missing_secrets`. Such a config must never be
   /// served.
-  bool spares_secrets = false;
+  bool allows_missing_secrets = false;
   std::vector<document::Diagnostic> missing_secrets;
 
   /// These throw std::runtime_error.
   std::string read(const std::string& path);
   std::string read_secret(const std::string& path);
   policy::Loaded load_policy(const std::string& path, bool all_in_shadow = false);
-  /// For one that a library will read. Returns a hash of its content, or nothing of one that is unreadable.
+  /// Remembers a file that a library will read. Returns a hash of its content, or nothing if it is
+  /// unreadable.
   std::string watch(const std::string& path);
 
   /// Says that a file that was read holds secrets. For those that are read later, `path` has a `*`.
@@ -37,7 +38,7 @@ class Files {
   void protect(os::ProtectedPaths& paths) const;
 
   [[nodiscard]] const std::set<std::string>& paths() const { return paths_; }
-  /// Of all that was read.
+  /// One hash covers all that was read.
   [[nodiscard]] const std::string& content_hash() const { return content_hash_; }
   /// Changes when any of the files does, or one that was missing appears. Empty if one is a pipe, which
   /// cannot be read twice.

@@ -14,10 +14,10 @@ namespace callgate::config {
 
 /// A header that frames or describes the message, which neither settings nor clients may choose.
 bool is_transport_header(std::string_view name);
-/// Whether a header, flag or variable of this name is likely to hold one.
+/// Whether a header, flag or variable of this name is likely to hold a credential.
 bool looks_like_credential(std::string_view name);
 
-/// For messages. A long path is left out, as it may hold a key.
+/// A URL as messages show it. A long path is left out, as it may hold a key.
 std::string shown_url(const Url& url);
 
 struct HostPort {
@@ -31,14 +31,14 @@ net::Address resolve_local(std::string host, std::uint16_t port);
 /// The sockets that systemd listens on for callgate: the one named `admin`, or the others. Throws
 /// std::runtime_error.
 std::vector<net::ListenPlace> passed_listeners(bool for_admin);
-/// At `places`, and at `wanted` unless it is among them. There must be one or the other.
+/// It listens at `places`, and at `wanted` unless it is among them. There must be one or the other.
 Endpoint make_endpoint(const std::optional<net::Address>& wanted, std::vector<net::ListenPlace> places);
 /// From `variable`, or from the file that `variable`_FILE names. Throws std::runtime_error.
 std::optional<identity::SharedToken> token_from_environment(const std::string& variable);
 
-/// For what is no server: identity providers, webhooks and Redis.
+/// How to reach identity providers, webhooks and Redis.
 net::Egress read_common_egress(const Values& values);
-/// For one server, with its own proxy and client certificate.
+/// How to reach one server, with its own proxy and client certificate.
 net::Egress read_egress(const Values& values);
 /// A URL that paths are added to, so its own has no final slash. Nothing after a mistake.
 std::optional<Url> read_base_url(const Values& values, std::string_view name, std::string_view wanted);
@@ -51,7 +51,7 @@ void read_common(const Values& values, Config& config);
 
 /// Its relative paths are from `folder`, or from the present one if that is empty.
 os::Sandbox read_sandbox(const Values& values, const std::string& folder);
-/// All but those that a load reads, which its Files add.
+/// It leaves out the files that a load reads, which Files::protect() adds.
 os::ProtectedPaths read_protected_paths(const Values& values);
 
 /// What runs unconfined could do all that a sandbox forbids, so the files that it names become read-only.

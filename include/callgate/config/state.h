@@ -18,7 +18,7 @@ std::string usual_state_dir();
 std::string state_dir(const Values& values);
 
 struct State {
-  /// Of the database, unless that is Redis.
+  /// The database's folder, unless the store is Redis.
   std::string folder;
   std::optional<store::RedisAddress> redis;
   store::Settings settings;
@@ -34,7 +34,7 @@ std::unique_ptr<store::Store> open_store(const State& state, StoreUse use);
 
 std::string audit_folder(const Values& values);
 std::string read_audit_key(const Values& values);
-/// All but the key of arguments, whose loading may create a file.
+/// It leaves out the key of arguments, whose loading may create a file.
 audit::Settings read_audit(const Values& values, bool on_stdio);
 std::string load_arguments_key(const std::string& state_dir);
 json::Members start_record(std::string_view command);

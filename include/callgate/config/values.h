@@ -27,12 +27,12 @@ struct Given {
   std::vector<std::string> values;
   /// What the user called it: `--state-dir`, `CALLGATE_STATE_DIR` or `state.dir`.
   std::string label;
-  /// On the command line or in a file, rather than in the environment.
+  /// It was given on the command line or in a file, rather than in the environment.
   bool typed = true;
   /// In a file, the values before `${…}` was filled in. Messages quote these, which hold no secret.
   std::vector<std::string> written;
   document::Place place;
-  /// Of a key in a file whose structure its reader takes apart.
+  /// A key's value in the file, for a reader that takes its structure apart.
   document::NodePtr node;
   /// Each `${…}` has been filled in, so any that is left is text.
   bool is_filled_in = false;

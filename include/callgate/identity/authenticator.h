@@ -27,12 +27,12 @@ struct AuthConfig {
   [[nodiscard]] bool tell_callers_apart() const { return grants || !issuers.empty(); }
 };
 
-/// Those ways at work. Shared by all threads.
+/// An AuthConfig with what it needs at run time. All threads share it.
 struct Realm {
   AuthConfig auth;
   /// One for each issuer.
   std::vector<std::shared_ptr<KeySource>> key_sources;
-  /// As clients reach the listener, without a final slash.
+  /// The URL by which clients reach the listener, without a final slash.
   std::string public_url;
 
   /// Whether the settings that admitted a caller are still in force.

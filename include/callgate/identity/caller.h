@@ -21,19 +21,19 @@ namespace callgate::identity {
 struct Caller {
   enum class Kind : std::uint8_t { anonymous, token, grant, jwt };
 
-  /// Stable and unique; sessions and counters hang on it.
+  /// Stable and unique; sessions and counters are keyed by it.
   std::string id;
   std::string name;
   std::vector<std::string> roles;
   Kind kind = Kind::anonymous;
-  /// Those that its credential is for, or `*`.
+  /// The servers that its credential is for, or `*`.
   std::vector<std::string> servers{"*"};
   std::shared_ptr<const json::Owned> claims;
   /// A grant's own policy.
   std::shared_ptr<const policy::Policy> narrowing;
   /// When a JWT ends.
   std::optional<Time> expires;
-  /// Stands for the settings that vouched for it, which a reload may withdraw.
+  /// A digest of the settings that admitted it, which a reload may withdraw.
   std::string origin;
   /// A JWT itself, which may be exchanged for a server's token.
   std::string token;

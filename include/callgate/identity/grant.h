@@ -18,7 +18,7 @@ namespace callgate::identity {
 
 /// A bearer token's standing, as the store keeps it.
 struct Grant {
-  /// By slot; and by id, a copy of its policy's files and the time of its last use.
+  /// Grants are kept by slot. A copy of each one's policy files, and its last use, are kept by its id.
   static constexpr const char* kCollection = "grants";
   static constexpr const char* kPolicyCollection = "grant-policies";
   static constexpr const char* kUseCollection = "grant-uses";
@@ -29,7 +29,7 @@ struct Grant {
 
   std::string id;
   std::string name;
-  /// Of the token, in hex.
+  /// The token's hash, in hex.
   std::string hash;
   std::vector<std::string> servers;
   std::vector<std::string> roles;
@@ -55,7 +55,7 @@ struct Grant {
   [[nodiscard]] std::string caller_id() const { return "grant:" + id; }
   [[nodiscard]] Caller caller() const { return {caller_id(), name, roles, Caller::Kind::grant, servers}; }
   [[nodiscard]] bool has_overlap() const { return !old_hash.empty() && wall_clock() < overlap_ends; }
-  [[nodiscard]] bool is_opened_by(std::string_view token) const;
+  [[nodiscard]] bool accepts(std::string_view token) const;
   /// `action` is `grant`, `edit_grant`, `rotate` or `revoke`.
   [[nodiscard]] json::Members audit_record(std::string_view action, std::string_view actor) const;
 };
@@ -66,7 +66,7 @@ bool is_plain_term(std::string_view name);
 /// Bytes by path.
 using PolicyFiles = std::map<std::string, std::string>;
 
-/// From what kPolicyCollection holds. Null if this version cannot enforce it.
+/// `stored` is what kPolicyCollection holds. Returns null if this version cannot enforce it.
 std::shared_ptr<const policy::Policy> load_grant_policy(const Grant& grant, std::string_view stored);
 
 struct NoSuchGrant : std::runtime_error {
@@ -87,7 +87,7 @@ class Registry {
   struct Edit {
     std::optional<std::vector<std::string>> servers;
     std::optional<std::vector<std::string>> roles;
-    /// From now. Put::kForEver ends an expiry.
+    /// It counts from now. Put::kForEver ends an expiry.
     std::optional<Duration> life;
   };
   static constexpr std::chrono::hours kUsualOverlap{24};
@@ -96,14 +96,14 @@ class Registry {
 
   /// Fills in the id and the hash, and returns the token.
   std::string create(Grant& grant, const PolicyFiles& files);
-  /// By name.
+  /// They are sorted by name.
   std::vector<Entry> list();
   Grant find(const std::string& name);
   Grant edit(const std::string& name, const Edit& edit);
   /// Gives it a new token, which is returned beside it. The old one works for `overlap` more.
   std::pair<Grant, std::string> rotate(const std::string& name, Duration overlap);
   Grant revoke(const std::string& name);
-  /// With its own policy, if it has one.
+  /// The caller has the grant's own policy, if there is one.
   Caller caller_of(const Grant& grant);
   /// The policy of each grant that has one, by its caller's id.
   std::map<std::string, std::shared_ptr<const policy::Policy>> policies();

@@ -15,7 +15,7 @@ namespace callgate::identity {
 /// One loop's knowledge of the grants in use. It keeps asking the store whether they still stand.
 class GrantWatch {
  public:
-  static constexpr Duration kLookInterval{300};
+  static constexpr Duration kPollInterval{300};
   /// What the store has not confirmed for this long is not relied on.
   static constexpr Duration kTrustedFor{900};
   static constexpr std::chrono::minutes kUseInterval{1};

@@ -13,10 +13,6 @@
 #include "callgate/net/egress.h"
 #include "callgate/oauth/sign_in.h"
 
-struct
-    _cjose_jwk_int;  // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming):
-                     // cjose's name
-
 namespace callgate::identity {
 
 /// Public-key signatures alone: `none` proves nothing, and an HMAC's key would be one that anyone can fetch.
@@ -26,7 +22,7 @@ inline constexpr std::array<std::string_view, 11> kJwtAlgorithms{
 /// An authorization server whose access tokens are accepted.
 struct Issuer {
   std::string issuer;
-  /// Beside each server's own URL.
+  /// They are accepted beside each server's own URL.
   std::vector<std::string> audiences;
   /// Empty if it is to be discovered.
   std::string keys_url;
@@ -37,11 +33,11 @@ struct Issuer {
   std::string name_claim = "sub";
   std::string roles_claim = "roles";
   std::string prefix = "jwt";
-  /// Equal for two that believe the same signatures.
+  /// It is equal for two issuers that accept the same signatures.
   std::string trust;
-  /// That, and then what is equal for two that also take the same tokens for the same callers.
+  /// It begins with `trust`, and is equal for two that also take the same tokens for the same callers.
   std::string signature;
-  /// callgate's own, by which people sign in there with a browser. Its id may be empty.
+  /// callgate's own client, by which people sign in there with a browser. Its id may be empty.
   oauth::Client client;
 
   [[nodiscard]] std::string caller_id(std::string_view subject) const {
@@ -73,31 +69,5 @@ struct Jwt {
 
 /// The words of a claim that is a list, one text, or an object's keys.
 std::vector<std::string> words_of(json::Value claims, std::string_view name);
-
-/// An issuer's public keys (RFC 7517). Any thread may use it.
-class KeySet {
- public:
-  static constexpr std::size_t kMostKeys = 100;
-  static constexpr std::size_t kFewestRsaBits = 2048;
-
-  /// Leaves out those that are not fit for checking signatures.
-  explicit KeySet(json::Value document);
-  /// Blocks, and throws std::runtime_error.
-  static KeySet download(oauth::Web& web, const Issuer& issuer);
-
-  [[nodiscard]] bool empty() const { return keys_.empty(); }
-  [[nodiscard]] bool verifies(const Jwt& jwt) const;
-
- private:
-  struct Key {
-    std::string id;
-    std::vector<std::string_view> algorithms;
-    std::shared_ptr<_cjose_jwk_int> material;
-    /// In place of that for EdDSA, which cjose lacks.
-    std::string point;
-  };
-
-  std::vector<Key> keys_;
-};
 
 }  // namespace callgate::identity

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "callgate/identity/jwt.h"
+#include "callgate/identity/key_set.h"
 #include "callgate/net/loop.h"
 #include "callgate/os/blocking_pool.h"
 
@@ -18,7 +18,7 @@ class KeySource : public std::enable_shared_from_this<KeySource> {
  public:
   /// After this they are fetched again, and after twice this a token waits for that.
   static constexpr std::chrono::minutes kFreshFor{5};
-  /// While the issuer cannot be reached.
+  /// They are used for this long while the issuer cannot be reached.
   static constexpr std::chrono::hours kKeptFor{24};
   /// Anyone can present a token with an unknown key, so fetches keep this far apart.
   static constexpr std::chrono::seconds kLeastInterval{2};

@@ -28,7 +28,7 @@ class Template {
   [[nodiscard]] bool is_per_caller() const;
   /// The files that fill() may read, with `*` for each caller's part.
   [[nodiscard]] std::vector<std::string> file_patterns() const;
-  /// With `stand_in` for each caller's part.
+  /// The text, with `stand_in` for each caller's part.
   [[nodiscard]] std::string sample(std::string_view stand_in = {}) const;
   /// Reads files. Throws std::runtime_error if a part is missing or unfit; the message holds no secret.
   [[nodiscard]] std::string fill(const Caller& caller, Use use) const;

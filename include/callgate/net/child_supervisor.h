@@ -15,7 +15,7 @@
 namespace callgate::net {
 
 struct Exit {
-  /// As a shell gives it: 128 and the number, for a signal.
+  /// For a signal it is 128 plus the number, as in a shell.
   int status = 0;
   /// It was cancelled, and had to be sent a signal.
   bool forced = false;
@@ -44,7 +44,7 @@ class Child : public Flow {
   virtual void write(std::string_view bytes) = 0;
   virtual void close_input() = 0;
   /// Like cancel(), but the handler hears of the exit.
-  virtual void ask_to_leave() = 0;
+  virtual void ask_to_exit() = 0;
   [[nodiscard]] virtual std::optional<Exit> exit() const = 0;
   /// Nothing of its group is left.
   [[nodiscard]] virtual bool is_gone() const = 0;
@@ -53,7 +53,7 @@ class Child : public Flow {
   [[nodiscard]] virtual const std::string& label() const = 0;
 };
 
-/// Starts children and sees each one's whole process group out. It reaps every child of this process, so a
+/// Starts children, and ends each one's whole process group. It reaps every child of this process, so a
 /// process has only one.
 class ChildSupervisor {
  public:
@@ -67,7 +67,7 @@ class ChildSupervisor {
   /// Keeps these from all confined children. One from which they cannot be kept is killed.
   void protect(os::ProtectedPaths paths);
 
-  /// With those that are on their way out.
+  /// It also counts those that are being ended.
   [[nodiscard]] std::size_t size() const { return children_.size(); }
 
  private:
@@ -84,7 +84,7 @@ class ChildSupervisor {
   os::ProtectedPaths protected_;
   /// It is made for the first confined child.
   std::unique_ptr<Watch> watch_;
-  /// As in os::Layout.
+  /// The `unguarded` file of the latest os::Layout.
   std::string unguarded_;
   std::map<const Process*, std::shared_ptr<Process>> children_;
 };

@@ -43,7 +43,7 @@ class Dialer {
 
   Loop& loop_;
   Destination destination_;
-  /// Of the destination, or of its proxy.
+  /// The socket connects to these, which are the proxy's if there is one.
   std::string first_host_;
   std::uint16_t first_port_;
   Resolution known_;

@@ -16,7 +16,7 @@ struct ForwardProxy {
   /// Null unless the proxy itself is reached by TLS.
   std::shared_ptr<const TlsContext> tls;
 
-  /// For messages. It has no password.
+  /// It has no password, so messages may show it.
   [[nodiscard]] std::string name() const { return "the proxy at " + join_host_port(url.host, url.port()); }
   /// Asks for a tunnel.
   [[nodiscard]] std::string connect_request(std::string_view authority) const;

@@ -16,7 +16,7 @@ struct HttpHead {
   std::string method;  ///< of a request
   std::string target;
   int status = 0;  ///< of a response
-  /// Without those that frame the message, and without Date and Server, which nothing reads.
+  /// It leaves out those that frame the message, and Date and Server, which nothing reads.
   Headers headers;
   std::optional<std::uint64_t> length;
   bool has_body = false;
@@ -25,7 +25,7 @@ struct HttpHead {
 
   [[nodiscard, gnu::always_inline]] bool is(std::string_view wanted) const { return method == wanted; }
   [[nodiscard]] bool only_reads() const { return is("GET") || is("HEAD"); }
-  /// Of the target, without a final slash.
+  /// The target's path, without a final slash.
   [[nodiscard]] std::string_view path() const;
   [[nodiscard]] std::string_view query() const;
 };

@@ -44,7 +44,7 @@ class HttpResponder {
   /// From on_head(): leaves the body unread until the handler answers or calls read_on().
   virtual void suspend() = 0;
   virtual void read_on() = 0;
-  /// The client has shown who it is. Its connection no longer gives way to others, and what it sends or
+  /// The client has shown who it is. Its connection is no longer evicted for others, and what it sends or
   /// leaves unread counts toward the owner's share of memory.
   virtual void vouch(Budget::Owner owner) = 0;
   /// Call before begin().
@@ -67,7 +67,7 @@ class HttpResponder {
 class HttpHandler {
  public:
   virtual ~HttpHandler() = default;
-  /// Whether a connection counts as a stranger's until it is vouched for.
+  /// Whether a connection counts as unauthenticated until it is vouched for.
   [[nodiscard]] virtual bool authenticates() const { return false; }
   /// May answer at once, and then the body is never read. `head` lasts until the answer.
   virtual void on_head(const HttpHead& head) = 0;
@@ -85,13 +85,13 @@ struct HttpShared {
   Budget& budget;
   std::atomic<std::size_t> connections{0};
   /// Those of them that nobody has vouched for.
-  std::atomic<std::size_t> strangers{0};
+  std::atomic<std::size_t> unauthenticated{0};
 };
 
 class HttpConnection;
 
-/// A connection's place among those that give way when there are too many.
-struct Stranger : Linked<Stranger> {
+/// A connection's place among those that are evicted when there are too many.
+struct EvictionEntry : Linked<EvictionEntry> {
   HttpConnection* connection;
 };
 
@@ -110,7 +110,8 @@ class HttpServer {
 
  private:
   friend class HttpConnection;
-  /// Counts a new connection, for which a stranger's may give way. False if there is no room for it.
+  /// Counts a new connection, for which an unauthenticated one may be evicted. False if there is no room for
+  /// it.
   bool admit();
   void remove(const HttpConnection* connection);
 
@@ -119,9 +120,9 @@ class HttpServer {
   MakeHandler make_handler_;
   std::unordered_map<const HttpConnection*, std::unique_ptr<HttpConnection>> connections_;
   /// The oldest is first.
-  List<Stranger> strangers_;
-  /// They must leave descriptors for the rest.
-  std::size_t most_strangers_;
+  List<EvictionEntry> evictable_;
+  /// They must leave descriptors for the other connections.
+  std::size_t most_unauthenticated_;
   bool draining_ = false;
   Task on_empty_;
 };

@@ -26,10 +26,10 @@ class Listener {
 
   /// Throws std::runtime_error if it cannot listen there.
   Listener(Loop& loop, const std::vector<ListenPlace>& places, const Accept& accept);
-  /// On a Unix socket that only its owner may connect to. It replaces one that nobody listens on.
+  /// Listens on a Unix socket that only its owner may connect to. It replaces one that nobody listens on.
   Listener(Loop& loop, const std::string& path, const Accept& accept);
 
-  /// Of the first place. With the port that was picked, if 0 was asked for.
+  /// The first place's address, with the port that was picked if 0 was asked for.
   [[nodiscard]] const Address& address() const { return address_; }
 
  private:

@@ -19,7 +19,7 @@ class Authorization {
   explicit Authorization(json::Value stored);
   [[nodiscard]] json::Tree to_json() const;
 
-  /// For a person's browser.
+  /// The page that a person's browser must open.
   [[nodiscard]] const std::string& url() const { return url_; }
   /// Whether the query that a browser came back with answers this run.
   [[nodiscard]] bool is_answered_by(const Form& query) const;

@@ -28,8 +28,8 @@ struct BearerSettings {
 class Bearer : public std::enable_shared_from_this<Bearer> {
  public:
   /// How often the file is looked at, for what `login` or another process has written.
-  static constexpr std::chrono::seconds kLookInterval{1};
-  /// Between renewals that fail, or that a server's refusal brings about.
+  static constexpr std::chrono::seconds kPollInterval{1};
+  /// The least time between renewals that fail, or that a server's refusal brings about.
   static constexpr std::chrono::seconds kRetryInterval{5};
 
   /// Both are empty if nobody has signed in.
@@ -54,7 +54,7 @@ class Bearer : public std::enable_shared_from_this<Bearer> {
 
  private:
   [[nodiscard]] std::optional<Token> examine();
-  void look_at_file();
+  void poll_file();
   [[nodiscard]] std::optional<SignIn> latest(const std::optional<SignIn>& known) const;
   void start_renewal();
   void renew(std::optional<SignIn> known, const std::string& refused);
@@ -70,7 +70,7 @@ class Bearer : public std::enable_shared_from_this<Bearer> {
   std::string stamp_;
   std::string error_;
   std::string refused_;
-  net::Clock::time_point next_look_;
+  net::Clock::time_point next_poll_;
   net::Clock::time_point next_try_;
   net::Clock::time_point heeds_refusal_from_;
   bool renewing_ = false;

@@ -34,7 +34,7 @@ class Provider {
 
 /// What an MCP server says about its protection (RFC 9728).
 struct Resource {
-  /// For the `resource` parameter (RFC 8707).
+  /// The value of the `resource` parameter (RFC 8707).
   std::string id;
   std::string issuer;
   /// The scopes that it asks for, with spaces between.

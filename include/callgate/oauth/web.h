@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstddef>
-#include <memory>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -47,7 +46,7 @@ class Web {
   net::Egress egress_;
   std::stop_token stop_;
   Duration timeout_;
-  /// By origin, as loading the authorities is slow.
+  /// They are kept by origin, as loading the authorities is slow.
   std::map<std::string, net::Destination> destinations_;
   net::Loop loop_;
 };

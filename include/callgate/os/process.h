@@ -27,7 +27,7 @@ std::vector<std::string> environment_entries();
 std::optional<unsigned> owner_of(const std::string& path);
 /// For root: takes on the user and group of a folder that is another's, for good. Throws std::runtime_error.
 void become_owner_of(const std::string& folder);
-/// `user@host`, as it was before that.
+/// Returns `user@host`, with the user from before any become_owner_of().
 std::string who_runs_this();
 
 /// Whether its environment names a desktop.
@@ -36,12 +36,12 @@ bool has_display();
 void open_in_browser(const std::string& url);
 
 /// A standard stream, made non-blocking for as long as this lives. Others may share it, such as a shell.
-class Borrowed {
+class NonBlocking {
  public:
-  explicit Borrowed(int fd);
-  Borrowed(const Borrowed&) = delete;
-  Borrowed& operator=(const Borrowed&) = delete;
-  ~Borrowed();
+  explicit NonBlocking(int fd);
+  NonBlocking(const NonBlocking&) = delete;
+  NonBlocking& operator=(const NonBlocking&) = delete;
+  ~NonBlocking();
 
   [[nodiscard]] Descriptor copy() const;
   /// Whether the other end has closed.

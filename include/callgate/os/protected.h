@@ -12,7 +12,7 @@
 /// What is kept from every confined command.
 namespace callgate::os {
 
-/// By absolute paths, which may lead through links.
+/// All are absolute paths, which may lead through links.
 struct ProtectedPaths {
   /// It is hidden, but for a home folder within it.
   std::string state;
@@ -46,7 +46,7 @@ struct Layout {
 
   /// Its path is empty if there is no such folder.
   Target state{};
-  /// With the state folder.
+  /// The state folder is among them.
   std::vector<Target> targets;
   /// The folders and links on the way to them, each after its parent.
   std::set<std::string> on_the_way;
@@ -65,8 +65,8 @@ class LayoutWatch {
   /// Watches the paths from now on, and returns their layout. Throws std::runtime_error.
   Layout follow(const ProtectedPaths& paths);
   /// Whether anything has happened to them since it was last asked. It never waits.
-  bool has_news();
-  /// It is readable when there may be news.
+  bool has_changes();
+  /// It is readable when there may be changes.
   [[nodiscard]] int descriptor() const { return events_.get(); }
 
  private:

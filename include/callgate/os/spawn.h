@@ -49,7 +49,7 @@ struct Spawned {
 
 struct Launch {
   std::vector<std::string> command;
-  /// As `NAME=value`. Without it, this process's own less CALLGATE_*.
+  /// Each is `NAME=value`. Without a list, it gets this process's own less CALLGATE_*.
   std::optional<std::vector<std::string>> environment;
   /// Where it runs, unless that is empty.
   std::string folder;

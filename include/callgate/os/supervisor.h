@@ -29,7 +29,7 @@ struct PassedSocket {
 /// They stay open for the life of the process.
 std::vector<PassedSocket> passed_sockets();
 
-/// As `READY=1`; see sd_notify(3).
+/// `state` is a line such as `READY=1`; see sd_notify(3).
 void tell_supervisor(std::string_view state);
 /// How long it may go without a `WATCHDOG=1`.
 std::optional<Duration> watchdog_time();

@@ -13,7 +13,7 @@ namespace callgate::os {
 class WriterWatch {
  public:
   /// A writer that is silent for this long is taken to have finished.
-  static constexpr std::chrono::minutes kPatience{1};
+  static constexpr std::chrono::minutes kLongestSilence{1};
 
   WriterWatch();
 

@@ -12,8 +12,7 @@ namespace callgate::store {
 class Client {
  public:
   /// A read of a whole collection, or of many of its items, waits while this many of that collection are
-  /// under
-  /// way. Most collections are one caller's, which then cannot fill the store's queue.
+  /// under way. Most collections are one caller's, which then cannot fill the store's queue.
   static constexpr std::size_t kMostLargeReads = 4;
   using Done = std::function<void(const Outcome& outcome)>;
 
@@ -40,11 +39,10 @@ class Client {
   std::vector<Operation> batch_;
   std::vector<Done> asking_;
   std::vector<Done> telling_;
-  /// By batch. They stay on this thread, as they hold what lives here.
+  /// Each batch's callbacks, by its number. They stay on this thread, as they hold what lives here.
   std::map<std::uint64_t, std::vector<Done>> askers_;
   std::uint64_t number_ = 0;
   std::map<std::string, LargeReads> large_reads_;
-
   net::Deferred flush_;
   net::Lifetime lifetime_;
 };

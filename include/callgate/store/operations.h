@@ -28,7 +28,7 @@ struct Test {
   std::string key;
   Amount least;
   Amount most;
-  /// That of the counter's window.
+  /// The length of the counter's window.
   Duration length{};
 };
 
@@ -200,7 +200,7 @@ struct Outcome {
   /// Why the store is unavailable. The operation may or may not have been carried out.
   std::string error;
   Time now;
-  /// Of Admit: each test's counter, then each charge's, as they were found.
+  /// An Admit gets each test's counter, then each charge's, as they were found.
   std::vector<Count> counts;
   int round = 0;  ///< of the ticket that was spent
   std::vector<Approval> approvals;

@@ -13,7 +13,6 @@
 
 #include "callgate/base/url.h"
 #include "callgate/net/dialer.h"
-#include "callgate/net/tls.h"
 #include "callgate/store/operations.h"
 
 namespace callgate::store {
@@ -80,7 +79,6 @@ class Store {
 
  private:
   std::atomic<std::size_t> waiting_{0};
-
   std::string last_error_;
   mutable std::mutex keys_mutex_;
   SessionKeys keys_;
@@ -103,7 +101,7 @@ struct RedisAddress {
     std::string password;
   };
 
-  /// With the first host.
+  /// The scheme and the first host.
   std::string origin;
   /// One server, some nodes of a cluster, or the sentinels.
   std::vector<net::Destination> hosts;

@@ -28,7 +28,7 @@ constexpr std::string_view trace_id_in(std::string_view traceparent) {
 }
 
 struct Sampler {
-  /// Of the traces that it decides for itself.
+  /// The share that it takes of the traces that it decides for itself.
   double ratio = 1;
   bool follows_parent = true;
 
