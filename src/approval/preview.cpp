@@ -92,11 +92,6 @@ bool is_for_same_tool(const store::Approval& one, const store::Approval& other) 
   return about(one, "server") == about(other, "server") && about(one, "tool") == about(other, "tool");
 }
 
-std::string_view arguments_of(const store::Approval& request) {
-  const auto arguments = json::find_span(request.params, {"arguments"});
-  return arguments.starts_with('{') ? arguments : "{}";
-}
-
 /// Where it first differs from each of the others, or else its first arguments. A value that it has says more
 /// than one that it lacks.
 std::vector<std::string> preview_of(const store::Approval& request, std::span<const store::Approval> all) {
@@ -106,14 +101,14 @@ std::vector<std::string> preview_of(const store::Approval& request, std::span<co
   std::vector<std::string> lacking;
   for (const store::Approval& other : all) {
     if (&other == &request || !is_for_same_tool(request, other)) continue;
-    const auto difference = first_difference({"", arguments_of(request), arguments_of(other)});
+    const auto difference = first_difference({"", written_arguments(request), written_arguments(other)});
     if (!difference) continue;
     auto& list = difference->own.empty() ? lacking : lines;
     if (std::string line = describe_difference(*difference); !text::is_among(line, list))
       list.push_back(std::move(line));
   }
   const bool has_none = lines.empty();
-  for (const json::Span& member : json::member_spans(arguments_of(request))) {
+  for (const json::Span& member : json::member_spans(written_arguments(request))) {
     if (has_none && lines.size() < kUsualLines)
       lines.push_back(describe_difference({member.key, member.value, {}}));
   }

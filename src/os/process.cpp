@@ -13,8 +13,22 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 namespace callgate::os {
+namespace {
+
+/// One field of a user's entry in the system's database. Any thread may ask, which getpwuid() does not allow.
+std::optional<std::string> look_up_user(uid_t user, char* passwd::* field) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> texts{};
+  if (getpwuid_r(user, &entry, texts.data(), texts.size(), &found) != 0 || found == nullptr)
+    return std::nullopt;
+  return entry.*field;
+}
+
+}  // namespace
 
 std::size_t usable_cores() {
   cpu_set_t cores{};
@@ -30,19 +44,19 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Borrowed::Borrowed(int fd) : fd_(fd), flags_(fcntl(fd, F_GETFL)) {
+NonBlocking::NonBlocking(int fd) : fd_(fd), flags_(fcntl(fd, F_GETFL)) {
   fcntl(fd_, F_SETFL, flags_ | O_NONBLOCK);
 }
 
-Borrowed::~Borrowed() {
+NonBlocking::~NonBlocking() {
   fcntl(fd_, F_SETFL, flags_);
 }
 
-Descriptor Borrowed::copy() const {
+Descriptor NonBlocking::copy() const {
   return Descriptor(fcntl(fd_, F_DUPFD_CLOEXEC, 0));
 }
 
-bool Borrowed::is_hung_up() const {
+bool NonBlocking::is_hung_up() const {
   pollfd probe{fd_, static_cast<short>(fd_ == STDIN_FILENO ? POLLRDHUP : 0), 0};
   return poll(&probe, 1, 0) > 0;
 }
@@ -59,8 +73,23 @@ void keep_some_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 32 * kMebibyte);
 }
 
+std::string program_file() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
+
+std::vector<std::string> environment_entries() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+bool has_display() {
+  return environment("DISPLAY") || environment("WAYLAND_DISPLAY");
+}
+
 void open_in_browser(const std::string& url) {
-  if (!environment("BROWSER") && !environment("DISPLAY") && !environment("WAYLAND_DISPLAY")) return;
+  if (!environment("BROWSER") && !has_display()) return;
   std::string program = environment("BROWSER").value_or("xdg-open");
   std::string argument = url;
   const std::array<char*, 3> words{program.data(), argument.data(), nullptr};
@@ -92,8 +121,7 @@ std::string who_runs_this() {
   static const uid_t first = geteuid();
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  const passwd* user = getpwuid(first);
-  const std::string name = user != nullptr ? user->pw_name : "uid " + std::to_string(first);
+  const std::string name = look_up_user(first, &passwd::pw_name).value_or("uid " + std::to_string(first));
   const auto sudoer = environment("SUDO_USER");
   return name + "@" + host.data() + (sudoer ? " (sudo by " + *sudoer + ")" : "");
 }
@@ -101,8 +129,7 @@ std::string who_runs_this() {
 std::optional<std::string> home_folder() {
   if (auto home = environment("HOME"); home && !home->empty()) return home;
   // Some MCP clients start their servers with almost no environment.
-  const passwd* user = getpwuid(geteuid());
-  return user != nullptr ? std::optional<std::string>(user->pw_dir) : std::nullopt;
+  return look_up_user(geteuid(), &passwd::pw_dir);
 }
 
 }  // namespace callgate::os

@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <filesystem>
@@ -48,11 +47,10 @@ void kill_on_close(const std::array<Descriptor, 2>& kill_pipe, pid_t group) {
 }
 
 std::vector<std::string> own_environment() {
-  std::vector<std::string> kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with("CALLGATE_") && !is_supervisor_variable(*entry))
-      kept.emplace_back(*entry);
-  }
+  auto kept = environment_entries();
+  std::erase_if(kept, [](const std::string& entry) {
+    return entry.starts_with("CALLGATE_") || is_supervisor_variable(entry);
+  });
   return kept;
 }
 
@@ -215,7 +213,7 @@ std::string find_program(const std::string& program) {
   const std::string path = environment("PATH").value_or("/bin:/usr/bin");
   for (const auto folder : text::split(path, ':')) {
     std::string file = find_program(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
-    if (!file.empty()) return file;
+    if (std::error_code gone; !file.empty() && !std::filesystem::is_directory(file, gone)) return file;
   }
   return {};
 }

@@ -9,13 +9,13 @@
 #include <string_view>
 #include <vector>
 
-#include "callgate/approval/desktop.h"
 #include "callgate/approval/webhook.h"
 #include "callgate/config/files.h"
 #include "callgate/config/state.h"
 #include "callgate/frontend/site.h"
 #include "callgate/net/http_server.h"
 #include "callgate/net/listener.h"
+#include "callgate/os/desktop.h"
 #include "callgate/os/log.h"
 #include "callgate/router/group.h"
 #include "callgate/upstream/server.h"
@@ -55,7 +55,7 @@ struct Admin {
   std::optional<identity::SharedToken> token;
   std::vector<User> users;
   std::optional<Oidc> oidc;
-  /// As browsers reach it, without a final slash. Empty if that is where it listens.
+  /// The URL by which browsers reach it, without a final slash. Empty if that is where it listens.
   std::string url;
   /// The page of a trace, with `{trace_id}` in it, or empty.
   std::string trace_url;
@@ -78,7 +78,7 @@ struct Server {
   upstream::Settings upstream;
   /// How to find its sign-in, if it may have one.
   std::optional<oauth::BearerSettings> bearer;
-  /// In place of that, where each caller acts as itself.
+  /// It replaces `bearer` where each caller acts as itself.
   std::optional<accounts::Settings> accounts;
   /// Equal for two that are reached in the same way, so that a reload can leave children and connections be.
   std::string signature;
@@ -92,7 +92,7 @@ struct NotifierSettings {
   std::string command;
   std::string signature;
   /// Nothing, unless there is a desktop and no command.
-  std::optional<approval::Desktop> desktop;
+  std::optional<os::Desktop> desktop;
 };
 
 /// All that a running proxy is told, by flags or by a file.

@@ -13,9 +13,13 @@ namespace callgate::os {
 
 /// Where the service that the package installs keeps things.
 inline constexpr const char* kServiceFolder = "/etc/callgate";
+inline constexpr const char* kServiceConfig = "/etc/callgate/callgate.yaml";
 inline constexpr const char* kServiceCredentials = "/etc/callgate/credentials";
 inline constexpr const char* kServiceState = "/var/lib/callgate";
 inline constexpr const char* kServiceRuntime = "/run/callgate";
+
+/// The folders with its state and its credentials, which need not exist.
+std::vector<std::string> private_service_folders();
 
 struct PassedSocket {
   int fd;
@@ -25,7 +29,7 @@ struct PassedSocket {
 /// They stay open for the life of the process.
 std::vector<PassedSocket> passed_sockets();
 
-/// As `READY=1`; see sd_notify(3).
+/// `state` is a line such as `READY=1`; see sd_notify(3).
 void tell_supervisor(std::string_view state);
 /// How long it may go without a `WATCHDOG=1`.
 std::optional<Duration> watchdog_time();
