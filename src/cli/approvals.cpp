@@ -12,8 +12,8 @@
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "options.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -138,11 +138,9 @@ void list(ApprovalQueue& queue, bool as_json) {
          text::excerpt(approval::arguments_json(*request, approval::Detail::whole), kLongestExcerpt)});
   }
   if (as_json) {
-    fmt::print("{}\n", json::dump(listed));
-  } else if (rows.size() == 1) {
-    fmt::print("No request is waiting.\n");
+    print_json(listed);
   } else {
-    print_table(std::move(rows));
+    print_list(std::move(rows), "No request is waiting.");
   }
 }
 
@@ -160,11 +158,9 @@ void show_standing(ApprovalQueue& queue, bool as_json) {
     rows.push_back(
         {each.id, each.server, each.caller, each.tool, each.hint, TimeZone().format(each.expires), each.by});
   if (as_json) {
-    fmt::print("{}\n", json::dump(json::array_of(all, &approval::Standing::to_json)));
-  } else if (all.empty()) {
-    fmt::print("There is no standing approval.\n");
+    print_json(json::array_of(all, &approval::Standing::to_json));
   } else {
-    print_table(std::move(rows));
+    print_list(std::move(rows), "There is no standing approval.");
   }
 }
 
@@ -205,8 +201,7 @@ void watch(ApprovalQueue& queue) {
       }
       seen = std::move(waiting);
     } catch (const std::runtime_error& error) {
-      if (std::exchange(last_error, error.what()) != error.what())
-        fmt::print(stderr, "callgate: {}\n", text::printable(last_error));
+      if (std::exchange(last_error, error.what()) != error.what()) print_error(last_error);
       seen.clear();
     }
     std::ignore = std::fflush(stdout);

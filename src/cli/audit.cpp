@@ -13,8 +13,8 @@
 #include "callgate/json/reader.h"
 #include "commands.h"
 #include "options.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -29,9 +29,9 @@ int verify(const Arguments& arguments, const std::string& folder) {
     expected.heads.push_back(*head);
   }
   const audit::Verdict verdict = audit::verify(folder, expected);
-  for (const std::string& note : verdict.notes) fmt::print("{}\n", text::printable(note));
+  for (const std::string& note : verdict.notes) print_line(note);
   if (!verdict.fault.empty()) {
-    fmt::print("{}\n", text::printable(verdict.fault));
+    print_line(verdict.fault);
     return kFailure;
   }
   if (!verdict.latest) throw std::runtime_error(folder + " has no records; check --state-dir");
@@ -119,7 +119,7 @@ std::string table_row(json::Value record, const audit::Filter::Call& call) {
                      outcome, details);
 }
 
-void print_line(std::string_view line) {
+void write_line(std::string_view line) {
   if (std::fwrite(line.data(), 1, line.size(), stdout) != line.size() || std::fputc('\n', stdout) == EOF)
     os::fail("cannot write the output");
 }
@@ -140,19 +140,19 @@ FlagGroup audit_show_flags() {
 }
 
 void print_heading(std::string_view format) {
-  if (format == "csv") print_line(csv_row([](std::string_view column) { return column; }));
+  if (format == "csv") write_line(csv_row([](std::string_view column) { return column; }));
   if (format.empty() || format == "table")
-    print_line(fmt::format(kTableRow, "TIME", "TYPE", "SERVER", "CALLER", "TOOL", "OUTCOME", "DETAILS"));
+    write_line(fmt::format(kTableRow, "TIME", "TYPE", "SERVER", "CALLER", "TOOL", "OUTCOME", "DETAILS"));
 }
 
 void print_record(std::string_view format, std::string_view line, json::Value record,
                   const audit::Filter::Call& call) {
   if (format.starts_with("json")) {
-    print_line(line);
+    write_line(line);
   } else if (format == "csv") {
-    print_line(csv_row([&](std::string_view column) { return cell_of(record, call, column); }));
+    write_line(csv_row([&](std::string_view column) { return cell_of(record, call, column); }));
   } else {
-    print_line(table_row(record, call));
+    write_line(table_row(record, call));
   }
 }
 

@@ -9,8 +9,8 @@
 #include "commands.h"
 #include "installed.h"
 #include "options.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -59,7 +59,7 @@ void print_verdict(const insight::Verdict& verdict) {
 
 int report_verdict(const Arguments& arguments, const insight::Verdict& verdict) {
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(verdict.to_json()));
+    print_json(verdict.to_json());
   } else {
     print_verdict(verdict);
   }

@@ -5,8 +5,8 @@
 
 #include "callgate/os/process.h"
 #include "commands.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -30,11 +30,9 @@ int run_connections(const Arguments& arguments) {
     record_act(arguments, each.audit_record("disconnect", os::who_runs_this()));
   }
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(json::array_of(found, &identity::Connection::to_json)));
-  } else if (found.empty()) {
-    fmt::print("No such account is connected.\n");
+    print_json(json::array_of(found, &identity::Connection::to_json));
   } else {
-    print_table(std::move(rows));
+    print_list(std::move(rows), "No such account is connected.");
   }
   return kSuccess;
 }

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-
 #include "callgate/base/unicode.h"
 #include "callgate/config/files.h"
 #include "commands.h"
+#include "output.h"
 
 namespace callgate::cli {
 namespace {
@@ -15,15 +14,14 @@ namespace {
 void print_changes(std::string_view title, std::string_view verb, const std::vector<diff::Change>& changes,
                    bool is_old_stricter) {
   constexpr std::size_t kLongestNames = 200;
-  const auto print = [](const std::string& line) { fmt::print("{}\n", text::printable(line)); };
   for (const diff::Change& change : changes) {
-    print(fmt::format("{}: {}", title, text::excerpt(text::join(change.tools, ", "), kLongestNames)));
-    print(fmt::format("  {}: {} ({}, {})", verb, change.demand, change.rule, change.place));
+    print_line(fmt::format("{}: {}", title, text::excerpt(text::join(change.tools, ", "), kLongestNames)));
+    print_line(fmt::format("  {}: {} ({}, {})", verb, change.demand, change.rule, change.place));
     if (const auto& example = change.example)
-      print(fmt::format("  example: {}: was {}, now {}", example->describe(),
-                        is_old_stricter ? example->strictly : example->loosely,
-                        is_old_stricter ? example->loosely : example->strictly));
-    print("");
+      print_line(fmt::format("  example: {}: was {}, now {}", example->describe(),
+                             is_old_stricter ? example->strictly : example->loosely,
+                             is_old_stricter ? example->loosely : example->strictly));
+    print_line("");
   }
 }
 
@@ -39,7 +37,7 @@ int run_diff(const Arguments& arguments) {
   const auto after = load("NEW");
   const auto changes = diff::Diff::of(*before, *after);
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(changes.to_json()));
+    print_json(changes.to_json());
   } else {
     print_changes("WIDER", "no longer", changes.wider, true);
     print_changes("UNKNOWN", "check by hand", changes.unknown, true);

@@ -10,7 +10,7 @@
 #include "callgate/config/readers.h"
 #include "callgate/insight/dry_run.h"
 #include "callgate/json/owned.h"
-#include "table.h"
+#include "output.h"
 
 namespace callgate::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include "callgate/identity/grant.h"
 #include "callgate/os/process.h"
 #include "commands.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -105,16 +105,14 @@ void print_grants(const std::vector<GrantEntry>& entries) {
     rows.push_back({grant.name, text::join(grant.servers, ","), or_dash(text::join(grant.roles, ",")),
                     shown(grant.expires), shown(last_used), or_dash(grant.policy)});
   }
-  print_table(std::move(rows));
+  print_list(std::move(rows), "There are no grants.");
 }
 
 void list_grants(const Arguments& arguments) {
   const auto store = open_store(arguments, StoreUse::inspect);
   const auto entries = store ? identity::Registry(*store).list() : std::vector<GrantEntry>();
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(json::array_of(entries, &GrantEntry::to_json)));
-  } else if (entries.empty()) {
-    fmt::print("There are no grants.\n");
+    print_json(json::array_of(entries, &GrantEntry::to_json));
   } else {
     print_grants(entries);
   }
@@ -134,13 +132,12 @@ void edit_grant(const Arguments& arguments) {
   const Grant grant = identity::Registry(*open_grants(arguments)).edit(name, edit);
   record_act(arguments, grant.audit_record("edit_grant", os::who_runs_this()));
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(GrantEntry{grant}.to_json()));
+    print_json(GrantEntry{grant}.to_json());
   } else {
-    fmt::print("{}\n", text::printable(fmt::format(
-                           "{} now has the servers {} and {}, and expires {}.", grant.name,
+    print_line(fmt::format("{} now has the servers {} and {}, and expires {}.", grant.name,
                            text::join(grant.servers, ", "),
                            grant.roles.empty() ? "no roles" : "the roles " + text::join(grant.roles, ", "),
-                           grant.expires ? "at " + TimeZone().format(*grant.expires) : "never")));
+                           grant.expires ? "at " + TimeZone().format(*grant.expires) : "never"));
   }
 }
 

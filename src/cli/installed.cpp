@@ -7,6 +7,7 @@
 #include "callgate/os/log.h"
 #include "callgate/os/process.h"
 #include "callgate/os/supervisor.h"
+#include "output.h"
 
 namespace callgate::cli {
 namespace {
@@ -34,7 +35,7 @@ void read_key_early(Arguments& arguments) {
   } catch (const std::runtime_error& error) {
     // The emergency stop must work without it, and the other commands check that it fits.
     if (arguments.command_name == "audit") throw;
-    fmt::print(stderr, "callgate: {}\n", text::printable(error.what()));
+    print_error(error.what());
   }
   arguments.add("audit-key", {{key}, "the audit key", false});
 }

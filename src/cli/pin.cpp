@@ -7,8 +7,8 @@
 #include "callgate/policy/guards.h"
 #include "commands.h"
 #include "options.h"
+#include "output.h"
 #include "survey.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
 #include "callgate/base/unicode.h"
+#include "callgate/insight/lint.h"
 #include "callgate/os/process.h"
 #include "commands.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -78,10 +79,8 @@ int reset(const Arguments& arguments) {
                     "was " + counter.record.count.value.to_string()});
   }
   if (reset.keys.empty()) {
-    const auto near = text::nearest(name, others);
-    throw std::runtime_error(fmt::format(
-        "no open counter matches {}; {}", text::quote(name),
-        near ? fmt::format("did you mean {}?", text::quote(*near)) : "`callgate status` lists them"));
+    throw std::runtime_error(fmt::format("no open counter matches {}; {}", text::quote(name),
+                                         insight::nearest_or(name, others, "`callgate status` lists them")));
   }
   store->run_or_throw(std::move(reset));
   record_reset(arguments, "counter", name);

@@ -15,8 +15,8 @@
 #include "callgate/insight/replay.h"
 #include "commands.h"
 #include "options.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 /// The commands that hold a policy against the audit log.
 namespace callgate::cli {
@@ -84,7 +84,7 @@ int run_replay(const Arguments& arguments) {
     return store ? identity::Registry(*store).policies() : std::invoke_result_t<insight::LoadGrantPolicies>();
   });
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump(replay.to_json()));
+    print_json(replay.to_json());
   } else {
     print_replay(replay);
   }
@@ -106,7 +106,7 @@ std::string tightened(const Arguments& arguments) {
 int run_learn(const Arguments& arguments) {
   const std::string policy =
       arguments.typed("config") ? tightened(arguments) : insight::learn(read_selection(arguments));
-  if (arguments.toggle("json")) fmt::print("{}\n", json::dump({{"text", policy}}));
+  if (arguments.toggle("json")) print_json({{"text", policy}});
   if (!arguments.typed("output")) {
     if (!arguments.toggle("json")) fmt::print("{}", policy);
     return kSuccess;

@@ -11,6 +11,7 @@
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "installed.h"
+#include "output.h"
 #include "state.h"
 
 namespace callgate::cli {
@@ -157,7 +158,7 @@ int run(std::vector<std::string> words) {
     fmt::print(stderr, "callgate: {}\nSee callgate --help.\n", text::printable(error.what()));
     return kWrongUsage;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "callgate: {}\n", text::printable(error.what()));
+    print_error(error.what());
     return kFailure;
   }
 }

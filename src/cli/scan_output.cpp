@@ -14,7 +14,7 @@
 #include "callgate/base/unicode.h"
 #include "callgate/policy/pattern.h"
 #include "options.h"
-#include "table.h"
+#include "output.h"
 
 namespace callgate::cli {
 namespace {

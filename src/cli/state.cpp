@@ -16,6 +16,11 @@ bool has_key_of_log(const Arguments& arguments) {
   return audit::key_fits(config::audit_folder(arguments), config::read_audit_key(arguments));
 }
 
+/// Whether --server or --caller, as `flag` says, is absent or has this value.
+bool selects(const Arguments& arguments, std::string_view flag, const std::string& value) {
+  return arguments.text(flag, value) == value;
+}
+
 }  // namespace
 
 FlagGroup state_flags(const std::vector<Flag>& more) {
@@ -98,8 +103,7 @@ std::vector<FlagGroup> stored_state_flags(std::vector<Flag> own) {
 std::vector<gate::StoredMark> list_marks(store::Store* store, const Arguments& arguments) {
   auto marks = store != nullptr ? gate::StoredMark::list(*store) : std::vector<gate::StoredMark>();
   std::erase_if(marks, [&arguments](const gate::StoredMark& mark) {
-    return mark.caller != arguments.text("caller", mark.caller) ||
-           mark.server != arguments.text("server", mark.server);
+    return !selects(arguments, "caller", mark.caller) || !selects(arguments, "server", mark.server);
   });
   return marks;
 }
@@ -108,25 +112,23 @@ std::vector<LiveCounter> list_counters(store::Store* store, const Arguments& arg
   auto counters = store != nullptr ? LiveCounter::list(*store) : std::vector<LiveCounter>();
   std::erase_if(counters, [&arguments](const LiveCounter& counter) {
     const std::string& server = counter.key.server;
-    return (server != gate::CounterKey::kEveryServer && server != arguments.text("server", server)) ||
-           counter.record.caller != arguments.text("caller", counter.record.caller);
+    return (server != gate::CounterKey::kEveryServer && !selects(arguments, "server", server)) ||
+           !selects(arguments, "caller", counter.record.caller);
   });
   return counters;
 }
 
 std::vector<gate::StoredMemory> list_memories(store::Store* store, const Arguments& arguments) {
   auto memories = store != nullptr ? gate::StoredMemory::list(*store) : std::vector<gate::StoredMemory>();
-  std::erase_if(memories, [&arguments](const auto& memory) {
-    return memory.caller != arguments.text("caller", memory.caller);
-  });
+  std::erase_if(memories,
+                [&arguments](const auto& memory) { return !selects(arguments, "caller", memory.caller); });
   return memories;
 }
 
 std::vector<approval::Standing> list_standing(store::Store* store, const Arguments& arguments) {
   auto all = store != nullptr ? approval::Standing::list(*store) : std::vector<approval::Standing>();
   std::erase_if(all, [&arguments](const approval::Standing& each) {
-    return each.caller != arguments.text("caller", each.caller) ||
-           each.server != arguments.text("server", each.server);
+    return !selects(arguments, "caller", each.caller) || !selects(arguments, "server", each.server);
   });
   return all;
 }

@@ -5,8 +5,8 @@
 #include "callgate/base/unicode.h"
 #include "callgate/json/tree.h"
 #include "commands.h"
+#include "output.h"
 #include "state.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -37,26 +37,23 @@ int status(const Arguments& arguments) {
   const std::vector<approval::Pause> pauses(seen.pauses.begin(), seen.pauses.end());
   const std::size_t pending = approval::pending_among(seen.approvals).size();
   if (arguments.toggle("json")) {
-    fmt::print("{}\n",
-               json::dump({{"pauses", json::array_of(pauses, &approval::Pause::to_json)},
-                           {"pending_approvals", pending},
-                           {"counters", json::array_of(counters, &LiveCounter::to_json)},
-                           {"marks", json::array_of(marks, &gate::StoredMark::to_json)},
-                           {"provenance", json::array_of(memories, &gate::StoredMemory::to_json)},
-                           {"standing_approvals", json::array_of(standing, &approval::Standing::to_json)}}));
+    print_json({{"pauses", json::array_of(pauses, &approval::Pause::to_json)},
+                {"pending_approvals", pending},
+                {"counters", json::array_of(counters, &LiveCounter::to_json)},
+                {"marks", json::array_of(marks, &gate::StoredMark::to_json)},
+                {"provenance", json::array_of(memories, &gate::StoredMemory::to_json)},
+                {"standing_approvals", json::array_of(standing, &approval::Standing::to_json)}});
     return kSuccess;
   }
   for (const approval::Pause& pause : pauses) {
-    fmt::print("{}\n",
-               text::printable(fmt::format("PAUSED: {}, by {} since {}{}", pause.key, pause.by, pause.since,
-                                           pause.note.empty() ? "" : ": " + pause.note)));
+    print_line(fmt::format("PAUSED: {}, by {} since {}{}", pause.key, pause.by, pause.since,
+                           pause.note.empty() ? "" : ": " + pause.note));
   }
   if (pending > 0)
     fmt::print("Waiting for approval: {}. See `callgate approvals list`.\n", count_of(pending, "request"));
   for (const gate::StoredMark& mark : marks)
-    fmt::print("{}\n",
-               text::printable(fmt::format("Marked: {} is {}, by {} of {}, until {}", mark.caller, mark.mark,
-                                           mark.by, mark.server, TimeZone().format(mark.expires))));
+    print_line(fmt::format("Marked: {} is {}, by {} of {}, until {}", mark.caller, mark.mark, mark.by,
+                           mark.server, TimeZone().format(mark.expires)));
   for (const gate::StoredMemory& memory : memories)
     fmt::print("Remembered for {}: {}{}, and {}.\n", text::printable(memory.caller),
                count_of(memory.results.size(), "result"),
@@ -64,13 +61,10 @@ int status(const Arguments& arguments) {
                count_of(memory.destinations.size(), "familiar destination"));
   if (!standing.empty())
     fmt::print("Standing: {}. See `callgate approvals standing`.\n", count_of(standing.size(), "approval"));
-  if (counters.empty()) {
-    fmt::print("No counter is open.\n");
-  } else {
-    std::vector<Row> rows{{"SERVER", "TOOL", "COUNTER", "FOR", "USED", "MAX", "WINDOW", "RESETS"}};
-    for (const LiveCounter& counter : counters) rows.push_back(as_row(counter));
-    print_table(std::move(rows));
-  }
+
+  std::vector<Row> rows{{"SERVER", "TOOL", "COUNTER", "FOR", "USED", "MAX", "WINDOW", "RESETS"}};
+  for (const LiveCounter& counter : counters) rows.push_back(as_row(counter));
+  print_list(std::move(rows), "No counter is open.");
   return kSuccess;
 }
 

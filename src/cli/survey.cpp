@@ -27,22 +27,7 @@ os::ProtectedPaths protected_paths(const Arguments& arguments) {
   return paths;
 }
 
-/// Whether it lists its tools without whatever credential it was given.
-std::optional<bool> answers_anybody(const Arguments& arguments, upstream::Settings settings) {
-  settings.target.headers = {};
-  settings.target.bearer.reset();
-  settings.target.stops_challenges = false;
-  settings.target.url.target = settings.target.url.path();
-  try {
-    survey_live(arguments, std::move(settings), insight::Depth::tools);
-    return true;
-  } catch (const insight::Unlisted& error) {
-    return error.status == 401 || error.status == 403 ? std::optional(false) : std::nullopt;
-  }
-}
-
-}  // namespace
-
+/// Gives the server the sign-in that `login` has made, and returns whether there is one.
 bool add_sign_in(const Arguments& arguments, upstream::Settings& settings, os::BlockingPool& blocking_pool) {
   const auto bearer =
       config::read_bearer(arguments, {.state_dir = config::state_dir(arguments)}, settings, "");
@@ -65,6 +50,22 @@ insight::Survey survey_live(const Arguments& arguments, upstream::Settings setti
   loop.run_until([&supervisor] { return supervisor.size() == 0; });
   return found;
 }
+
+/// Whether it lists its tools without whatever credential it was given.
+std::optional<bool> answers_anybody(const Arguments& arguments, upstream::Settings settings) {
+  settings.target.headers = {};
+  settings.target.bearer.reset();
+  settings.target.stops_challenges = false;
+  settings.target.url.target = settings.target.url.path();
+  try {
+    survey_live(arguments, std::move(settings), insight::Depth::tools);
+    return true;
+  } catch (const insight::Unlisted& error) {
+    return error.status == 401 || error.status == 403 ? std::optional(false) : std::nullopt;
+  }
+}
+
+}  // namespace
 
 FlagGroup survey_flags() {
   FlagGroup group = upstream_flags();

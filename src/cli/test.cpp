@@ -5,6 +5,7 @@
 #include "callgate/insight/cases.h"
 #include "commands.h"
 #include "options.h"
+#include "output.h"
 
 namespace callgate::cli {
 namespace {
@@ -24,8 +25,8 @@ int test(const Arguments& arguments) {
     const auto failure = insight::run_case(each, dry_run);
     if (!failure) continue;
     ++failed;
-    fmt::print("{}\n", text::printable(fmt::format("{}:{}:{}: {}: {}", file, each.place.line,
-                                                   each.place.column, each.name, *failure)));
+    print_line(
+        fmt::format("{}:{}:{}: {}: {}", file, each.place.line, each.place.column, each.name, *failure));
   }
   fmt::print("{} passed, {} failed\n", cases.size() - failed, failed);
   return failed == 0 ? kSuccess : kFailure;

@@ -10,9 +10,9 @@
 #include "commands.h"
 #include "installed.h"
 #include "options.h"
+#include "output.h"
 #include "state.h"
 #include "survey.h"
-#include "table.h"
 
 namespace callgate::cli {
 namespace {
@@ -79,10 +79,10 @@ int validate(const Arguments& arguments) {
       std::ranges::count(diagnostics, document::Severity::mistake, &Diagnostic::severity));
   const std::size_t warnings = diagnostics.size() - mistakes;
   if (arguments.toggle("json")) {
-    fmt::print("{}\n", json::dump({{"valid", mistakes == 0},
-                                   {"shadow", is_shadow},
-                                   {"diagnostics", json::array_of(diagnostics, &Diagnostic::to_json)},
-                                   {"unchecked", json::array_of(unchecked, &Diagnostic::to_json)}}));
+    print_json({{"valid", mistakes == 0},
+                {"shadow", is_shadow},
+                {"diagnostics", json::array_of(diagnostics, &Diagnostic::to_json)},
+                {"unchecked", json::array_of(unchecked, &Diagnostic::to_json)}});
   } else {
     for (const Diagnostic& each : diagnostics) fmt::print(stderr, "{}\n", each.to_string());
     for (const Diagnostic& each : unchecked) fmt::print(stderr, "not checked: {}\n", each.for_log());

@@ -10,6 +10,7 @@
 #include "commands.h"
 #include "drafted_policies.h"
 #include "options.h"
+#include "output.h"
 #include "survey.h"
 
 namespace callgate::cli {
@@ -27,7 +28,7 @@ bool change_config(const Arguments& arguments, const std::string& path, const Ch
   const std::string before = config.text();
   const auto entries = config.entries();
   if (entries.empty() && !arguments.has("CONFIG")) return true;
-  fmt::print("{}\n", text::printable(config.path()));
+  print_line(config.path());
   if (entries.empty())
     throw std::runtime_error("it has no `mcpServers`, `servers` or `mcp_servers`; give a client's config");
   bool is_whole = true;
@@ -58,7 +59,7 @@ int change_configs(const Arguments& arguments, const std::vector<std::string>& u
       if (prepare) prepare(ClientConfig(path));
       is_whole &= change_config(arguments, path, change);
     } catch (const std::exception& error) {
-      fmt::print(stderr, "callgate: {}\n", text::printable(error.what()));
+      print_error(error.what());
       is_whole = false;
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "callgate/approval/question.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
@@ -63,9 +64,9 @@ bool Conversation::is_urgent(std::string_view body) const {
     return false;
   const auto outline = mcp::Outline::of(body);
   const mcp::Id cancelled = outline.cancelled_id();
-  return outline.is_response() ||
-         (cancelled && std::any_of(exchanges_.begin(), exchanges_.end(),
-                                   [&](const Exchange& each) { return each.id == cancelled && !each.done; }));
+  return outline.is_response() || (cancelled && std::ranges::any_of(exchanges_, [&](const Exchange& each) {
+                                     return each.id == cancelled && !each.done;
+                                   }));
 }
 
 bool Conversation::full() const {
@@ -93,7 +94,7 @@ void Conversation::on_drained() {
 
 bool Conversation::quiet() const {
   return waiting_.empty() && urgent_.empty() && own_.empty() &&
-         std::all_of(exchanges_.begin(), exchanges_.end(), [](const Exchange& each) {
+         std::ranges::all_of(exchanges_, [](const Exchange& each) {
            return each.done || each.listens || each.method == Method::subscriptions_listen;
          });
 }
@@ -170,9 +171,8 @@ void Conversation::ask_for_tools(std::string_view cursor) {
 /// Whether the notification goes on. Without a session it is the closing of the stream that cancels.
 bool Conversation::cancel(const gate::Request& request) {
   const auto id = mcp::Id::from_text(json::find_span(request.body, {"params", "requestId"}));
-  const auto meant = std::find_if(exchanges_.begin(), exchanges_.end(), [&id](const Exchange& each) {
-    return id && each.id == id && !each.done && !each.own;
-  });
+  const auto meant = std::ranges::find_if(
+      exchanges_, [&id](const Exchange& each) { return id && each.id == id && !each.done && !each.own; });
   if (meant == exchanges_.end()) return !version_.empty();
   meant->finish();
   return !meant->stateless;
@@ -221,9 +221,7 @@ gate::Request Conversation::address(gate::Request request, bool in_session) cons
   request.address = address_;
   request.has_mirror = false;
   request.can_elicit = can_elicit_;
-  request.headers = {
-      {"Accept", request.verb == gate::Verb::listen ? "text/event-stream" : mcp::kJsonOrEvents}};
-  if (request.verb == gate::Verb::post) request.headers.add("Content-Type", "application/json");
+  request.headers = gate::media_headers(request.verb);
   if (!headers_.find("User-Agent")) request.headers.add("User-Agent", "callgate");
   for (const auto [name, value] : headers_) {
     if (!text::iequals(name, mcp::kVersionHeader) && !request.headers.find(name))
@@ -278,8 +276,7 @@ void Conversation::lose_session(const std::string& session) {
 void Conversation::on_new_list() {
   knows_tools_ = false;
   const auto is_open_stream = [](const Exchange& each) { return each.listens && each.streaming(); };
-  if (!version_.empty() && std::none_of(exchanges_.begin(), exchanges_.end(), is_open_stream))
-    say(mcp::tools_changed({}));
+  if (!version_.empty() && std::ranges::none_of(exchanges_, is_open_stream)) say(mcp::tools_changed({}));
 }
 
 }  // namespace callgate::frontend

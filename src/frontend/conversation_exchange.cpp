@@ -1,8 +1,9 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "callgate/base/unicode.h"
+#include "callgate/gate/error_texts.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
 #include "conversation.h"
@@ -66,7 +67,7 @@ void Conversation::Exchange::on_message(std::string_view rest, const mcp::EventF
   if (const mcp::Outline* outline = message.dropped()) {
     log::warn("dropped a message from the server: {}", message.why_dropped("--max-message"));
     if (outline->is_response() && !listens) fail(message.why_dropped("--max-message"));
-  } else if (!text::trim(message.text()).empty() && (fields.name.empty() || fields.name == "message")) {
+  } else if (!text::trim(message.text()).empty() && gate::is_message_event(fields)) {
     hear(std::move(message.text()));
   }
   if (conversation_.channel_.congested()) flow_.pause();
@@ -80,8 +81,8 @@ void Conversation::Exchange::put_off(Duration at_least) {
 void Conversation::Exchange::give_up() {
   if (id && !done && !blocks)
     conversation_.service_.submit_unattended(
-        conversation_.address({.body = mcp::cancellation(id, "callgate: timed out")}, true));
-  fail("the server did not answer in time; the call may or may not have run");
+        conversation_.address({.body = mcp::cancellation(id, gate::kTimeoutReason)}, true));
+  fail(gate::kAnswerTimedOut);
 }
 
 void Conversation::Exchange::hear(std::string message) {
@@ -107,8 +108,8 @@ void Conversation::Exchange::hear(std::string message) {
     conclude(mcp::with_id(id, message), outline);
   } else {
     auto& all = conversation_.exchanges_;
-    const auto other = std::find_if(all.begin(), all.end(),
-                                    [&outline](const Exchange& each) { return each.awaits(outline); });
+    const auto other =
+        std::ranges::find_if(all, [&outline](const Exchange& each) { return each.awaits(outline); });
     if (other != all.end()) other->conclude(message, outline);
   }
 }
@@ -140,7 +141,7 @@ void Conversation::Exchange::on_end() {
       deadline.set(conversation_.gate_.settings().timeout);
     reopen_.set(retry_);
   } else {
-    fail("the server's answer was lost; the call may or may not have run");
+    fail(gate::kAnswerLost);
   }
 }
 

@@ -7,25 +7,22 @@
 
 #include "callgate/base/unicode.h"
 #include "callgate/base/url.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
 
 namespace callgate::frontend {
 namespace {
 
-template <typename Names>
-bool among(std::string_view name, const Names& names) {
-  return std::ranges::any_of(names, [name](std::string_view each) { return text::iequals(name, each); });
-}
-
 bool allows(const std::vector<std::string>& list, std::string_view value) {
-  return among(value, list) || among("*", list);
+  return std::ranges::any_of(
+      list, [value](const std::string& each) { return each == "*" || text::iequals(each, value); });
 }
 
 bool must_be_single(std::string_view name) {
   static constexpr std::array<std::string_view, 5> kNames{"Host", "Authorization", "Content-Type", "Origin",
                                                           mcp::kLastEventHeader};
-  return text::istarts_with(name, "Mcp-") || among(name, kNames);
+  return text::istarts_with(name, "Mcp-") || gate::is_header_among(name, kNames);
 }
 
 mcp::Error refusal(int status, std::string message) {
@@ -117,8 +114,9 @@ Headers RequestPolicy::passable(const Headers& headers, const std::vector<std::s
       "Accept",         "Content-Type",        "User-Agent",  mcp::kVersionHeader, mcp::kMethodHeader,
       mcp::kNameHeader, mcp::kLastEventHeader, "traceparent", "tracestate",        "baggage"};
   const auto is_passable = [&](std::string_view name) {
-    if (among(name, kAlways) || text::istarts_with(name, mcp::kParamHeaderPrefix)) return true;
-    return text::iequals(name, "Authorization") ? with_authorization : among(name, also);
+    if (gate::is_header_among(name, kAlways) || text::istarts_with(name, mcp::kParamHeaderPrefix))
+      return true;
+    return text::iequals(name, "Authorization") ? with_authorization : gate::is_header_among(name, also);
   };
   Headers kept;
 

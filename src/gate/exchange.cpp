@@ -2,6 +2,7 @@
 
 #include "callgate/approval/question.h"
 #include "callgate/base/unicode.h"
+#include "callgate/gate/error_texts.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
@@ -62,7 +63,7 @@ std::optional<mcp::Error> Exchange::accept(const mcp::Message& message) {
   if (!error) error = session.track(message, request_.body);
   const bool is_too_late = (gate.stage() >= Gate::Stage::ending_streams && info.is_endless()) ||
                            (gate.stage() == Gate::Stage::ending_all && info.is_request());
-  if (!error && is_too_late) error = {503, mcp::kInternalError, "shutting down; connect again shortly"};
+  if (!error && is_too_late) error = {503, mcp::kInternalError, kShuttingDown};
   return error;
 }
 
@@ -151,8 +152,7 @@ void Exchange::on_tools(const ToolFetch::Result& result) {
   tool_fetch_.reset();
   if (result.failure && result.failure->status == 404 && session.has_session()) {
     session.forget_session();
-    advance(event::Stop{
-        mcp::Error{404, mcp::kInvalidRequest, "the session has ended; send a new initialize request"}});
+    advance(event::Stop{mcp::Error{404, mcp::kInvalidRequest, kSessionEnded}});
   } else if (result.failure) {
     advance(event::ToolsFetched{.failure = result.failure->message});
   } else {
@@ -222,9 +222,13 @@ void Exchange::perform(action::Refund& action) {
 }
 
 void Exchange::reject(const mcp::Error& error) {
-  if (auto* span = observer.span()) span->on_error(error.code);
   log::info("refused a message from {} at {} with {} ({}): {}", caller_->name, address_, error.status,
             error.code, error.message);
+  send_error(error);
+}
+
+void Exchange::send_error(const mcp::Error& error) {
+  if (auto* span = observer.span()) span->on_error(error.code);
   reply.fail(info.id, {.status = error.status,
                        .message = error.message,
                        .sent = false,
@@ -240,9 +244,7 @@ void Exchange::refuse(const policy::Refusal& refusal, bool needs_record) {
   const auto error = error_for(refusal);
   if (needs_record && (!error || info.is_call())) informed_observer().on_refusal(refusal, judged_by());
   if (error) {
-    if (auto* span = observer.span()) span->on_error(error->code);
-    reply.fail(info.id,
-               {.status = error->status, .message = error->message, .sent = false, .code = error->code});
+    send_error(*error);
     return;
   }
   if (!info.is_request()) {
@@ -300,9 +302,8 @@ void Exchange::announce_new_list() {
 void Exchange::withdraw_access() {
   if (info.verb == Verb::end_session || put_off(&Exchange::withdraw_access)) return;
   if (relay_) {
-    relay_->fail({.status = 401,
-                  .message = "your access was withdrawn; the call may or may not have run",
-                  .challenge = std::string(kInvalidTokenChallenge)});
+    relay_->fail(
+        {.status = 401, .message = kAccessWithdrawn, .challenge = std::string(kInvalidTokenChallenge)});
   } else if (admission_.awaits_approval()) {
     advance(event::Stop{policy::Refusal{.code = policy::Code::denied,
                                         .rule = "auth",

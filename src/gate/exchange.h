@@ -98,6 +98,7 @@ class Exchange final : public net::Flow,
   void on_tools(const ToolFetch::Result& result) override;
   void on_recorded(const std::string& error) override;
   [[gnu::cold]] void reject(const mcp::Error& error);
+  [[gnu::cold]] void send_error(const mcp::Error& error);
   [[gnu::cold]] void refuse(const policy::Refusal& refusal, bool needs_record);
 
   Subject subject() override;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "callgate/base/unicode.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/lists.h"
 
@@ -251,7 +252,7 @@ void Inspector::inspect_screened(std::string_view message, const mcp::Outline& o
     if (!rewritten)
       rewritten = mcp::error_reply(outline.id(), {502, mcp::kInternalError, std::string(kUnfilterable)});
   } else if (expected_.list.any() && !is_harmless(message, outline)) {
-    if (fields.name.empty() || fields.name == "message") {
+    if (is_message_event(fields)) {
       owner_.on_bad_reply({.message = std::string(kUnfilterable)});
     } else {
       skip(fields);

@@ -64,7 +64,7 @@ void Judged::carry_trace(std::string_view traceparent, std::string_view state) {
   }
 }
 
-void Judged::readdress(Headers headers, std::shared_ptr<const CallerCredentials> credentials) {
+void Judged::readdress(Headers headers, CredentialsPtr credentials) {
   request_.session.reset();
   request_.headers = std::move(headers);
   request_.credentials = std::move(credentials);

@@ -13,10 +13,6 @@ namespace {
 constexpr std::size_t kLongestMethod = 128;
 constexpr std::size_t kLongestWords = 1024;
 
-std::string_view outcome_of(const policy::Refusal* refusal) {
-  return refusal != nullptr ? refusal->outcome() : "allowed";
-}
-
 void add_party(json::Members& record, const Party& party) {
   const identity::Caller& caller = *party.caller;
   record.text("server", party.server).text("caller", caller.name).text("address", party.address);
@@ -57,7 +53,7 @@ void Observer::on_finish() {
 void Observer::describe(const mcp::Message& message, const Subject& subject, const Headers& headers,
                         const policy::Policy& policy) {
   add_party(description_, party_);
-  description_.text_if_any("session", party_.session.substr(0, 12));
+  description_.text_if_any("session", party_.short_session());
   if (info_.is_call()) {
     description_.word("method", message.method);
   } else {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "callgate/base/unicode.h"
+#include "callgate/gate/error_texts.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
 #include "exchange.h"
@@ -23,15 +23,15 @@ Relay::Relay(Exchange& exchange, Reservation reservation, ReplyRules&& rules)
 void Relay::send(Judged&& judged) {
   const Request& request = judged.request();
   const identity::Caller& caller = *exchange_.party.caller;
-  const FilterNeeds& needs = needs_ = filter_.needs(exchange_.gate.settings().tells_callers_apart);
+  needs_ = filter_.needs(exchange_.gate.settings().tells_callers_apart);
   inspector_.expect(
       {.id = info_.id,
-       .list = info_.asked_list & needs.lists,
-       .needs = needs,
+       .list = filtered_list(),
+       .needs = needs_,
        .is_endless = info_.is_endless(),
        .is_private = caller.authenticated() && (info_.stateless || info_.method == mcp::Method::tools_list),
        .is_call = info_.is_call()});
-  if (exchange_.session.has_session() || needs.screens || needs.observes || info_.is_endless())
+  if (exchange_.session.has_session() || needs_.screens || needs_.observes || info_.is_endless())
     client_headers_ = request.headers;
   if (info_.verb == Verb::listen) resumes_from_ = request.headers.find(mcp::kLastEventHeader).value_or("");
   if (info_.is_endless() && request.has_mirror) token_ends_ = caller.expires;
@@ -291,12 +291,12 @@ void Relay::on_timer() {
   on_failure(
       {504, fmt::format("the server was silent for {}; the call may or may not have run (see --timeout)",
                         format_duration(timeout))});
-  if (goes_on) send_for_client(mcp::cancellation(info_.id, "callgate: timed out"));
+  if (goes_on) send_for_client(mcp::cancellation(info_.id, kTimeoutReason));
 }
 
 void Relay::end_early() {
   if (!info_.is_endless() || !exchange_.reply.is_stream()) {
-    fail({503, "shutting down before the server answered; the call may or may not have run"});
+    fail({503, kShutDownUnanswered});
     return;
   }
   if (inspector_.owes_answer()) exchange_.reply.say(200, mcp::subscription_closed(info_.id));
@@ -328,10 +328,10 @@ void Relay::close() {
     gate.shared().requests.advance(exchange_.session.session().upstream, resumes_from_,
                                    exchange_.reply.last_event(), gate.loop().now() + gate.settings().timeout);
   }
-  exchange_.observer.on_ending(exchange_.observer.take_owed(),
-                               exchange_.session.is_cancelled() ? "cancelled" : ending_);
+  if (exchange_.session.is_cancelled()) ending_ = "cancelled";
+  exchange_.observer.on_ending(exchange_.observer.take_owed(), ending_);
   if (auto* span = exchange_.observer.span(); span != nullptr && !info_.is_endless() && !is_resumable())
-    span->end_as(exchange_.session.is_cancelled() ? "cancelled" : ending_);
+    span->end_as(ending_);
   timer_.cancel();
   inspector_.stop();
   upstream_.reset();

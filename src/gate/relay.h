@@ -74,6 +74,8 @@ class Relay final : UpstreamSink, Inspector::Owner {
   void on_timer();
   void detach();
   [[nodiscard]] bool is_resumable() const;
+  /// The list that the request asks for, if it must be filtered.
+  [[nodiscard]] mcp::Lists filtered_list() const { return info_.asked_list & needs_.lists; }
 
   Exchange& exchange_;
   const MessageInfo& info_;

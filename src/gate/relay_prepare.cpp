@@ -12,17 +12,16 @@ constexpr std::size_t kTasksAtOnce = 256;
 bool Relay::needs_time(std::string_view message) const {
   constexpr std::size_t kLargeToScreen = 8 * kKiB;
   constexpr std::size_t kLargeList = 128 * kKiB;
-  if ((info_.asked_list & needs_.lists) == only(mcp::List::tasks)) return !text::trim(message).empty();
+  if (filtered_list() == only(mcp::List::tasks)) return !text::trim(message).empty();
   const bool is_read = needs_.screens || needs_.screens_answer || needs_.reads_answer || needs_.observes;
-  return message.size() > (is_read ? kLargeToScreen : kLargeList) &&
-         (is_read || (info_.asked_list & needs_.lists).any());
+  return message.size() > (is_read ? kLargeToScreen : kLargeList) && (is_read || filtered_list().any());
 }
 
 void Relay::prepare(std::string_view message) {
   exchange_.suspension.begin(exchange_.shared_from_this());
   prepared_ = std::make_unique<Prepared>();
   regulate();
-  if (info_.asked_list == only(mcp::List::tasks) && (info_.asked_list & needs_.lists).any()) {
+  if (filtered_list() == only(mcp::List::tasks)) {
     look_up_tasks(tasks_listed_in(message));
     return;
   }
@@ -49,7 +48,7 @@ void Relay::work_out(std::string_view message, const mcp::Outline& outline, bool
   if (!is_answer) return;
   if (filter_.followed() != nullptr) prepared_->digest = filter_.followed()->as_read(message);
   for (const mcp::ListKind& kind : mcp::kLists) {
-    if ((info_.asked_list & needs_.lists) != only(kind.list) || !outline.has_result) continue;
+    if (filtered_list() != only(kind.list) || !outline.has_result) continue;
     prepared_->listed = message;
     prepared_->filtered = filter_.filter_list(message, kind, exchange_.gate.shared().catalog, now);
   }

@@ -1,7 +1,6 @@
 #include "request_span.h"
 
-#include <fmt/core.h>
-
+#include "callgate/gate/admission_steps.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/secrets/detector.h"
@@ -53,7 +52,7 @@ std::unique_ptr<RequestSpan> RequestSpan::begin(tracing::Exporter& exporter, con
 }
 
 void RequestSpan::on_decision(const policy::Refusal* refusal, bool in_shadow) {
-  outcome_ = refusal != nullptr ? refusal->outcome() : "allowed";
+  outcome_ = outcome_of(refusal);
   code_ = refusal != nullptr ? to_string(refusal->code) : "";
   is_in_shadow_ = in_shadow && refusal != nullptr;
   // A call that is approved keeps the rule that held it.
@@ -94,8 +93,7 @@ void RequestSpan::finish(const Party& party, std::string_view decision_id) {
   const bool is_piped = party.address == "stdio";
   span_.set("network.transport", is_piped ? "pipe" : "tcp");
   if (!is_piped) span_.set("client.address", party.address);
-  // As in the audit log, this is not the id that would let a reader use the session.
-  span_.set("mcp.session.id", party.session.substr(0, 12));
+  span_.set("mcp.session.id", party.short_session());
   span_.set("callgate.server", party.server);
   span_.set("callgate.caller", party.caller->name);
   span_.set("callgate.decision", outcome_);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/gate/error_texts.h"
 #include "callgate/json/spans.h"
 
 namespace callgate::gate {
@@ -17,11 +18,9 @@ std::optional<mcp::Error> SessionTracker::identify(Request& request) {
   if (!request.session) return std::nullopt;
   auto session = gate_.session_ids().open(*request.session, *party_.caller);
   if (!session && !gate_.knows_all_sessions()) {
-    return mcp::Error{503, mcp::kInternalError,
-                      "this session cannot be checked until the state store is reachable; retry"};
+    return mcp::Error{503, mcp::kInternalError, kSessionUnchecked};
   }
-  if (!session)
-    return mcp::Error{404, mcp::kInvalidRequest, "the session is unknown; send a new initialize request"};
+  if (!session) return mcp::Error{404, mcp::kInvalidRequest, kSessionUnknown};
   session_ = std::move(*session);
   client_id_ = std::exchange(*request.session, session_.upstream);
   return std::nullopt;

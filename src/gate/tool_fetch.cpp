@@ -38,12 +38,10 @@ ToolFetch::~ToolFetch() {
 }
 
 void ToolFetch::ask(const std::optional<std::string>& cursor) {
-  // No client would choose such an id.
-  const auto id = mcp::Id::from_text(json::quote("callgate-" + gate_.context().recorder.new_id()));
-  page_.emplace(gate_.loop(), gate_.upstream(), messages_.list("tools/list", id, cursor),
-                std::chrono::ceil<Duration>(std::max(deadline_ - gate_.loop().now(), {})),
-                gate_.settings().max_message, lease_.sibling(),
-                [this](OwnExchange::Answer page) { on_page(std::move(page)); });
+  page_.emplace(
+      gate_.loop(), gate_.upstream(), messages_.list("tools/list", gate_.context().new_request_id(), cursor),
+      std::chrono::ceil<Duration>(std::max(deadline_ - gate_.loop().now(), {})), gate_.settings().max_message,
+      lease_.sibling(), [this](OwnExchange::Answer page) { on_page(std::move(page)); });
 }
 
 void ToolFetch::on_page(OwnExchange::Answer page) {

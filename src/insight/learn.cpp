@@ -1,11 +1,9 @@
 #include "callgate/insight/learn.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string_view>
 #include <unordered_map>
 

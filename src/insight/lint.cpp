@@ -12,9 +12,8 @@ namespace {
 
 using policy::Test;
 
-std::string or_nearest(const std::string& word, const std::set<std::string>& known, std::string_view remedy) {
-  const auto near = text::nearest(word, std::vector<std::string_view>(known.begin(), known.end()));
-  return near ? fmt::format("did you mean {}?", text::quote(*near)) : std::string(remedy);
+std::string remedy_for(const std::string& word, const std::set<std::string>& known, std::string_view remedy) {
+  return nearest_or(word, std::vector<std::string_view>(known.begin(), known.end()), remedy);
 }
 
 /// The words that a condition looks for in one of the caller's lists.
@@ -33,7 +32,7 @@ void lint_condition(const policy::Condition& condition, const Surroundings& arou
     if (!around.marks->contains(mark))
       report.warning(
           condition.place, "nothing sets the mark {}; {}", text::quote(mark),
-          or_nearest(mark, *around.marks,
+          remedy_for(mark, *around.marks,
                      "give some tool `marks`, or validate the config that has the server which does"));
   }
   lint_roles(words_sought(condition, Root::caller_roles), condition.place, around, report);
@@ -63,6 +62,12 @@ void lint_counter_names(const policy::File& file, document::Report& report) {
 
 }  // namespace
 
+std::string nearest_or(std::string_view word, std::span<const std::string_view> known,
+                       std::string_view remedy) {
+  const auto near = text::nearest(word, known);
+  return near ? fmt::format("did you mean {}?", text::quote(*near)) : std::string(remedy);
+}
+
 void add_marks_set_by(const policy::Policy& policy, std::set<std::string>& marks) {
   for (const policy::File& file : policy.files) {
     for (const auto* entries : {&file.entries, &file.for_all_tools}) {
@@ -78,7 +83,7 @@ void lint_roles(const std::vector<std::string>& roles, document::Place place, co
   for (const std::string& role : roles) {
     if (around.roles && !around.roles->contains(role))
       report.warning(place, "no grant has the role {}; {}", text::quote(role),
-                     or_nearest(role, *around.roles, "give it with `callgate grants edit`, or remove it"));
+                     remedy_for(role, *around.roles, "give it with `callgate grants edit`, or remove it"));
   }
 }
 

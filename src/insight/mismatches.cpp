@@ -6,6 +6,7 @@
 #include <map>
 
 #include "callgate/base/unicode.h"
+#include "callgate/insight/lint.h"
 #include "callgate/json/spans.h"
 #include "callgate/policy/pattern.h"
 #include "callgate/policy/sections.h"
@@ -17,12 +18,6 @@ using policy::Path;
 
 /// Each tool's `inputSchema`, by name.
 using Schemas = std::map<std::string, std::string_view, std::less<>>;
-
-std::string hint(std::string_view word, const std::vector<std::string_view>& known,
-                 std::string_view otherwise) {
-  const auto near = text::nearest(word, known);
-  return near ? fmt::format("did you mean {}?", text::quote(*near)) : std::string(otherwise);
-}
 
 bool is_open_ended(std::string_view schema) {
   return std::ranges::any_of(json::member_spans(schema), [](const json::Span& member) {
@@ -50,7 +45,7 @@ std::optional<std::string> rule_out(const Path& path, std::string_view schema) {
       std::vector<std::string_view> keys;
       keys.reserve(members.size());
       for (const json::Span& member : members) keys.emplace_back(member.key);
-      return hint(step.key, keys, "correct it, as a condition sees it as missing");
+      return nearest_or(step.key, keys, "correct it, as a condition sees it as missing");
     }
   }
   return std::nullopt;
@@ -97,7 +92,7 @@ class Comparison {
     }
     if (found.empty() && ++missing_ <= document::Report::kMostOfEach + 1) {
       report_.warning(place, fmt::format("the server has no tool {}; {}", text::quote(name),
-                                         hint(name, names_, "correct the name, or remove it")));
+                                         nearest_or(name, names_, "correct the name, or remove it")));
     }
     return found;
   }

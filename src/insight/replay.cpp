@@ -6,7 +6,6 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "callgate/gate/live_counter.h"
 #include "callgate/gate/marks.h"
@@ -36,17 +35,13 @@ void count_in(Replay::Group& group, const PastCall& call) {
 
 /// Whether the rule that refused the call checks it against the tool's schema, which the log lacks.
 bool was_refused_by_schema_rule(const policy::Policy& policy, const PastCall& call) {
-  const auto is_it = [&call](const policy::Rule& rule) {
-    return rule.checks_schema && rule.name == call["rule"];
-  };
+  bool is_found = false;
   for (const policy::File& file : policy.files) {
-    for (const auto* entries : {&file.entries, &file.for_all_tools}) {
-      for (const policy::ToolEntry& entry : *entries) {
-        if (std::ranges::any_of(entry.rules, is_it)) return call["code"] == "condition_failed";
-      }
-    }
+    for_each_rule(file, [&](const policy::ToolEntry& /*entry*/, const policy::Rule& rule) {
+      is_found |= rule.checks_schema && rule.name == call["rule"];
+    });
   }
-  return false;
+  return is_found && call["code"] == "condition_failed";
 }
 
 /// Counts the refusals that have no records of their own. Those of no named kind may be any server's.

@@ -8,6 +8,7 @@
 #include "callgate/gate/own_messages.h"
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"
+#include "callgate/mcp/lists.h"
 #include "callgate/os/log.h"
 #include "callgate/secrets/detector.h"
 
@@ -19,7 +20,7 @@ using Answer = gate::OwnExchange::Answer;
 Survey read_hello(std::string_view hello) {
   const auto capabilities = json::find_span(hello, {"capabilities"});
   auto info = json::find_span(hello, {"serverInfo"});
-  if (info.empty()) info = json::find_span(hello, {"_meta", "io.modelcontextprotocol/serverInfo"});
+  if (info.empty()) info = json::find_span(hello, {"_meta", mcp::kServerInfoKey});
   Survey survey{{.name = json::unquote(json::find_span(info, {"name"})),
                  .version = json::unquote(json::find_span(info, {"version"})),
                  .revision = json::unquote(json::find_span(hello, {"protocolVersion"})),
@@ -58,16 +59,16 @@ class Surveyor {
   }
 
   /// Each entry of all its pages, as JSON text. Empty if the server has no such method.
-  std::vector<std::string> list(std::string_view method, std::string_view key) {
+  std::vector<std::string> list(const mcp::ListKind& kind) {
     const auto deadline = net::Clock::now() + (4 * timeout_);
     std::vector<std::string> entries;
     std::set<std::string> cursors;
     std::optional<std::string> cursor;
     for (std::size_t size = 0;;) {
-      const Answer page = ask(own_messages_.list(method, mcp::Id::from_integer(++id_), cursor));
+      const Answer page = ask(own_messages_.list(kind.method, mcp::Id::from_integer(++id_), cursor));
       if (!cursor && json::find_span(page.error, {"code"}) == std::to_string(mcp::kMethodNotFound)) return {};
       if (page.result.empty()) throw Unlisted(page.failure, page.status);
-      const auto listed = json::find_span(page.result, {key});
+      const auto listed = json::find_span(page.result, {kind.key});
       const auto next = json::find_span(page.result, {"nextCursor"});
       if ((!listed.starts_with('[') && listed != "null") ||
           (!next.empty() && !next.starts_with('"') && next != "null"))
@@ -86,15 +87,15 @@ class Surveyor {
   }
 
   /// What it fails to list is left out, and so is not allowed.
-  std::vector<std::string> list_names(std::string_view method, std::string_view key, std::string_view name,
-                                      Survey& survey) {
+  std::vector<std::string> list_names(mcp::List which, Survey& survey) {
+    const mcp::ListKind& kind = mcp::kind_of(which);
     std::vector<std::string> names;
     try {
-      for (const std::string& entry : list(method, key))
-        survey.other_definitions.emplace(names.emplace_back(json::unquote(json::find_span(entry, {name}))),
-                                         entry);
+      for (const std::string& entry : list(kind))
+        survey.other_definitions.emplace(
+            names.emplace_back(json::unquote(json::find_span(entry, {kind.name_key}))), entry);
     } catch (const Unlisted&) {
-      log::warn("{} failed, so none of those is allowed; add them by hand", method);
+      log::warn("{} failed, so none of those is allowed; add them by hand", kind.method);
     }
     return names;
   }
@@ -141,14 +142,13 @@ Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout
                      const std::stop_token& stop) {
   Surveyor surveyor(loop, upstream, timeout, stop);
   Survey survey = surveyor.greet();
-  survey.tools = surveyor.list("tools/list", "tools");
+  survey.tools = surveyor.list(mcp::kind_of(mcp::List::tools));
   if (depth == Depth::everything && survey.has_resources) {
-    survey.resources = surveyor.list_names("resources/list", "resources", "uri", survey);
-    survey.templates =
-        surveyor.list_names("resources/templates/list", "resourceTemplates", "uriTemplate", survey);
+    survey.resources = surveyor.list_names(mcp::List::resources, survey);
+    survey.templates = surveyor.list_names(mcp::List::templates, survey);
   }
   if (depth == Depth::everything && survey.has_prompts)
-    survey.prompts = surveyor.list_names("prompts/list", "prompts", "name", survey);
+    survey.prompts = surveyor.list_names(mcp::List::prompts, survey);
   surveyor.part();
   return survey;
 }

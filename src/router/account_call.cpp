@@ -96,8 +96,7 @@ class AccountCall final : public Stage {
     const std::string words = fmt::format(
         "Your account at {} is not connected. Ask the user to open {} in a browser, and then try again.",
         link_.server().name, url);
-    if (!text::is_among(method_, {"tools/call", "prompts/get", "resources/read"}))
-      return Response::of({200, mcp::kNotConnected, words});
+    if (!has_rounds(method_)) return Response::of({200, mcp::kNotConnected, words});
     const Profile& profile = link_.client().profile;
     const Message question{
         {},

@@ -14,10 +14,6 @@ constexpr Duration kBetweenRounds{250};
 
 }  // namespace
 
-net::FlowPtr AskingCall::send(Link& link, const Call& call, Receiver& receiver) {
-  return router::start<AskingCall>(link, call, receiver);
-}
-
 AskingCall::AskingCall(Link& link, const Call& call, Receiver& receiver)
     : Stage(receiver), link_(link), call_(call), timer_(link.loop(), [this] { on_timer(); }) {}
 

@@ -16,8 +16,6 @@ class Link;
 class AskingCall final : public Stage, public Linked<AskingCall> {
  public:
   /// `call` must outlive the flow.
-  static net::FlowPtr send(Link& link, const Call& call, Receiver& receiver);
-
   AskingCall(Link& link, const Call& call, Receiver& receiver);
 
   void start();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
 #include "callgate/mcp/mirror.h"
@@ -20,8 +21,7 @@ Client::Client(gate::LoopContext& context, std::string key, ClientState state)
 }
 
 net::FlowPtr Client::submit(gate::Request&& request, const mcp::Message& message, gate::ReplySink& sink) {
-  const auto accepted = request.headers.find("Accept").value_or("*/*");
-  const bool takes_stream = text::contains(accepted, "text/event-stream") || text::contains(accepted, "/*");
+  const bool takes_stream = gate::accepts_stream(request.headers);
   renew(request);
   const auto params = json::find_span(request.body, {"params"});
   if (request.verb == gate::Verb::post && message.kind != mcp::Kind::request) {

@@ -54,20 +54,22 @@ class Discovery final : public Stage {
  private:
   void on_opened() {
     if (opened_.value && opened_.value->error_code() == mcp::kNotConnected) {
-      Response response{hello_as_discovery(merged_offer(*link_.client().group, {}))};
-      adapt_for_stateless(response, call_.method);
-      respond(std::move(response));
+      respond_with(merged_offer(*link_.client().group, {}));
     } else if (opened_.value) {
       respond(*opened_.value);
     } else if (!link_.is_open()) {
       start();
     } else if (link_.has_session()) {
-      Response response{hello_as_discovery(link_.offer())};
-      adapt_for_stateless(response, call_.method);
-      respond(std::move(response));
+      respond_with(link_.offer());
     } else {
       follow(link_.send(std::move(call_), *this));
     }
+  }
+
+  void respond_with(std::string_view hello) {
+    Response response{hello_as_discovery(hello)};
+    adapt_for_stateless(response, call_.method);
+    respond(std::move(response));
   }
 
   Link& link_;

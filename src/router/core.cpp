@@ -6,6 +6,8 @@
 #include "callgate/base/crypto.h"
 #include "callgate/base/unicode.h"
 #include "callgate/gate/cross_thread.h"
+#include "callgate/gate/error_texts.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/fingerprint.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/writer.h"
@@ -24,9 +26,8 @@ class Nobody final : public gate::ReplySink {
 
 /// Whether it may be part of a credential, which clients that share a server's session must have in common.
 bool tells_clients_apart(std::string_view header) {
-  const auto is_header = [header](std::string_view name) { return text::iequals(name, header); };
-  return !text::istarts_with(header, "Mcp-") && !is_header("Accept") && !is_header("Content-Type") &&
-         std::ranges::none_of(kCommonHeaders, is_header);
+  return !text::istarts_with(header, "Mcp-") && !text::iequals(header, "Accept") &&
+         !text::iequals(header, "Content-Type") && !gate::is_header_among(header, kCommonHeaders);
 }
 
 void refuse_version(gate::ReplySink& sink, const mcp::Id& id, std::string_view version) {
@@ -51,20 +52,6 @@ Profile profile_in_hello(const mcp::Message& hello) {
   const auto wanted = hello.params["protocolVersion"].string();
   return Profile::of(wanted.empty() || mcp::is_stateless_revision(wanted) ? mcp::kLastWithSessions : wanted,
                      hello.params["capabilities"], hello.params["clientInfo"]);
-}
-
-identity::CallerPtr Group::admit(const identity::CallerPtr& caller) const {
-  if (!merges || caller->kind != identity::Caller::Kind::jwt || !text::is_among(name, caller->servers))
-    return caller;
-  auto wider = std::make_shared<identity::Caller>(*caller);
-  for (const auto& server : servers) wider->servers.push_back(server->name);
-  return wider;
-}
-
-bool Group::admits(const identity::CallerPtr& caller) const {
-  const identity::CallerPtr admitted = admit(caller);
-  return std::ranges::any_of(
-      servers, [&](const auto& server) { return admitted->may_use(server->name, server->roles); });
 }
 
 std::shared_ptr<const Group> Router::Core::group(const std::string& route) const {
@@ -118,7 +105,7 @@ net::FlowPtr Router::Core::serve(const std::string& route, gate::Request&& reque
     error = {404, mcp::kInvalidRequest, "nothing is served here any more; ask the operator"};
   if (!error && !takes_streams_ &&
       (request.verb == gate::Verb::listen || message.is(mcp::Method::subscriptions_listen)))
-    error = {503, mcp::kInternalError, "shutting down; connect again shortly"};
+    error = {503, mcp::kInternalError, gate::kShuttingDown};
 
   net::FlowPtr flow;
   if (error) {
@@ -147,8 +134,7 @@ net::FlowPtr Router::Core::serve(const std::string& route, gate::Request&& reque
 
 void Router::Core::end_session(Client& client, gate::ReplySink& sink) {
   clients_.note_ended(client.key());
-  clients_.close(client, Response::of({200, mcp::kInternalError,
-                                       "the session was ended; the call may or may not have run"}));
+  clients_.close(client, Response::of({200, mcp::kInternalError, gate::kSessionEndedUnanswered}));
   reply(sink, {}, {});
 }
 
@@ -170,12 +156,10 @@ std::variant<Client*, mcp::Error> Router::Core::find_session(const std::shared_p
                                                              const gate::Request& request) {
   if (!request.session || is_stateless(request)) {
     return mcp::Error{request.verb == gate::Verb::post ? 400 : 405, mcp::kInvalidRequest,
-                      "this needs a session; send an initialize request, and then its Mcp-Session-Id"};
+                      gate::kSessionNeeded};
   }
   const std::string& key = *request.session;
-  const auto unknown = [] {
-    return mcp::Error{404, mcp::kInvalidRequest, "the session is unknown; send a new initialize request"};
-  };
+  const auto unknown = [] { return mcp::Error{404, mcp::kInvalidRequest, gate::kSessionUnknown}; };
   if (!key.starts_with(kSessionPrefix)) return unknown();
   if (Client* known = clients_.find(key)) {
     if (known->caller().id == request.caller->id && known->state().group == group) return known;
@@ -190,8 +174,7 @@ std::variant<Client*, mcp::Error> Router::Core::find_session(const std::shared_p
                      .sender = std::make_shared<Sender>(request.caller),
                      .group = group});
   if (context_.process.store.session_keys().shared) return unknown();
-  return mcp::Error{503, mcp::kInternalError,
-                    "this session cannot be checked until the state store is reachable; retry"};
+  return mcp::Error{503, mcp::kInternalError, gate::kSessionUnchecked};
 }
 
 std::variant<Client*, mcp::Error> Router::Core::find_stateless(const std::shared_ptr<const Group>& group,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "callgate/gate/transport.h"
 #include "stage.h"
 

@@ -16,10 +16,6 @@ namespace {
 
 using json::find_span;
 
-bool has_rounds(std::string_view method) {
-  return text::is_among(method, {"tools/call", "prompts/get", "resources/read"});
-}
-
 std::string subject_of(const Call& call) {
   const json::Owned params =
       json::parse(json::without(call.params, {"_meta", "inputResponses", "requestState"}));

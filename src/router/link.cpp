@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
 #include "callgate/mcp/mirror.h"
@@ -31,7 +32,7 @@ class Delivery final : public Stage {
       link_.listing(mcp::List::tools).await(listed_);
     } else if (is_new && link_.client().profile.is_stateless() == link_.has_session()) {
       follow(link_.has_session() ? HeldCall::send(link_, call_, *this)
-                                 : AskingCall::send(link_, call_, *this));
+                                 : router::start<AskingCall>(link_, call_, *this));
     } else {
       follow(link_.post(call_, call_, *this));
     }
@@ -84,9 +85,9 @@ class Delivery final : public Stage {
 
 /// The router writes the protocol's headers itself. A reload may have changed the rest since they came.
 bool is_passed(std::string_view header, const Server& server, bool is_merged) {
-  const auto is_header = [header](std::string_view name) { return text::iequals(name, header); };
-  return std::ranges::any_of(kCommonHeaders, is_header) || (!is_merged && is_header("Authorization")) ||
-         std::ranges::any_of(server.passed_headers, is_header);
+  return gate::is_header_among(header, kCommonHeaders) ||
+         (!is_merged && text::iequals(header, "Authorization")) ||
+         gate::is_header_among(header, server.passed_headers);
 }
 
 /// What a message that nobody waits for is counted by.
@@ -151,13 +152,12 @@ void Link::refuse(const Message& question) {
 
 gate::Request Link::request_to(gate::Verb verb, const Sender& sender) const {
   gate::Request request{.verb = verb,
+                        .headers = gate::media_headers(verb),
                         .caller = sender.caller,
                         .address = sender.address,
                         .has_mirror = false,
                         .client_session = client_.session};
   Headers& headers = request.headers;
-  headers.add("Accept", verb == gate::Verb::listen ? "text/event-stream" : mcp::kJsonOrEvents);
-  if (verb == gate::Verb::post) headers.add("Content-Type", "application/json");
   if (!version_.empty()) headers.add(mcp::kVersionHeader, version_);
   for (const auto [name, value] : sender.headers) {
     if (is_passed(name, *server_, client_.group->merges)) headers.add(name, value);
@@ -189,11 +189,6 @@ void Link::add_mirror(Headers& headers, const Message& message, const Call& call
 Response Link::unavailable() const {
   return Response::of(
       {503, mcp::kInternalError, fmt::format("the server {} is no longer offered to you", server_->name)});
-}
-
-/// No client would choose such an id.
-mcp::Id Link::new_id() const {
-  return mcp::Id::from_text(json::quote("callgate-" + context_.recorder.new_id()));
 }
 
 Listing& Link::listing(mcp::List list) {

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -100,7 +99,7 @@ class Link {
   [[nodiscard]] gate::Gate* gate() const { return is_allowed_ ? server_->gate : nullptr; }
   [[nodiscard]] Response unavailable() const;
   [[nodiscard]] gate::Request request_to(gate::Verb verb) const { return request_to(verb, *client_.sender); }
-  [[nodiscard]] mcp::Id new_id() const;
+  [[nodiscard]] mcp::Id new_id() const { return context_.new_request_id(); }
   [[nodiscard]] Listing& listing(mcp::List list);
   [[nodiscard]] AccountWatch& account_watch();
   /// What was listed before no longer holds.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/gate/error_texts.h"
 #include "callgate/json/owned.h"
 #include "callgate/json/spans.h"
 
@@ -56,8 +57,7 @@ bool Response::is_refusal() const {
 }
 
 Response lost_answer() {
-  return Response::of(
-      {502, mcp::kInternalError, "the server's answer was lost; the call may or may not have run"});
+  return Response::of({502, mcp::kInternalError, gate::kAnswerLost});
 }
 
 Response tool_result(std::string_view text, bool is_error) {

@@ -147,10 +147,6 @@ void News::announce(mcp::List list) {
   });
 }
 
-bool News::is_watched() const {
-  return !watches_.empty();
-}
-
 void News::discount(const std::string& uri) {
   if (--subscribers_[uri] > 0) return;
   unwanted_.push_back(uri);

@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "callgate/mcp/lists.h"
 #include "stage.h"
@@ -43,7 +42,7 @@ class News final : Receiver {
   void announce(mcp::List list);
 
   [[nodiscard]] bool is_connecting() const { return connecting_.is_set(); }
-  [[nodiscard]] bool is_watched() const;
+  [[nodiscard]] bool is_watched() const { return !watches_.empty(); }
   [[nodiscard]] std::size_t watches() const { return watches_.size(); }
 
  private:

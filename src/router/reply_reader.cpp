@@ -1,6 +1,8 @@
 #include "reply_reader.h"
 
 #include "callgate/base/unicode.h"
+#include "callgate/gate/error_texts.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
@@ -102,7 +104,7 @@ void ReplyReader::on_message(std::string_view rest, const mcp::EventFields& fiel
   if (const auto retry = text::parse_unsigned(fields.retry))
     retry_ = Duration(std::min(*retry, kLongestRetry));
   if (deadline_.is_set()) deadline_.set(silence_);
-  if (!fields.name.empty() && fields.name != "message") {
+  if (!gate::is_message_event(fields)) {
     buffer_->take();
   } else if (buffer_->empty()) {
     read(rest);
@@ -173,9 +175,8 @@ void ReplyReader::on_deadline() {
   const auto alive = shared_from_this();
   close();
   if (receiver_ == nullptr) return;
-  link_.tell(mcp::cancellation(id_, "callgate: timed out"));
-  finish(Response::of(
-      {504, mcp::kInternalError, "the server did not answer in time; the call may or may not have run"}));
+  link_.tell(mcp::cancellation(id_, gate::kTimeoutReason));
+  finish(Response::of({504, mcp::kInternalError, gate::kAnswerTimedOut}));
 }
 
 void ReplyReader::finish(Response response) {

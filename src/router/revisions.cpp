@@ -118,6 +118,10 @@ std::optional<std::size_t> severity(std::string_view level) {
   return found == kLevels.end() ? std::nullopt : std::optional<std::size_t>(found - kLevels.begin());
 }
 
+bool has_rounds(std::string_view method) {
+  return text::is_among(method, {"tools/call", "prompts/get", "resources/read"});
+}
+
 std::string params_for_session(std::string_view params) {
   const std::string meta =
       json::without(find_span(params, {"_meta"}),

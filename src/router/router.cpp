@@ -1,9 +1,8 @@
 #include "callgate/router/router.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "callgate/gate/error_texts.h"
 #include "core.h"
 #include "translator.h"
 
@@ -26,31 +25,10 @@ class MergedUrl final : public gate::Service {
   std::string route_;
 };
 
-std::shared_ptr<const Group> make_group(Group group) {
-  const gate::Settings usual;
-  group.sessions_per_caller = usual.sessions_per_caller;
-  group.idle_timeout = group.servers.empty() ? usual.idle_timeout : Duration();
-  group.signature = group.searches ? "search\n" : "";
-  for (const auto& server : group.servers) {
-    const gate::Settings& settings = server->gate->settings();
-    group.sessions_per_caller = settings.sessions_per_caller;
-    group.idle_timeout = std::max(group.idle_timeout, settings.idle_timeout);
-    group.signature += fmt::format("{} {} {}\n", server->name, server->gate->policy()->listing_hash,
-                                   text::join(server->roles, " "));
-  }
-  return std::make_shared<const Group>(std::move(group));
-}
-
 Response withdrawn() {
-  Response response =
-      Response::of({401, mcp::kInternalError, "your access was withdrawn; the call may or may not have run"});
+  Response response = Response::of({401, mcp::kInternalError, gate::kAccessWithdrawn});
   response.headers = std::make_shared<Headers>(Headers{{"WWW-Authenticate", gate::kInvalidTokenChallenge}});
   return response;
-}
-
-Response shutting_down() {
-  return Response::of({503, mcp::kInternalError,
-                       "shutting down before the server answered; the call may or may not have run"});
 }
 
 }  // namespace
@@ -138,7 +116,8 @@ void Router::end_streams() {
 }
 
 void Router::close() {
-  core_->clients_.each([this](Client& client) { core_->clients_.close(client, shutting_down()); });
+  const Response failure = Response::of({503, mcp::kInternalError, gate::kShutDownUnanswered});
+  core_->clients_.each([&](Client& client) { core_->clients_.close(client, failure); });
 }
 
 void Router::Core::disconnect(const identity::CallerTest& is_meant) {

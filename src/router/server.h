@@ -62,4 +62,7 @@ struct Group {
   [[nodiscard]] bool admits(const identity::CallerPtr& caller) const;
 };
 
+/// Fills in what follows from the group's servers.
+std::shared_ptr<const Group> make_group(Group group);
+
 }  // namespace callgate::router

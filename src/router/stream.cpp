@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "callgate/json/writer.h"
+#include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
 #include "callgate/router/renaming.h"
 

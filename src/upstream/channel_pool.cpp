@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "callgate/base/crypto.h"
+#include "callgate/gate/error_texts.h"
 #include "callgate/os/log.h"
 
 namespace callgate::upstream {
@@ -47,7 +48,7 @@ net::FlowPtr ChannelPool::send(gate::Judged&& judged, gate::UpstreamSink& sink) 
   const auto channel = sole_ ? sole_ : choose(judged, sink);
   if (!channel) return {};
   if (judged.request().verb != gate::Verb::end_session) return channel->send(std::move(judged), sink);
-  if (!sole_) channel->close({404, "the session was ended; the call may or may not have run"});
+  if (!sole_) channel->close({404, gate::kSessionEndedUnanswered});
   acknowledge(sink);
   return {};
 }
@@ -67,14 +68,11 @@ std::shared_ptr<Multiplexer> ChannelPool::choose(const gate::Judged& judged, gat
                    "your claims or credential changed, which ended the session; the call may or may not have "
                    "run"});
     const auto found = channels_.find(*request.session);
-    return found != channels_.end()
-               ? found->second
-               : refuse(sink, 404, "the session has ended; send a new initialize request");
+    return found != channels_.end() ? found->second : refuse(sink, 404, gate::kSessionEnded);
   }
   if (judged.method() == mcp::Method::initialize && judged.id())
     return open(Use::session, new_session(), request, sink);
-  return refuse(sink, request.verb == gate::Verb::post ? 400 : 405,
-                "this needs a session; send an initialize request, and then its Mcp-Session-Id");
+  return refuse(sink, request.verb == gate::Verb::post ? 400 : 405, gate::kSessionNeeded);
 }
 
 std::shared_ptr<Multiplexer> ChannelPool::shared_by(const gate::Request& request, gate::UpstreamSink& sink) {
@@ -92,7 +90,7 @@ std::shared_ptr<Multiplexer> ChannelPool::shared_by(const gate::Request& request
 
 std::shared_ptr<Multiplexer> ChannelPool::open(Use use, const std::string& key, const gate::Request& first,
                                                gate::UpstreamSink& sink) {
-  if (closed_) return refuse(sink, 503, "shutting down; connect again shortly");
+  if (closed_) return refuse(sink, 503, gate::kShuttingDown);
   if (const std::size_t most = settings_.max_sessions_per_caller;
       first.caller->is_individual() && !make_room(most, first, true))
     return refuse(
@@ -168,14 +166,12 @@ void ChannelPool::end_idle() {
 
 void ChannelPool::close_those_of(const identity::CallerTest& is_meant) {
   for (const auto& [key, channel] : Channels(channels_)) {
-    if (is_meant(channel->owner()))
-      channel->close({404, "the session was ended; the call may or may not have run"});
+    if (is_meant(channel->owner())) channel->close({404, gate::kSessionEndedUnanswered});
   }
 }
 
 void ChannelPool::close() {
-  const gate::Failure failure{503,
-                              "shutting down before the server answered; the call may or may not have run"};
+  const gate::Failure failure{503, gate::kShutDownUnanswered};
   closed_ = true;
   if (sole_) sole_->close(failure);
   for (const auto& [key, channel] : Channels(channels_)) channel->close(failure);

@@ -37,7 +37,7 @@ class CredentialProvider final : public gate::Upstream {
   net::Mailbox mailbox_;
   const Settings& settings_;
   std::unique_ptr<gate::Upstream> inner_;
-  std::map<identity::CallerPtr, std::shared_ptr<const gate::CallerCredentials>> credentials_by_caller_;
+  std::map<identity::CallerPtr, gate::CredentialsPtr> credentials_by_caller_;
   net::Timer forget_;
   net::Lifetime lifetime_;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "callgate/gate/error_texts.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "multiplexer.h"
 
@@ -76,11 +78,10 @@ void Multiplexer::send_request(gate::Judged judged, const ExchangePtr& exchange)
       return;
     }
   }
-  const auto accepted = request.headers.find("Accept").value_or("*/*");
   const auto meta = json::find_span(request.body, {"params", "_meta"});
 
   exchange->number = next_number_++;
-  exchange->takes_stream = text::contains(accepted, "text/event-stream") || text::contains(accepted, "/*");
+  exchange->takes_stream = gate::accepts_stream(request.headers);
   exchange->lacks_meta =
       exchange->stateless && !json::find_span(meta, {mcp::kCapabilitiesKey}).starts_with('{');
   if (exchange->method == Method::initialize) exchange->session = session_;
@@ -94,8 +95,7 @@ void Multiplexer::send_request(gate::Judged judged, const ExchangePtr& exchange)
     const auto self = shared_from_this();
     forget(*exchange);
     exchange->fail(*failure);
-    if (use_ == Use::session && (!initialized_ || failure->status == 404))
-      close({404, "the session has ended; send a new initialize request"});
+    if (use_ == Use::session && (!initialized_ || failure->status == 404)) close({404, gate::kSessionEnded});
   });
 }
 

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "callgate/base/crypto.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/gate/own_messages.h"
 #include "callgate/mcp/mirror.h"
 #include "channels.h"
@@ -123,7 +124,7 @@ class OldSseChannel final : public Channel,
     auto event = event_.take();
     if (fields.name == "endpoint") {
       take_endpoint(text::trim(event.text()));
-    } else if (endpoint_ && (fields.name.empty() || fields.name == "message")) {
+    } else if (endpoint_ && gate::is_message_event(fields)) {
       listener_->on_message(std::move(event));
     }
   }
@@ -168,7 +169,7 @@ class OldSseChannel final : public Channel,
   HttpUpstream& http_;
   std::string name_ = crypto::to_hex(crypto::random_bytes(12));
   /// The latest, for messages of callgate's own.
-  std::shared_ptr<const gate::CallerCredentials> credentials_;
+  gate::CredentialsPtr credentials_;
   Url url_;
   Listener* listener_;
   mcp::MessageBuffer event_;

@@ -12,7 +12,7 @@ namespace {
 /// Other attributes are left aside, since a session has one URL and seldom outlasts a cookie.
 void take_cookie(std::string_view line, std::map<std::string, std::string>& cookies) {
   const auto parts = text::split(line, ';');
-  const auto equals = parts.empty() ? std::string_view::npos : parts.front().find('=');
+  const auto equals = parts.front().find('=');
   if (equals == std::string_view::npos) return;
   const std::string name(text::trim(parts.front().substr(0, equals)));
   const auto value = text::trim(parts.front().substr(equals + 1));

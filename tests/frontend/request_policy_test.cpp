@@ -67,11 +67,11 @@ TEST(Quota, BoundsEachCallerAndLetsItsFirstClaimThrough) {
   Quota quota;
   Quota::Claim first(quota);
   Quota::Claim second(quota);
-  EXPECT_TRUE(first.claim_for("ann", 10, 50));
-  EXPECT_FALSE(second.claim_for("ann", 10));
-  EXPECT_TRUE(second.claim_for("bob", 10));
+  EXPECT_TRUE(first.claim_for("ann", 0));
+  EXPECT_FALSE(second.claim_for("ann", 1));
+  EXPECT_TRUE(second.claim_for("bob", 1));
   first.release();
-  EXPECT_TRUE(second.claim_for("ann", 10));
+  EXPECT_TRUE(second.claim_for("ann", 1));
 }
 
 }  // namespace

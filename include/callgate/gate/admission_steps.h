@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,6 +18,11 @@ namespace callgate::gate {
 /// A message that does not go on is answered with nothing, a refusal or an error.
 struct NoAnswer {};
 using Ending = std::variant<NoAnswer, policy::Refusal, mcp::Error>;
+
+/// The word for a decision in records, metrics and spans. `refusal` is null for a message that is allowed.
+inline std::string_view outcome_of(const policy::Refusal* refusal) {
+  return refusal != nullptr ? refusal->outcome() : "allowed";
+}
 
 /// What the audit log says of a message that goes on.
 struct Verdict {

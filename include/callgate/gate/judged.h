@@ -41,7 +41,7 @@ class Judged {
   /// Puts it in the header and in `_meta`, along with a `state` that is not empty.
   void carry_trace(std::string_view traceparent, std::string_view state);
   /// It is for a transport that has no session header.
-  void readdress(Headers headers, std::shared_ptr<const CallerCredentials> credentials);
+  void readdress(Headers headers, CredentialsPtr credentials);
 
  private:
   friend class OwnMessages;

@@ -9,6 +9,8 @@
 #include "callgate/base/budget.h"
 #include "callgate/gate/store_poller.h"
 #include "callgate/json/reader.h"
+#include "callgate/json/spans.h"
+#include "callgate/mcp/id.h"
 #include "callgate/os/fair_pool.h"
 
 namespace callgate::tracing {
@@ -41,6 +43,11 @@ struct ProcessContext {
 /// What the gates on one loop share, so that a turn has one batch for the store and one write to the log.
 struct LoopContext {
   LoopContext(net::Loop& own_loop, ProcessContext& shared) : loop(own_loop), process(shared) {}
+
+  /// An id for a request of callgate's own, which no client would choose.
+  [[nodiscard]] mcp::Id new_request_id() {
+    return mcp::Id::from_text(json::quote("callgate-" + recorder.new_id()));
+  }
 
   net::Loop& loop;
   ProcessContext& process;

@@ -15,6 +15,9 @@ struct Party {
   std::string_view session;  ///< callgate's own nonce, or empty
   std::string_view address;
 
+  /// Records and spans show only this much, which does not let a reader use the session.
+  [[nodiscard]] std::string_view short_session() const { return session.substr(0, 12); }
+
   [[nodiscard]] policy::Caller as_seen_by_policy() const {
     return {.name = caller->name,
             .roles = caller->roles,

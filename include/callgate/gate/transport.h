@@ -58,7 +58,7 @@ struct Request {
   std::optional<std::string> session;
   identity::CallerPtr caller = identity::anonymous();
   /// Set by the gate. Null where all callers are presented alike.
-  std::shared_ptr<const CallerCredentials> credentials;
+  CredentialsPtr credentials;
   std::string address;
   /// The client's own transport has the `Mcp-*` headers, so those here are its word and not callgate's.
   bool has_mirror = true;

@@ -38,8 +38,7 @@ class Upstream {
  public:
   virtual ~Upstream() = default;
   [[nodiscard]] virtual net::FlowPtr send(Judged&& judged, UpstreamSink& sink) = 0;
-  [[nodiscard]] virtual std::shared_ptr<const CallerCredentials> credentials_for(
-      const identity::CallerPtr& /*caller*/) {
+  [[nodiscard]] virtual CredentialsPtr credentials_for(const identity::CallerPtr& /*caller*/) {
     return nullptr;
   }
   /// For credentials that are pending. `done` is called later, on this loop.

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,10 @@ struct Surroundings {
   /// All that any caller has.
   std::optional<std::set<std::string>> roles;
 };
+
+/// Suggests the known word that `word` may be a misspelling of, or else gives `remedy`.
+std::string nearest_or(std::string_view word, std::span<const std::string_view> known,
+                       std::string_view remedy);
 
 void add_marks_set_by(const policy::Policy& policy, std::set<std::string>& marks);
 void lint_roles(const std::vector<std::string>& roles, document::Place place, const Surroundings& around,

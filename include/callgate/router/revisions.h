@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +37,9 @@ struct Profile {
 
 /// The place of a level of logging, from 0 for `debug` on. Nothing for any other word.
 std::optional<std::size_t> severity(std::string_view level);
+
+/// Whether the result of this method can ask the client for input.
+bool has_rounds(std::string_view method);
 
 /// Params without what only a revision without sessions has.
 std::string params_for_session(std::string_view params);

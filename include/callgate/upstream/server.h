@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "callgate/gate/upstream.h"
 #include "callgate/net/child_supervisor.h"

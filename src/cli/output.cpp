@@ -1,10 +1,22 @@
-#include "table.h"
+#include "output.h"
 
 #include <fmt/core.h>
 
 #include "callgate/base/unicode.h"
 
 namespace callgate::cli {
+
+void print_line(std::string_view line) {
+  fmt::print("{}\n", text::printable(line));
+}
+
+void print_error(std::string_view message) {
+  fmt::print(stderr, "callgate: {}\n", text::printable(message));
+}
+
+void print_json(const json::Tree& document) {
+  fmt::print("{}\n", json::dump(document));
+}
 
 void print_table(std::vector<Row> rows) {
   std::vector<std::size_t> widths;
@@ -23,6 +35,11 @@ void print_table(std::vector<Row> rows) {
     }
     fmt::print("{}\n", line);
   }
+}
+
+void print_list(std::vector<Row> rows, std::string_view when_empty) {
+  if (rows.size() == 1) rows = {Row{std::string(when_empty)}};
+  print_table(std::move(rows));
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {
