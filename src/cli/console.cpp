@@ -14,7 +14,7 @@ namespace {
 using PolicyPaths = std::map<std::string, std::string>;
 
 /// The console starts it only to list its tools, and can decide its calls even if it cannot.
-upstream::Settings reach_of(const Arguments& arguments, const desktop::Entry& entry) {
+upstream::Settings upstream_of(const Arguments& arguments, const desktop::Entry& entry) {
   try {
     return settings_for(arguments, desktop::Server::of(entry));
   } catch (const std::runtime_error& error) {
@@ -34,7 +34,7 @@ void add_wrapped_servers(const Arguments& arguments, const std::string& path, co
     if (!guard || guard->state_dir != config.protected_paths.state ||
         !policies.emplace(guard->name, guard->policy).second)
       continue;
-    config::Server server{.upstream = reach_of(arguments, entry)};
+    config::Server server{.upstream = upstream_of(arguments, entry)};
     server.gate.name = guard->name;
     config::read_server_settings(arguments, arguments, config, server);
     server.route = server.signature = guard->name;

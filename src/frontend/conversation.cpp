@@ -16,7 +16,7 @@ namespace {
 using mcp::Method;
 
 /// How long a client's message waits behind one of callgate's own making, or behind `initialized`.
-constexpr std::chrono::seconds kPatience{10};
+constexpr std::chrono::seconds kLongestWait{10};
 constexpr int kMostListPages = 1000;
 constexpr std::string_view kInitialized = "notifications/initialized";
 
@@ -209,7 +209,7 @@ void Conversation::send(gate::Request request, const mcp::Message& message, bool
   exchange.stateless = stateless;
   exchange.own = own;
   exchange.blocks = own || opens || message.method == kInitialized;
-  if (exchange.blocks && !opens) exchange.deadline.set(kPatience);
+  if (exchange.blocks && !opens) exchange.deadline.set(kLongestWait);
   ++in_flight_;
   bytes_in_flight_ += exchange.size;
   blockers_ += exchange.blocks ? 1 : 0;

@@ -96,14 +96,14 @@ class Conversation final : gate::ListWatcher {
     void on_head(gate::ReplyHead head) override;
     void on_piece(std::string_view piece) override { message_.add(piece); }
     void on_message(std::string_view rest, const mcp::EventFields& fields) override;
-    void on_comment(std::string_view /*comment*/) override { put_off(Duration()); }
+    void on_comment(std::string_view /*comment*/) override { extend_deadline(Duration()); }
     void on_cut() override { message_.take(); }
     void on_end() override;
 
     /// The server is not silent, so a resumed call gets its time-out again, or `at_least`.
-    void put_off(Duration at_least);
+    void extend_deadline(Duration at_least);
     void give_up();
-    void hear(std::string message);
+    void take_message(std::string message);
     void conclude(std::string_view response, const mcp::Outline& outline);
     void fail(const std::string& why);
     void end_listening(bool was_stream);

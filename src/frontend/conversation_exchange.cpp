@@ -63,17 +63,17 @@ void Conversation::Exchange::on_message(std::string_view rest, const mcp::EventF
   if (const auto retry = text::parse_unsigned(fields.retry))
     retry_ = Duration(std::min<std::uint64_t>(*retry, kLongestRetry.count()));
   back_off_ = {};
-  put_off(Duration());
+  extend_deadline(Duration());
   if (const mcp::Outline* outline = message.dropped()) {
     log::warn("dropped a message from the server: {}", message.why_dropped("--max-message"));
     if (outline->is_response() && !listens) fail(message.why_dropped("--max-message"));
   } else if (!text::trim(message.text()).empty() && gate::is_message_event(fields)) {
-    hear(std::move(message.text()));
+    take_message(std::move(message.text()));
   }
   if (conversation_.channel_.congested()) flow_.pause();
 }
 
-void Conversation::Exchange::put_off(Duration at_least) {
+void Conversation::Exchange::extend_deadline(Duration at_least) {
   if (!done && !blocks && deadline.is_set())
     deadline.set(std::max(at_least, conversation_.gate_.settings().timeout));
 }
@@ -85,7 +85,7 @@ void Conversation::Exchange::give_up() {
   fail(gate::kAnswerTimedOut);
 }
 
-void Conversation::Exchange::hear(std::string message) {
+void Conversation::Exchange::take_message(std::string message) {
   if (!streaming_ && !id) {
     if (status_ >= 400 && !listens)
       log::warn("a notification or response was refused with {}: {}", status_, text::quote(message));
@@ -99,7 +99,8 @@ void Conversation::Exchange::hear(std::string message) {
   mcp::put_on_one_line(message);
   if (!outline.is_response()) {
     if (outline.method() == "notifications/tools/list_changed") conversation_.knows_tools_ = false;
-    if (outline.request_id() && outline.method() != "ping") put_off(gate::RequestTable::kQuestionLife);
+    if (outline.request_id() && outline.method() != "ping")
+      extend_deadline(gate::RequestTable::kQuestionLife);
     conversation_.say(message);
   } else if (awaits(outline)) {
     conclude(message, outline);

@@ -41,7 +41,7 @@ class Handler final : public net::HttpHandler {
         responder_(responder),
         reply_(responder, address_),
         connection_(site.traffic.connections) {}
-  ~Handler() override { let_go(); }
+  ~Handler() override { release_request(); }
 
   [[nodiscard]] bool authenticates() const override { return realm().auth.any(); }
 
@@ -125,7 +125,7 @@ class Handler final : public net::HttpHandler {
   }
 
   void on_answered() override {
-    let_go();
+    release_request();
     // A balancer's connection serves many callers in turn.
     if (from_proxy_) connection_.release();
   }
@@ -139,7 +139,7 @@ class Handler final : public net::HttpHandler {
                              : !target.server.empty() || target.endpoint == &kStreamable;
   }
 
-  void let_go() {
+  void release_request() {
     old_stream_.reset();
     pages_.reset();
     caller_.reset();

@@ -71,7 +71,7 @@ void ApprovalWait::keep_alive() {
           ? ""
           : fmt::format(
                 R"({{"jsonrpc":"2.0","method":"notifications/progress","params":{{"progressToken":{},"progress":0.{:06},"message":"Waiting for a person's approval"}}}})",
-                progress_token_, ++beats_);
+                progress_token_, ++progress_sent_);
   exchange->reply.begin_stream();
   exchange->reply.send_comment("keep-alive");
   if (!progress.empty()) exchange->reply.say(200, progress);

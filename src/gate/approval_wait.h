@@ -37,7 +37,7 @@ class ApprovalWait final : StorePoller::Watcher {
   net::Timer timer_;
   net::Timer keep_alive_;
   std::string progress_token_;
-  int beats_ = 0;
+  int progress_sent_ = 0;
   std::string request_id_;
   mcp::Id question_;
 };

@@ -164,7 +164,7 @@ void Exchange::on_tools(const ToolFetch::Result& result) {
 
 void Exchange::perform(action::AwaitApproval& action) {
   observer.on_refusal(*action.refusal, judged_by());
-  if (auto* span = observer.span()) span->on_held(gate.loop().now());
+  if (auto* span = observer.span()) span->on_awaiting_approval(gate.loop().now());
   const bool takes_stream = text::contains(request_.headers.find("Accept").value_or(""), "text/event-stream");
   const bool takes_forms = info.stateless
                                ? info.offers_forms
@@ -300,7 +300,7 @@ void Exchange::announce_new_list() {
 }
 
 void Exchange::withdraw_access() {
-  if (info.verb == Verb::end_session || put_off(&Exchange::withdraw_access)) return;
+  if (info.verb == Verb::end_session || defer(&Exchange::withdraw_access)) return;
   if (relay_) {
     relay_->fail(
         {.status = 401, .message = kAccessWithdrawn, .challenge = std::string(kInvalidTokenChallenge)});
@@ -315,7 +315,7 @@ void Exchange::withdraw_access() {
 }
 
 void Exchange::wind_down() {
-  if (put_off(&Exchange::wind_down)) return;
+  if (defer(&Exchange::wind_down)) return;
   const bool must_end =
       gate.stage() >= (info.is_endless() ? Gate::Stage::ending_streams : Gate::Stage::ending_all);
   if (relay_) {
@@ -338,7 +338,7 @@ void Exchange::resume() {
 
 void Exchange::cancel() {
   reply.disconnect();
-  if (is_finished_ || put_off(&Exchange::cancel)) return;
+  if (is_finished_ || defer(&Exchange::cancel)) return;
   if (relay_) {
     relay_->on_client_left();
   } else {

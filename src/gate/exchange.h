@@ -82,7 +82,7 @@ class Exchange final : public net::Flow,
   /// If the admission still waits for a thread, runs `step` and then gives the admission its event anew.
   bool interrupt(void (Exchange::*step)());
   /// Puts off a member function while the admission is at work. False if it need not.
-  bool put_off(void (Exchange::*step)());
+  bool defer(void (Exchange::*step)());
 
   void take(Action action);
   void perform(action::Wait& /*action*/) {}

@@ -62,7 +62,7 @@ bool Exchange::interrupt(void (Exchange::*step)()) {
   return true;
 }
 
-bool Exchange::put_off(void (Exchange::*step)()) {
+bool Exchange::defer(void (Exchange::*step)()) {
   if (!snapshot_) return false;
   if (interrupt(step)) return true;
   suspension.defer([this, step] {

@@ -7,7 +7,7 @@
 namespace callgate::gate {
 
 MessageInfo::MessageInfo(const Request& request, const mcp::Message& message)
-    : verb(request.verb), kind(message.kind), wants_list_news(verb == Verb::listen) {
+    : verb(request.verb), kind(message.kind), wants_list_changes(verb == Verb::listen) {
   if (message.error || is_request()) id = message.id;
   if (message.error || verb != Verb::post) return;
   stateless = mcp::is_stateless_revision(message.version) ||
@@ -25,7 +25,7 @@ MessageInfo::MessageInfo(const Request& request, const mcp::Message& message)
   } else if (method == mcp::Method::initialize) {
     offers_forms = approval::can_be_asked(params["capabilities"]);
   } else if (method == mcp::Method::subscriptions_listen) {
-    wants_list_news = params["notifications"]["toolsListChanged"].is_true();
+    wants_list_changes = params["notifications"]["toolsListChanged"].is_true();
   } else if (is_request()) {
     asked_list = mcp::list_asked_by(message.method);
   }

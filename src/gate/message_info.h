@@ -30,7 +30,7 @@ struct MessageInfo {
   mcp::Lists asked_list;
   bool stateless = false;
   bool starts_task = false;
-  bool wants_list_news = false;
+  bool wants_list_changes = false;
   /// The message itself says that its client can put a form before its user.
   bool offers_forms = false;
 };

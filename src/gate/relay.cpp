@@ -53,7 +53,7 @@ void Relay::regulate() {
 }
 
 template <typename... Parts>
-bool Relay::put_off(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts) {
+bool Relay::defer(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts) {
   if (!exchange_.suspension.is_active()) return false;
   exchange_.suspension.defer([this, event, ... kept = Kept<Parts>(parts)] {
     if (!exchange_.is_finished()) (this->*event)(kept...);
@@ -78,7 +78,7 @@ void Relay::on_head(ReplyHead head) {
     on_failure(*failure);
   } else {
     inspector_.on_head(std::move(head));
-    send_list_news();
+    send_list_change();
   }
 }
 
@@ -100,18 +100,18 @@ std::optional<Failure> Relay::translate_session(ReplyHead& head) {
 }
 
 void Relay::on_piece(std::string_view piece) {
-  if (put_off(&Relay::on_piece, piece)) return;
+  if (defer(&Relay::on_piece, piece)) return;
   const auto alive = exchange_.shared_from_this();
   restart_timer();
   inspector_.on_piece(piece);
 }
 
 void Relay::on_message(std::string_view rest, const mcp::EventFields& fields) {
-  if (put_off(&Relay::on_message, rest, fields)) return;
+  if (defer(&Relay::on_message, rest, fields)) return;
   const auto alive = exchange_.shared_from_this();
   restart_timer();
   inspector_.on_message(rest, fields);
-  send_list_news();
+  send_list_change();
 }
 
 void Relay::on_comment(std::string_view comment) {
@@ -120,7 +120,7 @@ void Relay::on_comment(std::string_view comment) {
 }
 
 void Relay::on_end() {
-  if (exchange_.is_finished() || put_off(&Relay::on_end)) return;
+  if (exchange_.is_finished() || defer(&Relay::on_end)) return;
   const auto alive = exchange_.shared_from_this();
   // The server of a stream whose events have ids may close it on purpose, and the client then resumes.
   if (inspector_.owes_answer() && !is_resumable()) {
@@ -133,7 +133,7 @@ void Relay::on_end() {
 }
 
 void Relay::on_failure(const Failure& failure) {
-  if (exchange_.is_finished() || put_off(&Relay::on_failure, failure)) return;
+  if (exchange_.is_finished() || defer(&Relay::on_failure, failure)) return;
   note_status(failure.status);
   if (failure.status == 502 || failure.status == 504) exchange_.observer.on_contact(false);
   fail(failure);
@@ -239,13 +239,14 @@ void Relay::on_server_message(const mcp::Outline& outline) {
 }
 
 void Relay::announce_new_list() {
-  has_list_news_ = info_.wants_list_news;
-  send_list_news();
+  has_list_change_ = info_.wants_list_changes;
+  send_list_change();
 }
 
-void Relay::send_list_news() {
-  if (!has_list_news_ || !is_acknowledged_ || exchange_.is_finished() || !exchange_.reply.is_stream()) return;
-  has_list_news_ = false;
+void Relay::send_list_change() {
+  if (!has_list_change_ || !is_acknowledged_ || exchange_.is_finished() || !exchange_.reply.is_stream())
+    return;
+  has_list_change_ = false;
   exchange_.reply.say(200, mcp::tools_changed(info_.id));
 }
 

@@ -58,17 +58,17 @@ class Relay final : UpstreamSink, Inspector::Owner {
   };
 
   void look_up_tasks(std::vector<std::string> ids);
-  void work_out(std::string_view message, const mcp::Outline& outline, bool is_answer,
-                net::Clock::time_point now);
+  void prepare_off_loop(std::string_view message, const mcp::Outline& outline, bool is_answer,
+                        net::Clock::time_point now);
   void go_on();
   /// Puts off one of the server's events while the relay is suspended. False if it need not.
   template <typename... Parts>
-  bool put_off(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts);
+  bool defer(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts);
   void note_status(int status);
   void settle_as_unsent();
   std::optional<Failure> translate_session(ReplyHead& head);
   bool answer_for_lost_stream(const Failure& failure);
-  void send_list_news();
+  void send_list_change();
   void send_for_client(std::string message);
   void restart_timer();
   void on_timer();
@@ -99,7 +99,7 @@ class Relay final : UpstreamSink, Inspector::Owner {
   int status_ = 0;
   /// Nothing may come on a subscription before the server's acknowledgement.
   bool is_acknowledged_;
-  bool has_list_news_ = false;
+  bool has_list_change_ = false;
 };
 
 }  // namespace callgate::gate

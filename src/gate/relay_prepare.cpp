@@ -31,14 +31,14 @@ void Relay::prepare(std::string_view message) {
   exchange_.suspension.run(
       exchange_.gate.context(), *exchange_.party.caller,
       [this, message, outline = std::move(outline), is_answer, now = exchange_.gate.loop().now()] {
-        work_out(message, outline, is_answer, now);
+        prepare_off_loop(message, outline, is_answer, now);
       },
       [this] { go_on(); });
 }
 
 /// It runs on the pool, and so reads only what does not change while the relay is suspended.
-void Relay::work_out(std::string_view message, const mcp::Outline& outline, bool is_answer,
-                     net::Clock::time_point now) {
+void Relay::prepare_off_loop(std::string_view message, const mcp::Outline& outline, bool is_answer,
+                             net::Clock::time_point now) {
   if (outline.is_batch) return;
   if (needs_.screens || needs_.observes || info_.is_endless()) {
     const Screened& screened = prepared_->screened.emplace(filter_.screen(message, outline, is_answer));
@@ -77,7 +77,7 @@ void Relay::go_on() {
   inspector_.resume();
   prepared_.reset();
   regulate();
-  send_list_news();
+  send_list_change();
 }
 
 }  // namespace callgate::gate

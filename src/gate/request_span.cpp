@@ -61,12 +61,12 @@ void RequestSpan::on_decision(const policy::Refusal* refusal, bool in_shadow) {
   if (!refusal->approval_id.empty()) approval_id_ = refusal->approval_id;
 }
 
-void RequestSpan::on_held(net::Clock::time_point now) {
-  if (!held_since_) held_since_ = now;
+void RequestSpan::on_awaiting_approval(net::Clock::time_point now) {
+  if (!waiting_since_) waiting_since_ = now;
 }
 
 void RequestSpan::on_settled(net::Clock::time_point now) {
-  if (const auto since = std::exchange(held_since_, std::nullopt))
+  if (const auto since = std::exchange(waiting_since_, std::nullopt))
     span_.set_number("callgate.approval.wait_ms", std::chrono::duration_cast<Duration>(now - *since).count());
 }
 

@@ -43,7 +43,7 @@ class RequestSpan {
   /// The latest counts. `refusal` is null for a request that is allowed.
   void on_decision(const policy::Refusal* refusal, bool in_shadow);
   void on_approval(const std::string& id) { approval_id_ = id; }
-  void on_held(net::Clock::time_point now);
+  void on_awaiting_approval(net::Clock::time_point now);
   /// It has been sent, or refused for good.
   void on_settled(net::Clock::time_point now);
   /// These tell how it has ended, and the first counts.
@@ -63,7 +63,7 @@ class RequestSpan {
   std::string_view code_;
   std::string rule_;
   std::string approval_id_;
-  std::optional<net::Clock::time_point> held_since_;
+  std::optional<net::Clock::time_point> waiting_since_;
   bool is_in_shadow_ = false;
   bool has_ending_ = false;
   bool has_failed_ = false;

@@ -57,7 +57,7 @@ std::shared_ptr<const ToolSet> ToolCatalog::read(std::span<const mcp::ListPage::
     sets_.clear();
     definitions_ = 0;
   }
-  ++news_;
+  ++generation_;
   if (sets_.emplace(hash, tools).second) definitions_ += tools->size();
   return tools;
 }

@@ -13,7 +13,7 @@
 #include "callgate/mcp/replies.h"
 #include "callgate/policy/guards.h"
 #include "callgate/secrets/detector.h"
-#include "tool_habit.h"
+#include "tool_usage.h"
 
 namespace callgate::insight {
 namespace {
@@ -43,12 +43,12 @@ class Learner {
     if (call["from"].empty() && mcp::look_up_method(method).method == mcp::Method::unknown)
       note(usage_.methods, method);
     if (method != "tools/call") return;
-    ToolHabit* habit = entry_for(usage_.tools, call["tool"]);
-    if (habit == nullptr) return;
-    habit->add(call);
+    ToolUsage* usage = entry_for(usage_.tools, call["tool"]);
+    if (usage == nullptr) return;
+    usage->add(call);
     has_values_ |= call.record["arguments"].exists();
     if (unanswered_.size() >= kMostUnanswered) unanswered_.clear();
-    unanswered_.emplace(call["id"], habit);
+    unanswered_.emplace(call["id"], usage);
   }
 
   void take_result(json::Value record) {
@@ -68,10 +68,10 @@ class Learner {
     if (left_out_ > 0)
       text += fmt::format("# {} calls are left out, for names that a policy cannot list.\n", left_out_);
     text += "default: deny\n\ntools:\n";
-    for (const auto& [name, habit] : usage_.tools) {
-      text += habit.is_real() ? habit.entry(name)
+    for (const auto& [name, usage] : usage_.tools) {
+      text += usage.is_real() ? usage.entry(name)
                               : fmt::format("  # {} is left out: the server turned away all {} calls\n",
-                                            json::quote(name), habit.calls);
+                                            json::quote(name), usage.calls);
     }
     return text + section("resources", usage_.resources) + section("prompts", usage_.prompts) +
            section("methods", usage_.methods);
@@ -108,7 +108,7 @@ class Learner {
   }
 
   Usage usage_;
-  std::unordered_map<std::string, ToolHabit*> unanswered_;
+  std::unordered_map<std::string, ToolUsage*> unanswered_;
   std::uint64_t calls_ = 0;
   std::uint64_t left_out_ = 0;
   Time first_;
@@ -117,7 +117,7 @@ class Learner {
 };
 
 /// Returns the server's name.
-std::string teach(Learner& learner, const Selection& selection) {
+std::string read_into(Learner& learner, const Selection& selection) {
   return read_history(
       selection,
       [&learner](const PastCall& call) {
@@ -132,12 +132,12 @@ std::string teach(Learner& learner, const Selection& selection) {
 
 std::string learn(const Selection& selection) {
   Learner learner;
-  return learner.policy(teach(learner, selection));
+  return learner.policy(read_into(learner, selection));
 }
 
 std::string learn(const Selection& selection, const policy::Revision& start, const policy::Loading& loading) {
   Learner learner;
-  teach(learner, selection);
+  read_into(learner, selection);
   if (std::ranges::none_of(learner.usage().tools, [](const auto& each) { return each.second.is_real(); }))
     throw NoCalls(
         "no call of a tool has run in that time, so every tool would be hidden; check --since and --caller");

@@ -38,7 +38,7 @@ class Surveyor {
       : loop_(loop), upstream_(upstream), timeout_(timeout), stop_(std::move(stop)) {}
 
   /// In whichever revision the server speaks.
-  Survey greet() {
+  Survey open_session() {
     const Answer opening = ask(own_messages_.hello());
     if (opening.result.empty()) {
       own_messages_ = {std::string(mcp::kFirstStateless), ""};
@@ -100,7 +100,7 @@ class Surveyor {
     return names;
   }
 
-  void part() {
+  void end_session() {
     if (has_session_) ask(own_messages_.end_session());
   }
 
@@ -141,7 +141,7 @@ class Surveyor {
 Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout, Depth depth,
                      const std::stop_token& stop) {
   Surveyor surveyor(loop, upstream, timeout, stop);
-  Survey survey = surveyor.greet();
+  Survey survey = surveyor.open_session();
   survey.tools = surveyor.list(mcp::kind_of(mcp::List::tools));
   if (depth == Depth::everything && survey.has_resources) {
     survey.resources = surveyor.list_names(mcp::List::resources, survey);
@@ -149,7 +149,7 @@ Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout
   }
   if (depth == Depth::everything && survey.has_prompts)
     survey.prompts = surveyor.list_names(mcp::List::prompts, survey);
-  surveyor.part();
+  surveyor.end_session();
   return survey;
 }
 

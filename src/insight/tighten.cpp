@@ -7,7 +7,7 @@
 #include "callgate/json/writer.h"
 #include "callgate/policy/pattern.h"
 #include "callgate/policy/treatment.h"
-#include "tool_habit.h"
+#include "tool_usage.h"
 
 namespace callgate::insight {
 namespace {
@@ -25,14 +25,14 @@ class Tightener {
 
   std::string run() && {
     std::vector<std::string> used;
-    for (const auto& [name, habit] : usage_.tools) {
+    for (const auto& [name, usage] : usage_.tools) {
       const auto treatment = policy::Treatment::of(policy_, name);
       // In shadow mode, tools have run that the policy does not list.
-      if (!habit.is_real() || treatment.has(policy::Treatment::Effect::hidden) ||
+      if (!usage.is_real() || treatment.has(policy::Treatment::Effect::hidden) ||
           treatment.has(policy::Treatment::Effect::not_listed))
         continue;
       used.push_back(name);
-      add_rules(name, habit.rules());
+      add_rules(name, usage.rules());
     }
     hide_unused(used);
     if (file_.default_allow) {

@@ -154,7 +154,7 @@ void AccountWatch::begin(std::string elicitation) {
 
 void AccountWatch::look() {
   if (!link_.is_allowed() || link_.loop().now() > ends_) return;
-  if (!link_.news.is_watched()) {
+  if (!link_.events.is_watched()) {
     timer_.set(kLookInterval);
     return;
   }
@@ -170,10 +170,10 @@ void AccountWatch::look() {
 void AccountWatch::announce() {
   link_.forget_lists();
   if (!elicitation_.empty())
-    link_.news.dispatch(
+    link_.events.dispatch(
         {{}, "notifications/elicitation/complete", json::with({}, "elicitationId", elicitation_)});
   for (const mcp::List list : {mcp::List::tools, mcp::List::prompts, mcp::List::resources})
-    link_.news.announce(list);
+    link_.events.announce(list);
 }
 
 }  // namespace callgate::router

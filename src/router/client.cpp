@@ -64,8 +64,8 @@ net::FlowPtr Client::listen(gate::ReplySink& sink) {
     exchange->on_response(lost_answer());
   } else {
     exchange->link = link;
-    exchange->hold(send_merged(*link, {{position.request}, state_.sender, {}, false, true, position.event},
-                               {}, *exchange));
+    exchange->attach(send_merged(*link, {{position.request}, state_.sender, {}, false, true, position.event},
+                                 {}, *exchange));
   }
   return net::FlowPtr(std::move(exchange));
 }

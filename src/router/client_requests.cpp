@@ -82,11 +82,11 @@ class Subscribing final : public Stage {
  public:
   using Keep = std::function<void(std::unique_ptr<Watch> watch)>;
 
-  Subscribing(Link& link, std::string uri, Watch::OnNews on_news, Keep keep, Receiver& receiver)
+  Subscribing(Link& link, std::string uri, Watch::OnEvent on_event, Keep keep, Receiver& receiver)
       : Stage(receiver),
         keep_(std::move(keep)),
         watch_(std::make_unique<Watch>(
-            link, Topics{.uris = {std::move(uri)}}, [this] { on_started(); }, std::move(on_news))) {}
+            link, Topics{.uris = {std::move(uri)}}, [this] { on_started(); }, std::move(on_event))) {}
 
   void start() {}
 
@@ -166,7 +166,7 @@ void Client::route_stateless(Call call, json::Value params, Exchange& exchange) 
         {{capabilities, json::with(capabilities, "extensions", R"({"io.modelcontextprotocol/tasks":{}})")}});
     exchange.on_response(adapted({std::move(discovery)}, call.method));
   } else if (call.method == "server/discover") {
-    exchange.hold(start<Discovery>(link_to(state_.group->servers.front()), std::move(call), exchange));
+    exchange.attach(start<Discovery>(link_to(state_.group->servers.front()), std::move(call), exchange));
   } else if (call.method == "subscriptions/listen") {
     open_stream(Topics::of(params["notifications"]), exchange);
   } else if (text::is_among(call.method, {"initialize", "ping", "logging/setLevel", "resources/subscribe",
@@ -180,7 +180,7 @@ void Client::route_stateless(Call call, json::Value params, Exchange& exchange) 
 void Client::forward(Call call, Exchange& exchange) {
   if (!state_.group->merges) {
     exchange.link = &link_to(state_.group->servers.front());
-    exchange.hold(exchange.link->send(std::move(call), exchange));
+    exchange.attach(exchange.link->send(std::move(call), exchange));
     return;
   }
   auto address = Address::in(call);
@@ -192,7 +192,7 @@ void Client::forward(Call call, Exchange& exchange) {
   if (exchange.link == nullptr) {
     exchange.on_response(no_such(address->kind, address->shown, state_));
   } else {
-    exchange.hold(send_merged(*exchange.link, std::move(call), std::move(*address), exchange));
+    exchange.attach(send_merged(*exchange.link, std::move(call), std::move(*address), exchange));
   }
 }
 
@@ -210,7 +210,7 @@ void Client::list(const Call& call, json::Value params, Exchange& exchange) {
     const auto present = [this, &kind](const Gathered& all) {
       return adapted(list_of(kind, all.entries), kind.method);
     };
-    exchange.hold(gather(context_.loop, all_links(), kind.list, present, exchange));
+    exchange.attach(gather(context_.loop, all_links(), kind.list, present, exchange));
   }
 }
 
@@ -224,7 +224,7 @@ void Client::use_search(Call call, json::Value params, Exchange& exchange) {
       return found_among(tools, query, static_cast<std::size_t>(most));
     };
     if (arguments["query"].is(json::Type::string)) {
-      exchange.hold(gather(context_.loop, all_links(), mcp::List::tools, present, exchange));
+      exchange.attach(gather(context_.loop, all_links(), mcp::List::tools, present, exchange));
     } else {
       exchange.on_response(tool_result(R"(Give a few words as "query", or "" for any tools.)", true));
     }
@@ -259,13 +259,13 @@ void Client::subscribe(const Call& call, Exchange& exchange) {
         fmt::format("a session may subscribe to {} URIs of up to {} bytes; unsubscribe from some",
                     Topics::kMost, Topics::kLongest)));
   } else {
-    const auto on_news = [this, link = link](Message message) {
+    const auto on_event = [this, link = link](Message message) {
       if (!streams_.empty()) streams_.front().tell(*link, std::move(message));
     };
     const auto keep = [this, shown](std::unique_ptr<Watch> watch) {
       subscriptions_[shown] = std::move(watch);
     };
-    exchange.hold(start<Subscribing>(*link, own, on_news, keep, exchange));
+    exchange.attach(start<Subscribing>(*link, own, on_event, keep, exchange));
   }
 }
 
@@ -284,7 +284,7 @@ void Client::open_stream(Topics topics, Exchange& exchange) {
   streams_.push_back(*stream);
   for (auto& [server, link] : links_) stream->watch(link);
   stream->start();
-  exchange.hold(net::FlowPtr(stream));
+  exchange.attach(net::FlowPtr(stream));
 }
 
 /// Requests without a session share the server's, which logs what any of them has asked for.

@@ -17,7 +17,7 @@ namespace callgate::router {
 namespace {
 
 /// For a request whose reply nobody wants.
-class Nobody final : public gate::ReplySink {
+class NullSink final : public gate::ReplySink {
   void on_head(gate::ReplyHead /*head*/) override {}
   void on_piece(std::string_view /*piece*/) override {}
   void on_message(std::string_view /*rest*/, const mcp::EventFields& /*fields*/) override {}
@@ -85,8 +85,8 @@ void Router::Core::submit_unattended(const std::string& route, gate::Request req
   ++context_.process.unattended;
   home.context_.loop.mailbox().post(
       [&home, route, request = std::make_shared<gate::Request>(std::move(request))] {
-        Nobody nobody;
-        std::ignore = home.serve(route, std::move(*request), nobody);
+        NullSink no_sink;
+        std::ignore = home.serve(route, std::move(*request), no_sink);
         --home.context_.process.unattended;
       });
 }

@@ -29,7 +29,7 @@ void refuse(gate::ReplySink& sink, const mcp::Id& id, const mcp::Error& error) {
 Exchange::Exchange(Client& client, gate::ReplySink& sink, mcp::Id id, bool takes_stream)
     : client_(client), sink_(&sink), id_(std::move(id)), takes_stream_(takes_stream) {}
 
-void Exchange::hold(net::FlowPtr flow) {
+void Exchange::attach(net::FlowPtr flow) {
   if (sink_ != nullptr) follow(std::move(flow));
 }
 

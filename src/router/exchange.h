@@ -19,7 +19,7 @@ class Exchange final : public Stage, public Linked<Exchange> {
   Exchange(Client& client, gate::ReplySink& sink, mcp::Id id, bool takes_stream);
 
   /// The flow may have answered already.
-  void hold(net::FlowPtr flow);
+  void attach(net::FlowPtr flow);
   void on_response(Response response) override;
 
   [[nodiscard]] const mcp::Id& id() const { return id_; }

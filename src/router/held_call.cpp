@@ -76,7 +76,7 @@ net::FlowPtr HeldCall::send(Link& link, const Call& call, Receiver& receiver) {
     auto fresh = std::make_shared<HeldCall>(link, call.method);
     fresh->begin_round(call, receiver);
     // What the server asked as its session opened, such as for the client's roots, may bound this call.
-    if (fresh->can_ask()) link.news.repeat_unheard();
+    if (fresh->can_ask()) link.events.repeat_undelivered();
     if (fresh->questions_.empty()) fresh->post();
     return net::FlowPtr(std::make_shared<Round>(std::move(fresh), receiver));
   }
@@ -176,7 +176,7 @@ void HeldCall::withdraw(const mcp::Id& id) {
                 [&id](const Message& question) { return question.id == id && !is_about_approval(question); });
 }
 
-void HeldCall::overhear(const Message& notification) {
+void HeldCall::offer_notification(const Message& notification) {
   if (receiver_ == nullptr) return;
   const std::string_view params = notification.params;
   if (notification.method == "notifications/progress") {
@@ -193,9 +193,9 @@ void HeldCall::on_message(Message message) {
   if (message.id && can_ask() && link_.client().profile.can_answer(message)) {
     ask(std::move(message));
   } else if (message.method == "notifications/progress" || message.method == "notifications/message") {
-    overhear(message);
+    offer_notification(message);
   } else {
-    link_.news.dispatch(std::move(message));
+    link_.events.dispatch(std::move(message));
   }
 }
 

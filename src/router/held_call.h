@@ -31,7 +31,7 @@ class HeldCall final : public Linked<HeldCall>, public std::enable_shared_from_t
   /// The server has cancelled a question, which may be one of its own.
   void withdraw(const mcp::Id& id);
   /// Takes one that came apart from any call, and passes it on if it may be about this one.
-  void overhear(const Message& notification);
+  void offer_notification(const Message& notification);
   /// Cancels the call. No round may be waiting for it.
   void abandon();
   /// Whether it is between two rounds.

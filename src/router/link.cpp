@@ -24,7 +24,7 @@ class Delivery final : public Stage {
   }
 
   void start() {
-    if (call_.method == "tools/call" && link_.news.offer_roots()) link_.ping_first();
+    if (call_.method == "tools/call" && link_.events.offer_roots()) link_.ping_first();
     const bool is_new = call_.resumes_from.empty();
     if (is_new && !link_.is_ready()) {
       link_.await(opened_);
@@ -91,9 +91,9 @@ bool is_passed(std::string_view header, const Server& server, bool is_merged) {
 }
 
 /// What a message that nobody waits for is counted by.
-struct Told {
+struct UnattendedClaims {
   std::shared_ptr<const void> link;
-  Server::Place place;
+  Server::Slot slot;
 };
 
 }  // namespace
@@ -125,13 +125,14 @@ void Link::tell(std::string message, std::size_t most) {
   gate::Request request = request_to(gate::Verb::post);
   request.lease = Lease(account());
   // The open requests may be waiting for just such a message, so those have as many places again.
-  auto place = server_->occupy(2);
-  if (static_cast<std::size_t>(told_.use_count()) > most || !place || !request.lease.cover(message.size())) {
+  auto slot = server_->occupy(2);
+  if (static_cast<std::size_t>(unattended_.use_count()) > most || !slot ||
+      !request.lease.cover(message.size())) {
     log::info("dropped a message of {} to {}, which has too many on their way", client_.sender->caller->name,
               server_->name);
     return;
   }
-  request.claims = std::make_shared<Told>(told_, std::move(*place));
+  request.claims = std::make_shared<UnattendedClaims>(unattended_, std::move(*slot));
   request.body = std::move(message);
   gate()->submit_unattended(std::move(request));
 }

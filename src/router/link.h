@@ -11,9 +11,9 @@
 #include "callgate/router/revisions.h"
 #include "held_call.h"
 #include "listing.h"
-#include "news.h"
 #include "own_call.h"
 #include "server.h"
+#include "server_events.h"
 
 namespace callgate::router {
 
@@ -38,7 +38,7 @@ struct ClientState {
 /// link.cpp has the sending, and link_open.cpp the handshake.
 class Link {
  public:
-  static constexpr std::size_t kMostTold = 1024;
+  static constexpr std::size_t kMostUnattended = 1024;
   /// Of a client's own notifications, which no request of its own accounts for.
   static constexpr std::size_t kMostNotifications = 16;
 
@@ -58,7 +58,7 @@ class Link {
   [[nodiscard]] net::FlowPtr listen(Receiver& receiver);
   /// Sends a message whose reply nobody wants, if there is a session to send it in. It is dropped if `most`
   /// such messages are still on their way.
-  void tell(std::string message, std::size_t most = kMostTold);
+  void tell(std::string message, std::size_t most = kMostUnattended);
   /// Takes the client's answer to a question that came through this link.
   void answer(const mcp::Id& question, const Response& response);
 
@@ -82,7 +82,7 @@ class Link {
   void reset();
 
   [[nodiscard]] bool is_ready() const {
-    return is_open() && !handshake_.is_under_way() && !news.is_connecting() && !needs_ping_;
+    return is_open() && !handshake_.is_under_way() && !events.is_connecting() && !needs_ping_;
   }
   [[nodiscard]] bool is_open() const { return state_ > State::opening; }
   [[nodiscard]] bool has_session() const { return state_ == State::session; }
@@ -142,14 +142,14 @@ class Link {
   std::array<std::unique_ptr<Listing>, mcp::kLists.size()> listings_;
   std::unique_ptr<AccountWatch> account_watch_;
   /// Each message that was told shares it until the gate has sent the message.
-  std::shared_ptr<const void> told_ = std::make_shared<bool>();
+  std::shared_ptr<const void> unattended_ = std::make_shared<bool>();
   bool has_been_ready_ = false;
   bool needs_ping_ = false;
   bool is_allowed_ = true;
   bool may_initialize_ = true;
 
  public:
-  News news{*this};
+  ServerEvents events{*this};
   /// How many calls are on their way through it.
   std::size_t calls = 0;
   /// Calls of a client without sessions that are under way in the server's session, the latest last.

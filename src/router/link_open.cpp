@@ -110,7 +110,7 @@ void Link::prepare() {
                     kStepTime, [this](const Response&) { prepare(); });
     return;
   }
-  news.connect();
+  events.connect();
   if (!is_ready()) return;
   has_been_ready_ = true;
   wake_all(waiters_, {});
@@ -176,7 +176,7 @@ void Link::reset() {
   needs_ping_ = false;
   log_level_.clear();
   forget_lists();
-  if (was_open) news.disconnect();
+  if (was_open) events.disconnect();
   // To open it again at once could go on for ever.
   if (!waiters_.empty())
     wake_all(waiters_,

@@ -97,13 +97,13 @@ void Listing::finish(const std::shared_ptr<const Entries>& entries) {
   const auto given = std::exchange(late_, link_.loop().now() >= due() ? entries : nullptr);
   if (entries &&
       (std::exchange(was_missed_, false) ? !entries->all.empty() : given && given->all != entries->all))
-    link_.news.announce(kind_.list);
+    link_.events.announce(kind_.list);
   wake_all(waiters_, entries);
 }
 
 void Listing::try_again() {
   if (!was_missed_) return;
-  if (link_.news.is_watched() && link_.is_allowed()) {
+  if (link_.events.is_watched() && link_.is_allowed()) {
     fetch();
   } else {
     retry_.set(back_off_.next());
@@ -113,7 +113,7 @@ void Listing::try_again() {
 void Listing::note_missed() {
   if (!std::exchange(was_missed_, true) && page_.is_under_way())
     log::warn("{} has not answered {} within {}, so it is left out until it does", link_.server().name,
-              kind_.method, format_duration(kPatience));
+              kind_.method, format_duration(kLongestWait));
 }
 
 void Listing::forget() {

@@ -21,7 +21,7 @@ class Listing {
   /// Beyond this, or the server's `max_message`, the rest of a list is left out.
   static constexpr int kMostPages = 1000;
   /// How long a merged list waits for a server.
-  static constexpr std::chrono::seconds kPatience{5};
+  static constexpr std::chrono::seconds kLongestWait{5};
 
   struct Entries {
     /// They are renamed, and kept only if the group is merged.
@@ -36,7 +36,7 @@ class Listing {
 
   void await(EntriesWaiter& waiter);
   /// When the fetch that is under way will have taken too long.
-  [[nodiscard]] net::Clock::time_point due() const { return began_ + kPatience; }
+  [[nodiscard]] net::Clock::time_point due() const { return began_ + kLongestWait; }
   /// The client was given a list without these entries.
   void note_missed();
   void forget();

@@ -20,8 +20,8 @@ class MergedCall final : public Stage {
         listed_(link.loop(), [this] { send(); }) {}
 
   void start() {
-    place_ = link_.server().occupy();
-    if (!place_) {
+    slot_ = link_.server().occupy();
+    if (!slot_) {
       respond(link_.server().too_busy());
     } else if (!call_.resumes_from.empty()) {
       follow(link_.send(std::move(call_), *this));
@@ -71,7 +71,7 @@ class MergedCall final : public Stage {
   }
 
   void on_response(Response response) override {
-    place_.reset();
+    slot_.reset();
     if (!response.error.empty() && !response.is_refusal())
       response.error = json::with(
           response.error, "message",
@@ -91,7 +91,7 @@ class MergedCall final : public Stage {
   mcp::Id progress_token_;
   Address address_;
   Listing::EntriesWaiter listed_;
-  std::optional<Server::Place> place_;
+  std::optional<Server::Slot> slot_;
 };
 
 }  // namespace

@@ -9,9 +9,9 @@ OwnCall::OwnCall(Link& link)
         on_response(Response::of({504, mcp::kInternalError, "the server did not answer in time"}));
       }) {}
 
-void OwnCall::post(const Message& message, Duration patience, Done done) {
+void OwnCall::post(const Message& message, Duration timeout, Done done) {
   done_ = std::move(done);
-  deadline_.set(patience);
+  deadline_.set(timeout);
   flow_ = link_.post(message, Call{.sender = link_.client().sender}, *this);
 }
 
@@ -32,7 +32,7 @@ void OwnCall::cancel() {
 }
 
 void OwnCall::on_message(Message message) {
-  link_.news.dispatch(std::move(message));
+  link_.events.dispatch(std::move(message));
 }
 
 void OwnCall::on_response(Response response) {

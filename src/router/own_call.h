@@ -16,8 +16,8 @@ class OwnCall final : Receiver {
 
   explicit OwnCall(Link& link);
 
-  /// Sends `message` as it is, in the server's revision. It fails unless it is answered within `patience`.
-  void post(const Message& message, Duration patience, Done done);
+  /// Sends `message` as it is, in the server's revision. It fails unless it is answered within `timeout`.
+  void post(const Message& message, Duration timeout, Done done);
   /// Sends a request in the client's revision, once the link is open.
   void send(std::string_view method, std::string_view params, Done done);
   void cancel();

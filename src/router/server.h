@@ -21,15 +21,15 @@ struct Server : ServerEntry {
   explicit Server(const ServerEntry& entry) : ServerEntry(entry), names(entry.name) {}
 
   /// One of its open requests. The count may outlast the server's entry.
-  struct Place {
+  struct Slot {
     std::shared_ptr<const void> count;
     gate::Occupancy occupancy;
   };
   /// Nothing if it has `times` its `max_requests` open.
-  [[nodiscard]] std::optional<Place> occupy(std::size_t times = 1) const {
-    Place place{requests, gate::Occupancy(requests.get())};
+  [[nodiscard]] std::optional<Slot> occupy(std::size_t times = 1) const {
+    Slot slot{requests, gate::Occupancy(requests.get())};
     if (++*requests > times * max_requests && max_requests != 0) return std::nullopt;
-    return place;
+    return slot;
   }
   [[nodiscard]] Response too_busy() const {
     return Response::of(

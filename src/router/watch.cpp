@@ -64,23 +64,23 @@ bool Topics::include(const Message& notification) const {
   });
 }
 
-Watch::Watch(Link& link, Topics topics, net::Task on_started, OnNews on_news)
+Watch::Watch(Link& link, Topics topics, net::Task on_started, OnEvent on_event)
     : link_(link),
       topics_(std::move(topics)),
-      on_news_(std::move(on_news)),
+      on_event_(std::move(on_event)),
       opened_(link.loop(), [this] { on_opened(); }),
       subscribe_(link),
       started_(link.loop(), std::move(on_started)),
       retry_(link.loop(), [this] { link_.await(opened_); }) {
-  link.news.add(*this);
+  link.events.add(*this);
   link.await(opened_);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
 Watch::~Watch() {
   unlink();
-  for (const std::string& uri : std::span(topics_.uris).first(subscribed_)) link_.news.discount(uri);
-  link_.news.connect();
+  for (const std::string& uri : std::span(topics_.uris).first(subscribed_)) link_.events.discount(uri);
+  link_.events.connect();
 }
 
 void Watch::restart() {
@@ -98,7 +98,7 @@ void Watch::try_again() {
   opened_.cancel();
   subscribe_.cancel();
   stream_.reset();
-  place_.reset();
+  slot_.reset();
   if (link_.loop().now() - std::exchange(subscribed_at_, net::Clock::time_point::max()) > kSteady)
     back_off_.reset();
   retry_.set(back_off_.next());
@@ -118,15 +118,15 @@ void Watch::on_opened() {
 }
 
 void Watch::listen() {
-  auto place = link_.server().occupy();
-  if (!place) {
+  auto slot = link_.server().occupy();
+  if (!slot) {
     on_response(link_.server().too_busy());
-  } else if (!has_started_ && link_.news.watches() > kMostStreams) {
+  } else if (!has_started_ && link_.events.watches() > kMostStreams) {
     on_response(Response::of(
         {200, mcp::kInvalidParams,
          fmt::format("a client may have {} subscriptions with this server; end some", kMostStreams)}));
   } else {
-    place_ = std::make_shared<Server::Place>(std::move(*place));
+    slot_ = std::make_shared<Server::Slot>(std::move(*slot));
     const Call call{{link_.new_id(), "subscriptions/listen",
                      link_.client().profile.with_meta(json::with({}, "notifications", topics_.filter()))},
                     link_.client().sender};
@@ -141,7 +141,7 @@ void Watch::subscribe_next() {
   }
   const auto done = [this](Response response) {
     if (!response.result.empty()) {
-      link_.news.count(topics_.uris[subscribed_++]);
+      link_.events.count(topics_.uris[subscribed_++]);
     } else if (response.is_refusal()) {
       refusal_ = std::move(response);
       topics_.uris.erase(topics_.uris.begin() + static_cast<std::ptrdiff_t>(subscribed_));
@@ -193,7 +193,7 @@ void Watch::on_response(Response response) {
     return;
   }
   stream_.reset();
-  place_.reset();
+  slot_.reset();
   topics_.uris.resize(subscribed_);
   topics_.tasks.clear();
 }

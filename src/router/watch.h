@@ -43,15 +43,15 @@ class Watch final : public Linked<Watch>, Receiver {
   static constexpr std::size_t kMostStreams = 128;
 
   /// It may not destroy the watch.
-  using OnNews = std::function<void(Message message)>;
+  using OnEvent = std::function<void(Message message)>;
 
   /// `on_started` is called once and later, when the first attempt has had its outcome.
-  Watch(Link& link, Topics topics, net::Task on_started, OnNews on_news);
+  Watch(Link& link, Topics topics, net::Task on_started, OnEvent on_event);
   ~Watch();
 
   /// The link's session has ended.
   void restart();
-  void tell(const Message& message) const { on_news_(message); }
+  void tell(const Message& message) const { on_event_(message); }
 
   [[nodiscard]] const Link& link() const { return link_; }
   [[nodiscard]] const Topics& topics() const { return topics_; }
@@ -70,7 +70,7 @@ class Watch final : public Linked<Watch>, Receiver {
   Link& link_;
   /// Those that are refused are taken out.
   Topics topics_;
-  OnNews on_news_;
+  OnEvent on_event_;
   std::optional<Response> refusal_;
   Waiter<std::optional<Response>> opened_;
   OwnCall subscribe_;
@@ -78,7 +78,7 @@ class Watch final : public Linked<Watch>, Receiver {
   std::size_t subscribed_ = 0;
   net::FlowPtr stream_;
   /// What its stream is counted by among the server's requests.
-  std::shared_ptr<const void> place_;
+  std::shared_ptr<const void> slot_;
   net::Deferred started_;
   net::Timer retry_;
   BackOff back_off_;

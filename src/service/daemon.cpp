@@ -195,7 +195,7 @@ admin::View Daemon::view() const {
   admin::View view{config_, {}, realm_->public_url, reload_error_};
   for (const config::Server& server : config_->servers) {
     const ServerState& state = backends_.state_of(server.gate.name);
-    view.servers.push_back({state.shared.metrics, state.shared.catalog.news(), state.requests});
+    view.servers.push_back({state.shared.metrics, state.shared.catalog.generation(), state.requests});
   }
   return view;
 }

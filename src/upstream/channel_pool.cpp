@@ -145,7 +145,8 @@ void ChannelPool::on_closed(const std::string& key) {
     return;
   }
   const auto now = loop_.now();
-  std::erase_if(back_offs_, [now](const auto& entry) { return now - entry.second.until > kForgivenAfter; });
+  std::erase_if(back_offs_,
+                [now](const auto& entry) { return now - entry.second.until > kBackOffResetAfter; });
   BackOff& back_off = back_offs_[key];
   back_off = {std::clamp<Duration>(back_off.next * 2, kFirstBackOff, kLongestBackOff), now + back_off.next};
 }

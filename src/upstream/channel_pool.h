@@ -21,7 +21,7 @@ class ChannelPool final : public gate::Upstream {
   static constexpr std::chrono::minutes kSpareAfter{1};
   static constexpr Duration kFirstBackOff{250};
   static constexpr std::chrono::seconds kLongestBackOff{30};
-  static constexpr std::chrono::minutes kForgivenAfter{10};
+  static constexpr std::chrono::minutes kBackOffResetAfter{10};
 
   ChannelPool(net::Loop& loop, const Settings& settings, OpenChannel open_channel);
 

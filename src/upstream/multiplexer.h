@@ -29,7 +29,7 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
   /// This bounds the requests in flight, and also the server's own that await the client.
   static constexpr std::size_t kMostPending = 4096;
   /// The server's messages that wait for a client to open a stream. Beyond this the oldest is dropped.
-  static constexpr std::size_t kMostUnheard = kMiB;
+  static constexpr std::size_t kMostUndelivered = kMiB;
   /// Notifications for a client that is not reading, where it cannot be allowed to slow the channel.
   static constexpr std::size_t kMostUnread = 4 * kMiB;
   static constexpr std::chrono::seconds kKeepAlive{25};
@@ -126,7 +126,7 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
   void skip(std::string_view text);
   void discard_unreadable(const mcp::Outline& outline, const std::string& why);
   void notify(const ExchangePtr& exchange, std::string_view message);
-  void flush_unheard(const ExchangePtr& exchange);
+  void flush_undelivered(const ExchangePtr& exchange);
   [[nodiscard]] ExchangePtr find(std::string_view number) const;
   [[nodiscard]] ExchangePtr latest_call() const;
   void forget(const Exchange& exchange);
@@ -147,8 +147,8 @@ class Multiplexer final : public std::enable_shared_from_this<Multiplexer>, Chan
   std::set<ExchangePtr> notices_;
   ExchangePtr listener_;
   std::set<std::string> questions_;
-  std::deque<std::string> unheard_;
-  std::size_t unheard_size_ = 0;
+  std::deque<std::string> undelivered_;
+  std::size_t undelivered_size_ = 0;
   net::Clock::time_point last_used_;
   /// A request that was given up may go on logging for a while.
   net::Clock::time_point uncertain_until_;

@@ -198,14 +198,15 @@ void Multiplexer::route_unaddressed(std::string_view message, bool is_of_a_call)
   if (call || listener_) {
     notify(call ? call : ExchangePtr(listener_), message);
   } else if (use_ != Use::shared) {
-    unheard_size_ += unheard_.emplace_back(message).size();
-    for (; unheard_size_ > kMostUnheard; unheard_.pop_front()) unheard_size_ -= unheard_.front().size();
+    undelivered_size_ += undelivered_.emplace_back(message).size();
+    for (; undelivered_size_ > kMostUndelivered; undelivered_.pop_front())
+      undelivered_size_ -= undelivered_.front().size();
   }
 }
 
-void Multiplexer::flush_unheard(const ExchangePtr& exchange) {
-  unheard_size_ = 0;
-  for (const std::string& message : std::exchange(unheard_, {})) exchange->notify(message);
+void Multiplexer::flush_undelivered(const ExchangePtr& exchange) {
+  undelivered_size_ = 0;
+  for (const std::string& message : std::exchange(undelivered_, {})) exchange->notify(message);
 }
 
 void Multiplexer::notify(const ExchangePtr& exchange, std::string_view message) {

@@ -55,7 +55,7 @@ void Multiplexer::listen(const ExchangePtr& exchange) {
   if (const auto older = std::exchange(listener_, exchange)) older->end();
   pressure_.schedule();
   exchange->begin_stream();
-  flush_unheard(exchange);
+  flush_undelivered(exchange);
   if (!keep_alive_.is_set()) keep_alive_.set(kKeepAlive);
 }
 
@@ -88,7 +88,7 @@ void Multiplexer::send_request(gate::Judged judged, const ExchangePtr& exchange)
   judged.renumber(exchange->number);
   pending_.emplace(exchange->number, exchange);
   if (exchange->method == Method::subscriptions_listen && !keep_alive_.is_set()) keep_alive_.set(kKeepAlive);
-  if (exchange->takes_stream && !exchange->stateless && initialized_) flush_unheard(exchange);
+  if (exchange->takes_stream && !exchange->stateless && initialized_) flush_undelivered(exchange);
   if (!channel_) return;
   channel_->send(std::move(judged), [this, exchange](const gate::Failure* failure) {
     if (failure == nullptr) return;

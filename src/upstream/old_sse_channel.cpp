@@ -74,10 +74,10 @@ class OldSseChannel final : public Channel,
         url_(credentials_ && credentials_->url ? *credentials_->url : settings.target.url),
         listener_(&listener),
         event_(settings.max_message, first.caller->account_in(budget)),
-        patience_(loop, [this] {
+        endpoint_timeout_(loop, [this] {
           refuse_transport({.message = "the server's stream named no endpoint in time"});
         }) {
-    patience_.set(settings.target.destination.connect_timeout);
+    endpoint_timeout_.set(settings.target.destination.connect_timeout);
     auto opening = gate::OwnMessages::open_stream();
     opening.readdress(headers_for_stream(first.headers), credentials_);
     stream_ = http_.send_to(url_, std::move(opening), *this, name_);
@@ -103,7 +103,7 @@ class OldSseChannel final : public Channel,
   void resume() override { stream_.resume(); }
   void cancel() override {
     listener_ = nullptr;
-    patience_.cancel();
+    endpoint_timeout_.cancel();
     stream_.reset();
     for (Post& post : posts_) post.flow.reset();
   }
@@ -130,7 +130,7 @@ class OldSseChannel final : public Channel,
   }
 
   void take_endpoint(std::string_view reference) {
-    patience_.cancel();
+    endpoint_timeout_.cancel();
     endpoint_ = url_.resolve(reference);
     if (!endpoint_ || !endpoint_->same_origin(url_)) {
       close({.message = fmt::format("the server named an endpoint outside {}, where callgate sends nothing; "
@@ -174,7 +174,7 @@ class OldSseChannel final : public Channel,
   Listener* listener_;
   mcp::MessageBuffer event_;
   std::optional<Url> endpoint_;
-  net::Timer patience_;
+  net::Timer endpoint_timeout_;
   net::FlowPtr stream_;
   std::vector<std::pair<gate::Judged, Sent>> early_;
   std::list<Post> posts_;

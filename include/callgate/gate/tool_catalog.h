@@ -63,7 +63,7 @@ class ToolCatalog {
                                                        policy::Files files, Time now);
   void forget();
   /// Grows whenever the server shows a list that it has not shown lately.
-  [[nodiscard]] std::uint64_t news() const { return news_; }
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
  private:
   struct Shown {
@@ -83,7 +83,7 @@ class ToolCatalog {
   /// By the hash of their text.
   std::unordered_map<std::string, std::shared_ptr<const ToolSet>> sets_;
   std::size_t definitions_ = 0;
-  std::atomic<std::uint64_t> news_{0};
+  std::atomic<std::uint64_t> generation_{0};
   Time next_sweep_;
   /// Each change is logged once.
   std::unordered_set<std::string> reported_;

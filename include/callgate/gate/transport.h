@@ -75,10 +75,10 @@ struct Request {
 };
 
 /// One of a server's open requests, for as long as it is held.
-struct Vacate {
+struct EndOccupancy {
   void operator()(std::atomic<std::size_t>* requests) const { --*requests; }
 };
-using Occupancy = std::unique_ptr<std::atomic<std::size_t>, Vacate>;
+using Occupancy = std::unique_ptr<std::atomic<std::size_t>, EndOccupancy>;
 
 enum class Body : std::uint8_t {
   json,    ///< one message, or nothing

@@ -1,4 +1,4 @@
-#include "tool_habit.h"
+#include "tool_usage.h"
 
 #include <fmt/core.h>
 
@@ -19,7 +19,7 @@ std::size_t above(std::size_t peak, std::size_t least) {
 
 }  // namespace
 
-void ToolHabit::add(const PastCall& call) {
+void ToolUsage::add(const PastCall& call) {
   constexpr std::size_t kMostArguments = 64;
   ++calls;
   approved_ += call.outcome == "pending" ? 1 : 0;
@@ -35,21 +35,21 @@ void ToolHabit::add(const PastCall& call) {
   }
 }
 
-std::vector<std::pair<std::string, ArgumentHabit::Draft>> ToolHabit::conditions() const {
-  std::vector<std::pair<std::string, ArgumentHabit::Draft>> all;
-  for (const auto& [key, habit] : arguments_) {
+std::vector<std::pair<std::string, ArgumentUsage::Draft>> ToolUsage::conditions() const {
+  std::vector<std::pair<std::string, ArgumentUsage::Draft>> all;
+  for (const auto& [key, usage] : arguments_) {
     const auto is_rival = [&key = key](const auto& other) {
       return other.first != key && text::equal_ignoring_case(other.first, key);
     };
     if (unrecorded_.contains(key) || std::ranges::any_of(arguments_, is_rival)) continue;
     const std::string path =
         !key.empty() && is_plain_word(key, "_") ? "args." + key : fmt::format("args[{}]", json::quote(key));
-    for (const ArgumentHabit::Draft& draft : habit.draft(key, calls)) all.emplace_back(path, draft);
+    for (const ArgumentUsage::Draft& draft : usage.draft(key, calls)) all.emplace_back(path, draft);
   }
   return all;
 }
 
-std::vector<ToolHabit::Rate> ToolHabit::rates() const {
+std::vector<ToolUsage::Rate> ToolUsage::rates() const {
   constexpr std::size_t kLeastAMinute = 10;
   constexpr std::size_t kLeastADay = 100;
   std::size_t minute = 0;
@@ -63,7 +63,7 @@ std::vector<ToolHabit::Rate> ToolHabit::rates() const {
 }
 
 /// Paths stand in lists, where one that is absent is passed over.
-std::string ToolHabit::entry(std::string_view name) const {
+std::string ToolUsage::entry(std::string_view name) const {
   std::string text =
       fmt::format("  {}:  # calls: {}, callers: {}\n    rules:\n", json::quote(name), calls, callers_.size());
   const auto drafts = conditions();
@@ -83,7 +83,7 @@ std::string ToolHabit::entry(std::string_view name) const {
                                   approved_);
 }
 
-std::vector<std::string> ToolHabit::rules() const {
+std::vector<std::string> ToolUsage::rules() const {
   const auto begin_rule = [] { return json::Members().text("name", "learnt"); };
   const auto write = [](const auto& each) {
     return json::Members()

@@ -37,7 +37,7 @@ class Peak {
 };
 
 /// The values of one argument.
-class ArgumentHabit {
+class ArgumentUsage {
  public:
   /// Fewer calls than this show no habit.
   static constexpr std::uint64_t kFewestCalls = 10;

@@ -1,4 +1,4 @@
-#include "news.h"
+#include "server_events.h"
 
 #include <algorithm>
 
@@ -18,35 +18,35 @@ std::string_view change_of(mcp::List list) {
   return {};
 }
 
-News::News(Link& link)
+ServerEvents::ServerEvents(Link& link)
     : link_(link),
       unsubscribe_(link),
       connecting_(link.loop(), [this] { link_.prepare(); }),
       reopen_(link.loop(), [this] { connect(); }) {}
 
-void News::add(Watch& watch) {
+void ServerEvents::add(Watch& watch) {
   watches_.push_back(watch);
   connect();
-  repeat_unheard();
+  repeat_undelivered();
 }
 
-void News::repeat_unheard() {
-  for (Message& question : std::exchange(unheard_, {})) dispatch_question(std::move(question));
+void ServerEvents::repeat_undelivered() {
+  for (Message& question : std::exchange(undelivered_, {})) dispatch_question(std::move(question));
 }
 
-bool News::offer_roots() {
+bool ServerEvents::offer_roots() {
   if (!std::exchange(has_missed_roots_, false)) return false;
   link_.tell(Message{.method = "notifications/roots/list_changed"}.text());
   return true;
 }
 
 /// A child's questions come with its calls, and a stream would keep it from ever counting as idle.
-bool News::wants_stream() const {
+bool ServerEvents::wants_stream() const {
   if (!link_.has_session() || link_.gate() == nullptr || has_no_stream_) return false;
   return is_watched() || (link_.client().profile.is_stateless() && link_.gate()->upstream().reads_mirror());
 }
 
-void News::connect() {
+void ServerEvents::connect() {
   if (!wants_stream()) {
     stream_.reset();
   } else if (!stream_ && !reopen_.is_set() && link_.is_ready()) {
@@ -55,14 +55,14 @@ void News::connect() {
   }
 }
 
-void News::on_stream() {
+void ServerEvents::on_stream() {
   has_streamed_ = true;
   streaming_since_ = link_.loop().now();
   connecting_.cancel();
   link_.prepare();
 }
 
-void News::on_response(Response response) {
+void ServerEvents::on_response(Response response) {
   const int status = response.status;
   stream_.reset();
   connecting_.cancel();
@@ -77,12 +77,12 @@ void News::on_response(Response response) {
   link_.prepare();
 }
 
-void News::disconnect() {
+void ServerEvents::disconnect() {
   stream_.reset();
   connecting_.cancel();
   reopen_.cancel();
   back_off_.reset();
-  unheard_.clear();
+  undelivered_.clear();
   subscribers_.clear();
   unwanted_.clear();
   unsubscribe_.cancel();
@@ -90,7 +90,7 @@ void News::disconnect() {
   for (Watch& watch : watches_) watch.restart();
 }
 
-void News::dispatch(Message message) {
+void ServerEvents::dispatch(Message message) {
   if (message.id) {
     dispatch_question(std::move(message));
     return;
@@ -99,25 +99,25 @@ void News::dispatch(Message message) {
   if (message.method == "notifications/cancelled") {
     const auto id = mcp::Id::from_text(json::find_span(message.params, {"requestId"}));
     for (HeldCall& call : link_.held_calls) call.withdraw(id);
-    std::erase_if(unheard_, [&](const Message& question) {
+    std::erase_if(undelivered_, [&](const Message& question) {
       has_missed_roots_ |= question.id == id && question.method == "roots/list";
       return question.id == id;
     });
   }
   // A client with a session has one stream, however many of its watches want the message.
   const bool has_session = !link_.client().profile.is_stateless();
-  bool was_heard = false;
+  bool was_delivered = false;
   for_each<Watch>(watches_, [&](Watch& watch) {
-    if (watch.topics().include(message) && !(has_session && std::exchange(was_heard, true)))
+    if (watch.topics().include(message) && !(has_session && std::exchange(was_delivered, true)))
       watch.tell(message);
   });
   // Such a server does not say which call a log or progress is of.
   if (!has_session && !message.changes_list()) {
-    for_each<HeldCall>(link_.held_calls, [&](HeldCall& call) { call.overhear(message); });
+    for_each<HeldCall>(link_.held_calls, [&](HeldCall& call) { call.offer_notification(message); });
   }
 }
 
-void News::dispatch_question(Message question) {
+void ServerEvents::dispatch_question(Message question) {
   const auto listener = std::ranges::find_if(watches_, [](const Watch& watch) { return watch.topics().all; });
   auto& calls = link_.held_calls;
   auto latest = std::find_if(calls.rbegin(), calls.rend(),
@@ -131,15 +131,15 @@ void News::dispatch_question(Message question) {
     listener->tell(question);
   } else if (latest != calls.rend() && profile.can_answer(question)) {
     latest->ask(std::move(question));
-  } else if ((!profile.is_stateless() || profile.can_answer(question)) && unheard_.size() < kMostUnheard &&
-             question.params.size() <= Lease::kFree) {
-    unheard_.push_back(std::move(question));
+  } else if ((!profile.is_stateless() || profile.can_answer(question)) &&
+             undelivered_.size() < kMostUndelivered && question.params.size() <= Lease::kFree) {
+    undelivered_.push_back(std::move(question));
   } else {
     link_.refuse(question);
   }
 }
 
-void News::announce(mcp::List list) {
+void ServerEvents::announce(mcp::List list) {
   const Message change{.method = std::string(change_of(list))};
   if (change.method.empty()) return;
   for_each<Watch>(watches_, [&change](Watch& watch) {
@@ -147,13 +147,13 @@ void News::announce(mcp::List list) {
   });
 }
 
-void News::discount(const std::string& uri) {
+void ServerEvents::discount(const std::string& uri) {
   if (--subscribers_[uri] > 0) return;
   unwanted_.push_back(uri);
   unsubscribe_next();
 }
 
-void News::unsubscribe_next() {
+void ServerEvents::unsubscribe_next() {
   for (; !unwanted_.empty() && !unsubscribe_.is_under_way(); unwanted_.pop_front()) {
     const auto found = subscribers_.find(unwanted_.front());
     if (found == subscribers_.end() || found->second > 0) continue;

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "argument_usage.h"
 #include "callgate/insight/history.h"
 #include "callgate/policy/amend.h"
-#include "habits.h"
 
 namespace callgate::insight {
 
 /// What the past calls to one tool have in common.
-class ToolHabit {
+class ToolUsage {
  public:
   void add(const PastCall& call);
 
@@ -37,12 +37,12 @@ class ToolHabit {
   };
 
   /// Each with its path.
-  [[nodiscard]] std::vector<std::pair<std::string, ArgumentHabit::Draft>> conditions() const;
+  [[nodiscard]] std::vector<std::pair<std::string, ArgumentUsage::Draft>> conditions() const;
   [[nodiscard]] std::vector<Rate> rates() const;
 
   std::uint64_t approved_ = 0;
   std::map<std::string, Peaks, std::less<>> callers_;
-  std::map<std::string, ArgumentHabit, std::less<>> arguments_;
+  std::map<std::string, ArgumentUsage, std::less<>> arguments_;
   /// Those that some call had, whose value there is not known whole.
   std::set<std::string, std::less<>> unrecorded_;
 };
@@ -51,7 +51,7 @@ class ToolHabit {
 struct Usage {
   using Counts = std::map<std::string, std::uint64_t>;
 
-  std::map<std::string, ToolHabit> tools;
+  std::map<std::string, ToolUsage> tools;
   Counts resources;
   Counts prompts;
   Counts methods;

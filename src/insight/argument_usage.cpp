@@ -1,4 +1,4 @@
-#include "habits.h"
+#include "argument_usage.h"
 
 #include <fmt/core.h>
 
@@ -45,7 +45,7 @@ bool is_plain_word(std::string_view words, std::string_view also) {
   });
 }
 
-void ArgumentHabit::add(json::Value value) {
+void ArgumentUsage::add(json::Value value) {
   if (!value.given()) return;
   ++given_;
   if (value.is(json::Type::string) && !text::contains(value.string(), secrets::kMask))
@@ -56,7 +56,7 @@ void ArgumentHabit::add(json::Value value) {
   largest_ = std::max(largest_, number);
 }
 
-void ArgumentHabit::add_text(std::string_view words) {
+void ArgumentUsage::add_text(std::string_view words) {
   constexpr std::size_t kLongestChoice = 64;
   if (words.size() <= kLongestChoice && is_plain_word(words, "-_.@")) {
     ++words_;
@@ -75,7 +75,7 @@ void ArgumentHabit::add_text(std::string_view words) {
     folder_.resize(folder_.find_last_of('/', folder_.size() - 2) + 1);
 }
 
-std::vector<ArgumentHabit::Draft> ArgumentHabit::draft(std::string_view key, std::uint64_t calls) const {
+std::vector<ArgumentUsage::Draft> ArgumentUsage::draft(std::string_view key, std::uint64_t calls) const {
   constexpr std::uint64_t kRepeats = 5;
   if (given_ < kFewestCalls) return {};
   if (numbers_ == calls && names_a_quantity(key))

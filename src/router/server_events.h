@@ -17,14 +17,14 @@ std::string_view change_of(mcp::List list);
 
 /// What a server says on one link outside any call: keeps the session's stream open for as long as it is
 /// wanted, and gives each message to those who watch for it.
-class News final : Receiver {
+class ServerEvents final : Receiver {
  public:
   /// Calls wait this long for the stream, on which the server may put their questions.
   static constexpr Duration kConnectTime{1000};
   /// Questions that wait for the client to open its stream, or without a session for its next call.
-  static constexpr std::size_t kMostUnheard = 8;
+  static constexpr std::size_t kMostUndelivered = 8;
 
-  explicit News(Link& link);
+  explicit ServerEvents(Link& link);
 
   void add(Watch& watch);
   /// Counts a watch of this resource that the server has been told of, or takes one away.
@@ -36,7 +36,7 @@ class News final : Receiver {
   void disconnect();
 
   void dispatch(Message message);
-  void repeat_unheard();
+  void repeat_undelivered();
   /// Has the server ask for the roots again, if it gave up before the client could be asked. True if so.
   bool offer_roots();
   void announce(mcp::List list);
@@ -60,7 +60,7 @@ class News final : Receiver {
   std::map<std::string, std::size_t> subscribers_;
   std::deque<std::string> unwanted_;
   OwnCall unsubscribe_;
-  std::deque<Message> unheard_;
+  std::deque<Message> undelivered_;
   net::FlowPtr stream_;
   net::Timer connecting_;
   net::Timer reopen_;
