@@ -8,7 +8,7 @@
 namespace callgate::cli {
 namespace {
 
-/// Those of a placeholder such as `closed|open`, with spaces between.
+/// The choices in a placeholder such as `closed|open`, with spaces between.
 std::string choices_of(const Flag& flag) {
   std::vector<std::string> words;
   for (const auto word : text::split(flag.placeholder, '|')) {

@@ -29,7 +29,7 @@ class DraftedPolicies {
 
  private:
   std::string folder_;
-  /// By path, as a dry run leaves no file to find.
+  /// Choices are remembered by path, as a dry run leaves no file to find.
   std::map<std::string, config::PolicyPtr> chosen_;
 };
 

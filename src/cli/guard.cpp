@@ -62,7 +62,7 @@ void read_admin(const Arguments& arguments, config::Config& config) {
   config::read_console(arguments, *config.admin);
 }
 
-/// All but the policy.
+/// Reads the whole config except the policy.
 config::Config read_flags(const Arguments& arguments, const std::string& policy) {
   config::Config config;
   config::Server server{.upstream = read_upstream(arguments)};

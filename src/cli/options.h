@@ -23,7 +23,7 @@ FlagGroup sandbox_flags();
 /// The command after `--`, or else the URL.
 upstream::Settings read_upstream(const Arguments& arguments);
 
-/// In place, so that a file keeps its owner and mode.
+/// It writes in place, so that a file keeps its owner and mode.
 void write_text(const std::string& path, std::string_view text);
 
 using approval::kLongestNote;
@@ -33,7 +33,7 @@ std::string read_note(const Arguments& arguments);
 inline const Flag kSinceFlag{"since", "TIME", "From this time, or this long ago"};
 inline const Flag kUntilFlag{"until", "TIME", "Before this time, or this long ago"};
 
-/// As records have their times, so that the two compare as text.
+/// These give a time in the audit log's format, so that it compares with a record's as text.
 std::string read_since(const Arguments& arguments);
 std::string read_until(const Arguments& arguments);
 

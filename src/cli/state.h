@@ -18,14 +18,14 @@ namespace callgate::cli {
 using config::StoreUse;
 
 FlagGroup state_flags(const std::vector<Flag>& more);
-/// For a command that uses what a proxy has stored.
+/// A command has these flags if it uses what a proxy has stored.
 FlagGroup borrowed_state_flags();
 std::unique_ptr<store::Store> open_store(const Arguments& arguments, StoreUse use);
-/// For a change that would go unnoticed if it went to the wrong place.
+/// It warns if no proxy uses the store, since a change to the wrong one would go unnoticed.
 std::unique_ptr<store::Store> open_store_in_use(const Arguments& arguments);
 void warn_of_no_state();
 
-/// That of --server-config, less any secrets that are missing. Throws if it has mistakes.
+/// Loads --server-config, less any secrets that are missing. Throws if it has mistakes.
 std::shared_ptr<const config::Config> load_server_config(const Arguments& arguments);
 
 /// Refuses one that --server-config lacks, if that is given.

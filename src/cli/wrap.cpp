@@ -67,7 +67,7 @@ int change_configs(const Arguments& arguments, const std::vector<std::string>& u
   return is_whole ? kSuccess : kFailure;
 }
 
-/// For a dry run. A server's own arguments, variables and URL are left out, as they may hold secrets.
+/// A dry run shows this. A server's own arguments, variables and URL are left out, as they may hold secrets.
 std::string show_launch(const json::Tree& entry) {
   // These are callgate's flags, `--` and the server's program.
   constexpr std::ptrdiff_t kMostShown = 8;

@@ -13,7 +13,7 @@ namespace callgate::frontend {
 /// One request for the pages on which a person connects an account, or disconnects it.
 class ConnectPages {
  public:
-  /// It holds a token.
+  /// A form must have room for a token.
   static constexpr std::size_t kLargestForm = 32 * kKiB;
 
   static bool serves(const Site& site, std::string_view path);

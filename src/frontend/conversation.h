@@ -20,7 +20,7 @@ namespace callgate::frontend {
 /// conversation.cpp has the way to the gate, and conversation_exchange.cpp the way back.
 class Conversation final : gate::ListWatcher {
  public:
-  /// Beyond either, further messages wait.
+  /// Further messages wait while either limit is exceeded.
   static constexpr std::size_t kMostInFlight = 1024;
   static constexpr std::size_t kMostBytesInFlight = 32 * kMiB;
 
@@ -48,9 +48,9 @@ class Conversation final : gate::ListWatcher {
   /// Ends the session.
   ~Conversation();
 
-  /// The same caller with a later token, whose roles and claims count from now on.
+  /// Takes the same caller's later token, whose roles and claims count from now on.
   void renew(identity::CallerPtr caller) { caller_ = std::move(caller); }
-  /// Of `request`, the body, the lease, the claims and the headers count.
+  /// Only the request's body, lease, claims and headers are used.
   void receive(gate::Request request);
   /// Answers what cannot be received. If it was a response, the server is told too, as it is waiting.
   void refuse(const mcp::Outline& message, const mcp::Error& error);
@@ -82,14 +82,14 @@ class Conversation final : gate::ListWatcher {
     std::size_t size = 0;
     bool stateless = false;
     bool listens = false;
-    /// callgate's own, of which the client hears nothing.
+    /// callgate made the request, and the client is not shown its answer.
     bool own = false;
     /// Later messages wait for it.
     bool blocks = false;
     /// It is answered or over, though its stream may linger.
     bool done = false;
     net::Timer deadline;
-    /// Let go before the client has its answer, as it may send the next request at once.
+    /// They are released before the client has its answer, as it may send the next request at once.
     std::shared_ptr<const void> claims;
 
    private:
@@ -145,7 +145,7 @@ class Conversation final : gate::ListWatcher {
   std::string address_;
   Channel& channel_;
   json::Reader reader_;
-  /// The client's latest, for what callgate sends in its name.
+  /// The client's latest headers also go with what callgate sends in its name.
   Headers headers_;
   std::string hello_;
   bool can_elicit_ = false;

@@ -132,7 +132,7 @@ class Exchange final : public net::Flow,
   std::optional<mcp::Message> message_;
   Admission admission_{*this, party, gate.settings().terms};
   std::unique_ptr<Snapshot> snapshot_;
-  /// The latest, which the request gets if they are good. Those that were fetched serve for one look-up.
+  /// The request gets these if they pass the check. Fetched credentials serve for one look-up only.
   CredentialsPtr credentials_;
   bool has_fetched_credentials_ = false;
   std::shared_ptr<ToolFetch> tool_fetch_;

@@ -18,7 +18,7 @@ namespace callgate::gate {
 /// What an exchange's reply should bring.
 struct Expectation {
   mcp::Id id;  ///< absent unless a request was sent
-  /// The one that was asked for, if it is among those that are filtered.
+  /// The list that was asked for, if it must be filtered.
   mcp::Lists list;
   FilterNeeds needs;
   /// The reply has no end. Any event may be a list, or have one of ours put before it, so each is buffered
@@ -109,7 +109,7 @@ class Inspector {
   ReplyHead head_;
   std::string buffered_;
   Lease lease_;
-  /// Those of the message that the owner is preparing for.
+  /// These are the fields of the message that the owner is preparing for.
   std::unique_ptr<mcp::EventFields> suspended_;
   /// Set while a message is passing in pieces.
   std::unique_ptr<mcp::Outline> passing_;

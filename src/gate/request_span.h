@@ -35,12 +35,12 @@ class RequestSpan {
   RequestSpan(tracing::Exporter& exporter, const tracing::Context& context, tracing::Span span)
       : exporter_(exporter), traceparent_(context.traceparent()), span_(std::move(span)) {}
 
-  /// For the server, whose spans then lie within this one.
+  /// It is sent to the server, whose spans then lie within this one.
   [[nodiscard]] const std::string& traceparent() const { return traceparent_; }
   /// A `tracestate` that came in a header, and must follow the trace into `_meta`.
   [[nodiscard]] const std::string& state_to_add() const { return state_to_add_; }
 
-  /// The latest counts. `refusal` is null for a request that is allowed.
+  /// A later decision replaces an earlier one. `refusal` is null for a request that is allowed.
   void on_decision(const policy::Refusal* refusal, bool in_shadow);
   void on_approval(const std::string& id) { approval_id_ = id; }
   void on_awaiting_approval(net::Clock::time_point now);

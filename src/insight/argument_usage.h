@@ -39,7 +39,7 @@ class Peak {
 /// The values of one argument.
 class ArgumentUsage {
  public:
-  /// Fewer calls than this show no habit.
+  /// Fewer calls than this show no pattern.
   static constexpr std::uint64_t kFewestCalls = 10;
   static constexpr std::size_t kMostChoices = 5;
 

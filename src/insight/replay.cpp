@@ -213,9 +213,9 @@ class Replayer {
   Replay& result_;
   DryRun dry_run_;
   std::optional<std::invoke_result_t<LoadGrantPolicies>> grant_policies_;
-  /// By request for approval: whether its call has passed here without one.
+  /// It says for each request for approval whether its call has passed here without one.
   std::unordered_map<std::string, bool> asked_;
-  /// By decision id, with the hash of the call's arguments.
+  /// It maps a decision's id to its reservation and the hash of the call's arguments.
   std::unordered_map<std::string, std::pair<gate::Reservation, std::string>> unsettled_;
 };
 

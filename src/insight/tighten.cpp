@@ -47,7 +47,7 @@ class Tightener {
  private:
   using Trail = Editor::Trail;
 
-  /// Under the key as the file spells it.
+  /// It keeps the file's own spelling of the key.
   void set(const Trail& map, const std::string& keyword, std::string_view value) {
     const auto old = editor_.find(map, keyword);
     editor_.set(map, old ? std::string(editor_.at(map).entries.at(old->back()).key) : keyword, value);

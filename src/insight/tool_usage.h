@@ -36,7 +36,7 @@ class ToolUsage {
     std::size_t peak;
   };
 
-  /// Each with its path.
+  /// Each condition comes with its argument's path.
   [[nodiscard]] std::vector<std::pair<std::string, ArgumentUsage::Draft>> conditions() const;
   [[nodiscard]] std::vector<Rate> rates() const;
 

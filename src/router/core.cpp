@@ -16,7 +16,7 @@
 namespace callgate::router {
 namespace {
 
-/// For a request whose reply nobody wants.
+/// It drops the reply to a request that nobody waits for.
 class NullSink final : public gate::ReplySink {
   void on_head(gate::ReplyHead /*head*/) override {}
   void on_piece(std::string_view /*piece*/) override {}

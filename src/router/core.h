@@ -57,7 +57,7 @@ class Router::Core {
   gate::LoopContext& context_;
   std::vector<Core*> peers_{this};
   std::map<std::string, std::shared_ptr<Server>> servers_;
-  /// By what follows `/mcp/`.
+  /// The key is what follows `/mcp/`.
   std::map<std::string, std::shared_ptr<const Group>> groups_;
   ClientTable clients_;
   /// It has one of its own, since the gates use the loop's while its result is still needed.

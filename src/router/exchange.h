@@ -26,7 +26,7 @@ class Exchange final : public Stage, public Linked<Exchange> {
   /// Its reply is a stream, whatever the client has said that it accepts.
   void insist_on_stream();
 
-  /// The one that a cancellation must be sent on, or null.
+  /// A cancellation must be sent on this link, unless it is null.
   Link* link = nullptr;
 
  private:

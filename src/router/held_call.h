@@ -62,7 +62,7 @@ class HeldCall final : public Linked<HeldCall>, public std::enable_shared_from_t
   net::FlowPtr flow_;
   std::deque<Message> questions_;
   std::optional<Response> response_;
-  /// That of the questions so far.
+  /// It counts the bytes of the questions so far.
   std::size_t size_ = 0;
   Lease lease_;
   // These four are of the present round.

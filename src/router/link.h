@@ -24,9 +24,9 @@ struct ClientState {
   bool can_elicit = false;
   /// The nonce of its session, or empty.
   std::string session;
-  /// That of its latest request, for what callgate sends in its name.
+  /// The sender of its latest request is also that of what callgate sends in its name.
   std::shared_ptr<const Sender> sender;
-  /// The least severe that it has asked for, or empty.
+  /// The least severe level of logging that it has asked for, or empty.
   std::string log_level;
   std::shared_ptr<const Group> group;
 };
@@ -39,7 +39,7 @@ struct ClientState {
 class Link {
  public:
   static constexpr std::size_t kMostUnattended = 1024;
-  /// Of a client's own notifications, which no request of its own accounts for.
+  /// It bounds a client's notifications on their way, since no open request accounts for them.
   static constexpr std::size_t kMostNotifications = 16;
 
   /// It is woken with the reason if the link cannot be opened, and else should ask is_ready() again.
@@ -51,7 +51,7 @@ class Link {
   /// Sends a request in the client's revision, whichever the server speaks. Like post(), it calls the
   /// receiver only later.
   [[nodiscard]] net::FlowPtr send(Call call, Receiver& receiver);
-  /// The same, but it does not stand in for an account that is not connected.
+  /// It is like send(), but does not stand in for an account that is not connected.
   [[nodiscard]] net::FlowPtr deliver(Call call, Receiver& receiver);
   /// Sends `message` now and as it is, for the sender of `call`.
   [[nodiscard]] net::FlowPtr post(const Message& message, const Call& call, Receiver& receiver);
@@ -135,7 +135,7 @@ class Link {
   const gate::Gate* opened_through_ = nullptr;
   std::string version_;
   std::string offer_;
-  /// The one that the server was last told.
+  /// The server was last told to log at this level.
   std::string log_level_;
   List<OpenWaiter> waiters_;
   OwnCall handshake_{*this};

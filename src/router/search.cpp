@@ -14,7 +14,7 @@
 namespace callgate::router {
 namespace {
 
-/// Of a query, and of each tool's description.
+/// A search reads only this many words of its query, and this many bytes of any text.
 constexpr std::size_t kMostWords = 32;
 constexpr std::size_t kLongestText = 4096;
 

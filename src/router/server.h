@@ -53,7 +53,7 @@ struct Group {
   /// It differs if the group's lists may.
   std::string signature;
   std::size_t sessions_per_caller = 0;
-  /// The longest of its servers'.
+  /// It is the longest of its servers' idle timeouts.
   Duration idle_timeout{};
 
   /// The caller with the group's servers among its own, if its token was issued for the group's URL.

@@ -56,7 +56,7 @@ class ServerEvents final : Receiver {
 
   Link& link_;
   List<Watch> watches_;
-  /// For each resource that the session is subscribed to. Those at zero are yet to be unsubscribed.
+  /// It counts the watches of each subscribed resource. Those at zero are yet to be unsubscribed.
   std::map<std::string, std::size_t> subscribers_;
   std::deque<std::string> unwanted_;
   OwnCall unsubscribe_;

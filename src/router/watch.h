@@ -15,18 +15,18 @@ inline constexpr Duration kSubscribeTime = std::chrono::seconds(30);
 
 /// What a client wants to be told of.
 struct Topics {
-  /// Of resources and tasks together, for one subscription or one session.
+  /// One subscription or session may name this many resources and tasks together.
   static constexpr std::size_t kMost = 1000;
   static constexpr std::size_t kLongest = 4096;
 
   /// All that a session's stream carries.
   bool all = false;
-  /// Changes to these.
+  /// The client is told when these lists change.
   mcp::Lists lists;
   std::vector<std::string> uris;
   std::vector<std::string> tasks;
 
-  /// From and to the `notifications` of `subscriptions/listen`.
+  /// These two read and write the `notifications` of `subscriptions/listen`.
   static Topics of(json::Value filter);
   [[nodiscard]] std::string filter() const;
 

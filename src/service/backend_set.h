@@ -50,14 +50,14 @@ class BackendSet {
 
   /// One for each of the config's servers. Those whose settings are unchanged stay as they are.
   std::vector<BackendLease> adopt(const config::Config& config);
-  /// One more for this server, which no client uses.
+  /// Opens a separate backend for this server, which no client uses.
   std::shared_ptr<upstream::Server> open_apart(const config::Server& server);
 
   [[nodiscard]] const ServerState& state_of(const std::string& name) const {
     return *current_.at(name)->state;
   }
 
-  /// Also those that were replaced.
+  /// It includes the backends that a reload has replaced.
   [[nodiscard]] std::list<Backend>& all() { return backends_; }
   void expose(metrics::Exposition& out) const;
 
@@ -70,7 +70,7 @@ class BackendSet {
   os::BlockingPool& blocking_pool_;
   const CallerAccounts& accounts_;
   std::list<Backend> backends_;
-  /// By name.
+  /// The key is the server's name.
   std::map<std::string, BackendLease> current_;
 };
 

@@ -11,7 +11,7 @@ namespace callgate::service {
 /// What a daemon needs for servers at which each caller acts as itself.
 class CallerAccounts {
  public:
-  /// For each server's renewals, and for each address's requests for pages.
+  /// Each of the two pools, for renewals and for pages, has this many threads.
   static constexpr std::size_t kThreads = 16;
 
   CallerAccounts(store::Store& store, audit::Log& audit) : store_(store), audit_(audit) {}

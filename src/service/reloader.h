@@ -49,8 +49,8 @@ class Reloader {
   std::mutex mutex_;
   std::condition_variable_any wake_;
   std::vector<std::shared_ptr<os::Descriptor>> askers_;
-  /// It comes last, so that it has ended before what it uses is destroyed.
   os::WriterWatch writers_;
+  /// It comes last, so that it has ended before what it uses is destroyed.
   std::jthread thread_;
 };
 

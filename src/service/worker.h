@@ -72,7 +72,7 @@ class Worker {
   identity::Authenticator authenticator_;
   std::list<Server> servers_;
   router::Router router_{loop_context_};
-  /// By name. One that a reload has removed stays while requests refer to it.
+  /// The key is the group's name. A group that a reload has removed stays while requests refer to it.
   std::map<std::string, Group> groups_;
   frontend::Site site_;
   std::shared_ptr<const net::TlsIdentity> tls_;

@@ -12,7 +12,7 @@ namespace callgate::upstream {
 /// refused.
 class Authorizer {
  public:
-  /// Either is null. It is called on the loop.
+  /// It is called on the loop, with exactly one of the two.
   using Done = std::function<void(const std::string* token, const gate::Failure* failure)>;
 
   Authorizer(const Target& target, const gate::Request& request);

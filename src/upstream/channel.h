@@ -26,7 +26,7 @@ class Channel : public net::Flow {
   using Sent = std::function<void(const gate::Failure* failure)>;
 
   virtual void send(gate::Judged judged, Sent sent) = 0;
-  /// For the log.
+  /// The log calls the channel this.
   [[nodiscard]] virtual std::string label() const = 0;
 };
 

@@ -52,7 +52,7 @@ class ChannelPool final : public gate::Upstream {
   net::Loop& loop_;
   const Settings& settings_;
   OpenChannel open_channel_;
-  /// By session id, or by `caller ID`.
+  /// The key is a session's id, or `caller ID` for a shared channel.
   Channels channels_;
   std::map<std::string, BackOff> back_offs_;
   std::shared_ptr<Multiplexer> sole_;

@@ -14,7 +14,7 @@ class HttpUpstream final : public gate::Upstream {
   HttpUpstream(net::Loop& loop, Target target);
 
   [[nodiscard]] net::FlowPtr send(gate::Judged&& judged, gate::UpstreamSink& sink) override;
-  /// For the old transport, which uses other paths of the target's origin. Its sessions have no ids, so
+  /// It serves the old transport, which uses other paths of the target's origin. Its sessions have no ids, so
   /// `channel` tells whose cookies are meant.
   [[nodiscard]] net::FlowPtr send_to(const Url& url, gate::Judged&& judged, gate::UpstreamSink& sink,
                                      std::string channel = {});

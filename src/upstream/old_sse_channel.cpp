@@ -168,7 +168,7 @@ class OldSseChannel final : public Channel,
 
   HttpUpstream& http_;
   std::string name_ = crypto::to_hex(crypto::random_bytes(12));
-  /// The latest, for messages of callgate's own.
+  /// The caller's latest credentials also go with callgate's own messages.
   gate::CredentialsPtr credentials_;
   Url url_;
   Listener* listener_;

@@ -41,7 +41,7 @@ struct Arguments : config::Values {
   std::string command_name;
   /// The words after `--`.
   std::vector<std::string> command;
-  /// Those of --server-config.
+  /// These are the servers that --server-config has.
   std::vector<std::string> server_names;
 };
 
@@ -55,7 +55,7 @@ struct Command {
   /// Its --server-config is not always the way to a store.
   bool finds_state_itself = false;
 
-  /// Those of all its groups.
+  /// Returns the flags of all its groups.
   [[nodiscard]] std::vector<Flag> flags() const;
 };
 

@@ -35,7 +35,7 @@ class OldStreams {
   struct Entry {
     identity::CallerPtr caller;
     net::Mailbox mailbox;
-    /// For its own thread alone, and null once it has closed.
+    /// Only the stream's own thread may use it. It is null once the stream has closed.
     OldStream* stream;
     std::atomic<std::size_t> waiting{0};
   };

@@ -23,9 +23,10 @@ namespace callgate::frontend {
 /// Who may reach a server, and with what.
 struct Access {
   std::vector<std::string> roles;
-  /// Lower case. More of the client's headers that go upstream.
+  /// These headers of the client's also go upstream. The names are in lower case.
   std::vector<std::string> passed_headers;
-  /// Open at once, or 0. It keeps a server that hangs from taking every connection.
+  /// It caps the open requests, unless it is 0, and so keeps a server that hangs from taking every
+  /// connection.
   std::size_t max_requests = 0;
 };
 
@@ -35,7 +36,7 @@ struct Route {
   /// These two are null for a group, which is served by Streamable HTTP alone.
   gate::Gate* gate;
   OldStreams* old_streams;
-  /// Those open on all loops.
+  /// It counts the open requests of all loops.
   std::shared_ptr<std::atomic<std::size_t>> requests;
   /// The console shows that count, so it is kept even with no cap on it.
   bool is_watched;
@@ -58,7 +59,7 @@ struct Site {
   identity::Authenticator& authenticator;
   Traffic& traffic;
   std::shared_ptr<RequestPolicy> request_policy;
-  /// By the name in the path. The empty one is the single server, or else the group of all.
+  /// The key is the name in the path. The empty name is the single server, or else the group of all.
   std::map<std::string, Route*, std::less<>> routes;
   /// Null unless callers connect accounts at some server.
   std::shared_ptr<const accounts::Portal> portal;

@@ -46,7 +46,7 @@ class Admission {
             std::vector<policy::Step>* steps = nullptr)
       : context_(context), party_(party), terms_(&terms), steps_(steps) {}
 
-  /// It goes by these from now on.
+  /// Later decisions use these terms.
   void adopt(const Terms& terms) { terms_ = &terms; }
 
   [[nodiscard]] Action resume(Event event);

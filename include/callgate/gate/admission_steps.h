@@ -42,7 +42,7 @@ struct Verdict {
 struct ReplyRules {
   std::shared_ptr<const policy::Policy> policy;
   policy::Redaction redaction;
-  /// For a request to complete a URI.
+  /// It is null unless the request asks to complete a URI.
   std::unique_ptr<Completion> completion;
   /// Null unless the answer is to be digested.
   std::unique_ptr<FollowedResult> followed;

@@ -32,7 +32,7 @@ struct Settings {
   /// There may be several callers, so each task's owner is kept.
   bool tells_callers_apart = false;
   std::size_t sessions_per_caller = 256;
-  /// When an unused session no longer counts toward that.
+  /// A session that is unused for this long no longer counts toward `sessions_per_caller`.
   Duration idle_timeout = std::chrono::minutes(30);
 };
 
@@ -97,7 +97,7 @@ class Gate final : public Service {
   [[nodiscard]] const std::shared_ptr<const policy::Policy>& policy() const { return policy_; }
   [[nodiscard]] Upstream& upstream() const { return upstream_; }
 
-  /// Those under way, by whose list they fetch.
+  /// The fetches under way, keyed by the session and caller whose list each gets.
   [[nodiscard]] std::map<std::string, ToolFetch*>& tool_fetches() { return tool_fetches_; }
 
   const identity::SessionIds& session_ids();

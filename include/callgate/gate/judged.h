@@ -38,7 +38,7 @@ class Judged {
   /// Puts a number of callgate's in place of a request's id, or of the id that a cancellation names.
   void renumber(std::uint64_t number);
   void put_on_one_line();
-  /// Puts it in the header and in `_meta`, along with a `state` that is not empty.
+  /// Puts `traceparent` in the header and in `_meta`, along with a `state` that is not empty.
   void carry_trace(std::string_view traceparent, std::string_view state);
   /// It is for a transport that has no session header.
   void readdress(Headers headers, CredentialsPtr credentials);

@@ -30,7 +30,8 @@ struct ProcessContext {
   std::vector<store::Pause> pauses;
   /// It is told when a loop finds that they have changed, on that loop's thread.
   StorePoller::OnPauses on_pauses;
-  /// For work that would keep a loop from its other calls. It must be stopped before any gate is destroyed.
+  /// It does the work that would keep a loop from its other calls. It must be stopped before any gate is
+  /// destroyed.
   os::FairPool pool{1};
   /// Null while tracing is off.
   tracing::Exporter* spans = nullptr;

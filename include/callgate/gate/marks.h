@@ -17,7 +17,7 @@ struct StoredMark {
   std::string caller_id;
   std::string caller;
   std::string mark;
-  /// Of the latest call that left it.
+  /// These two describe the latest call that left the mark.
   std::string server;
   std::string by;
   Time expires;

@@ -36,7 +36,8 @@ class RequestTable {
  public:
   using Time = net::Clock::time_point;
 
-  /// Of each kind that no connection accounts for, in one shard of the table. Beyond that they are not kept.
+  /// A shard keeps at most this many detached requests, and as many questions, since no connection bounds
+  /// them.
   static constexpr std::size_t kMostUnattended = 4096;
   /// How long a server's question to the client stops the time-out.
   static constexpr std::chrono::hours kQuestionLife{1};

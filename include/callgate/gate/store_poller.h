@@ -13,7 +13,7 @@
 
 namespace callgate::gate {
 
-/// That of a pause which covers this party's calls, if there is one.
+/// Returns a refusal if one of the pauses covers this party's calls.
 std::optional<policy::Refusal> refusal_by_pause(const std::vector<approval::Pause>& pauses,
                                                 const Party& party);
 

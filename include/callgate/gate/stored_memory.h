@@ -46,7 +46,8 @@ struct StoredMemory {
   static std::vector<store::Get> parts_of(const identity::Caller& caller);
   static std::vector<store::Put> to_keep(const std::set<std::string>& used, const identity::Caller& caller);
 
-  /// Those of the callers who have any. These three block, and throw std::runtime_error.
+  /// It leaves out the callers of whom nothing is remembered. These three block, and throw
+  /// std::runtime_error.
   static std::vector<StoredMemory> list(store::Store& store);
   void forget_results(store::Store& store) const;
   void forget_destinations(store::Store& store) const;

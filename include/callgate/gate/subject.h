@@ -43,7 +43,7 @@ struct Subject {
   json::Value completion;
 
   std::string_view tool;
-  /// Those of a call or a prompt. A resource's `uri` is its one argument.
+  /// These are a call's or a prompt's arguments. A resource's `uri` is its one argument.
   json::Value args;
   /// It is of a revision in which a server can ask for the same call again.
   bool has_rounds = false;

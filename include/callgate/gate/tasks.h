@@ -13,9 +13,9 @@
 namespace callgate::gate {
 
 struct TaskQuery {
-  /// Nothing, unless the request would list, touch or make a task.
   /// It asks which of these are the caller's.
   static store::Get for_ids(std::vector<std::string> ids, const Party& party);
+  /// Nothing, unless the request would list, touch or make a task.
   static std::optional<TaskQuery> of(const mcp::Message& request, const Party& party);
 
   store::Get get;

@@ -78,9 +78,9 @@ class ToolCatalog {
                       const policy::Definition& now);
 
   std::mutex mutex_;
-  /// By session. The latest is last.
+  /// The key names a session and its caller. The latest list is last.
   std::unordered_map<std::string, std::vector<Shown>> shown_;
-  /// By the hash of their text.
+  /// The key is the hash of the list's text.
   std::unordered_map<std::string, std::shared_ptr<const ToolSet>> sets_;
   std::size_t definitions_ = 0;
   std::atomic<std::uint64_t> generation_{0};

@@ -38,11 +38,11 @@ struct CallerCredentials {
   Headers headers;
   std::optional<Url> url;
   os::Launch launch;
-  /// Equal for two that are the same.
+  /// Equal credentials have equal digests.
   std::string digest;
   /// Why the caller has none, for the operator.
   std::string error;
-  /// For a server at which each caller has an account.
+  /// It is null unless each caller has an account at the server.
   std::shared_ptr<const accounts::Token> token;
   /// The token is not at hand, and must be fetched.
   bool is_pending = false;
@@ -53,7 +53,7 @@ struct Request {
   Verb verb = Verb::post;
   std::string body;
   Lease lease;  ///< covers `body`
-  /// Only those that may go upstream.
+  /// These are only the headers that may go upstream.
   Headers headers;
   std::optional<std::string> session;
   identity::CallerPtr caller = identity::anonymous();

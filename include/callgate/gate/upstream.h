@@ -11,7 +11,7 @@ namespace callgate::gate {
 
 struct Failure {
   int status = 502;
-  /// For the agent and the log, so it holds no secret.
+  /// The agent and the log see it, so it holds no secret.
   std::string message;
   /// False only if the server provably never got the request.
   bool sent = true;
@@ -41,7 +41,7 @@ class Upstream {
   [[nodiscard]] virtual CredentialsPtr credentials_for(const identity::CallerPtr& /*caller*/) {
     return nullptr;
   }
-  /// For credentials that are pending. `done` is called later, on this loop.
+  /// Fetches credentials that are pending. `done` is called later, on this loop.
   virtual void fetch_credentials(const identity::CallerPtr& /*caller*/,
                                  const std::function<void(CredentialsPtr)>& /*done*/) {}
   /// The link by which the caller connects its account. It is empty if the server has no such accounts.

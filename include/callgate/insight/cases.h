@@ -23,7 +23,7 @@ struct Case {
   std::optional<std::string> message;
 };
 
-/// Of no use if the report has gained a mistake. `zone` is for times without an offset.
+/// The result is of no use if the report has gained a mistake. `zone` is for times without an offset.
 std::vector<Case> read_cases(std::string_view bytes, const TimeZone& zone, document::Report& report);
 
 /// How the case failed, or nothing.

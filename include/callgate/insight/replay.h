@@ -19,14 +19,14 @@ struct Replay {
     static constexpr std::size_t kMostSubjects = 100;
 
     std::uint64_t calls = 0;
-    /// By tool, resource or prompt. Those beyond the most are only counted.
+    /// The calls to each tool, resource or prompt. Beyond kMostSubjects, they count only in `calls`.
     std::map<std::string, std::uint64_t> subjects;
     /// The decision id and time of the first.
     std::string example;
     Time first;
   };
   struct Change {
-    /// That would refuse it; or for one that would pass, that did.
+    /// The rule that would refuse the call, or the one that did if the call would now pass.
     std::string rule;
     std::string was;
     std::string would_be;
@@ -39,7 +39,7 @@ struct Replay {
   std::uint64_t calls = 0;
   std::uint64_t unchanged = 0;
   std::map<Change, Group> changes;
-  /// By what the log lacks, such as the path of a value.
+  /// The key says what the log lacks, such as the path of a value.
   std::map<std::string, Group> unjudged;
 
   [[nodiscard]] json::Tree to_json() const;

@@ -16,7 +16,7 @@ namespace callgate::insight {
 
 /// What a server offers.
 struct Survey : catalog::Profile {
-  /// For all pages together.
+  /// It bounds all the pages of a list together.
   static constexpr std::size_t kMaxSize = 64 * kMiB;
   static constexpr int kMostPages = 10'000;
 
@@ -38,7 +38,7 @@ enum class Depth : std::uint8_t { tools, everything };
 Survey survey_server(net::Loop& loop, gate::Upstream& upstream, Duration timeout, Depth depth,
                      const std::stop_token& stop = {});
 
-/// With each tool classed, and not yet examined. Throws std::runtime_error.
+/// The record's tools are classed, but not yet examined. Throws std::runtime_error.
 catalog::Record record_of(const Survey& survey, std::string label);
 
 /// Reads a saved `tools/list` result, its whole response, or just its tools. Throws std::runtime_error.

@@ -18,7 +18,7 @@ struct ServerEntry {
   /// The caller needs one of these, if there are any.
   std::vector<std::string> roles;
   std::vector<std::string> passed_headers;
-  /// Those open on all loops, and their cap or 0.
+  /// It counts the open requests of all loops. `max_requests` caps them, unless it is 0.
   std::shared_ptr<std::atomic<std::size_t>> requests;
   std::size_t max_requests = 0;
   /// A client without sessions is translated for at its own URL, and not left to fall back by itself.

@@ -46,7 +46,7 @@ std::string params_for_session(std::string_view params);
 
 /// The result of `initialize` that stands for this one of `server/discover`.
 std::string discovery_as_hello(std::string_view discovery, std::string_view version);
-/// The other way round.
+/// The result of `server/discover` that stands for this one of `initialize`.
 std::string hello_as_discovery(std::string_view hello);
 
 /// Makes the response to `method` fit for a client of the other kind.

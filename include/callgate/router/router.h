@@ -24,7 +24,7 @@ class Router {
 
   /// What a frontend hands the requests for a group's URL to. It must not outlive the router.
   [[nodiscard]] std::unique_ptr<gate::Service> merge(std::string group);
-  /// The same for a server's own URL, where only what needs translating goes through the router.
+  /// Serves a server's own URL, where only what needs translating goes through the router.
   [[nodiscard]] std::unique_ptr<gate::Service> translate(std::string server, gate::Gate& gate);
 
   /// Whether the caller may use any of the group's servers.

@@ -11,9 +11,9 @@ namespace callgate::service {
 
 /// Where a config comes from, and comes from again when its files change.
 struct Source {
-  /// For the log, as "the policy p.yaml".
+  /// The log calls it this, as in "the policy p.yaml".
   std::string what;
-  /// Those of the first load.
+  /// The first load has read these files.
   config::Files files;
   /// Called on another thread. May throw.
   std::function<config::Loaded(config::Files&)> load;

@@ -20,9 +20,9 @@ struct Settings {
   /// The URL is known to speak the old HTTP+SSE transport, which is otherwise detected.
   bool old_style = false;
   std::size_t max_message = 64 * kMiB;
-  /// Of the sessions that callgate keeps itself: children, and streams to an old-style server.
+  /// It caps the sessions that callgate keeps itself: children, and streams to an old-style server.
   std::size_t max_sessions = 64;
-  /// Of those, how many one grant or JWT subject may have.
+  /// One grant or JWT subject may have this many of those sessions.
   std::size_t max_sessions_per_caller = 16;
   Duration idle_timeout = std::chrono::minutes(30);
 

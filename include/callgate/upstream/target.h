@@ -21,7 +21,7 @@ struct Target {
   bool stops_challenges = false;
   /// Null where a header is the credential.
   std::shared_ptr<oauth::Bearer> bearer;
-  /// In place of that, where each caller has a token of its own.
+  /// It takes the place of `bearer` where each caller has a token of its own.
   std::shared_ptr<accounts::Tokens> tokens;
   net::Destination destination;
   /// All copies share them.
