@@ -18,7 +18,7 @@ namespace callgate::admin {
 struct View {
   struct Server {
     std::shared_ptr<metrics::ServerMetrics> metrics;
-    /// As ToolCatalog::news() has it.
+    /// It is the ToolCatalog::generation() of the server.
     std::uint64_t tool_news = 0;
     std::size_t requests = 0;
   };
