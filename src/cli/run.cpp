@@ -7,7 +7,6 @@
 #include "callgate/admin/unconfirmed.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
-#include "callgate/config/config.h"
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "installed.h"

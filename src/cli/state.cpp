@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "callgate/audit/verify.h"
-#include "callgate/config/config.h"
 #include "installed.h"
 #include "options.h"
 

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "callgate/base/unicode.h"
 #include "callgate/document/node.h"
 #include "callgate/insight/cases.h"
 #include "commands.h"

@@ -1,7 +1,6 @@
 #include "response_filter.h"
 
 #include <algorithm>
-#include <set>
 
 #include "callgate/json/owned.h"
 #include "callgate/json/reader.h"

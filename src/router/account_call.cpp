@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "callgate/json/writer.h"
-#include "callgate/mcp/methods.h"
 #include "link.h"
 
 namespace callgate::router {
