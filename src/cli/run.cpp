@@ -7,10 +7,10 @@
 #include "callgate/admin/unconfirmed.h"
 #include "callgate/base/text.h"
 #include "callgate/base/unicode.h"
-#include "callgate/config/config.h"
 #include "callgate/os/process.h"
 #include "commands.h"
 #include "installed.h"
+#include "output.h"
 #include "state.h"
 
 namespace callgate::cli {
@@ -157,7 +157,7 @@ int run(std::vector<std::string> words) {
     fmt::print(stderr, "callgate: {}\nSee callgate --help.\n", text::printable(error.what()));
     return kWrongUsage;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "callgate: {}\n", text::printable(error.what()));
+    print_error(error.what());
     return kFailure;
   }
 }

@@ -82,7 +82,7 @@ class Exchange final : public net::Flow,
   /// If the admission still waits for a thread, runs `step` and then gives the admission its event anew.
   bool interrupt(void (Exchange::*step)());
   /// Puts off a member function while the admission is at work. False if it need not.
-  bool put_off(void (Exchange::*step)());
+  bool defer(void (Exchange::*step)());
 
   void take(Action action);
   void perform(action::Wait& /*action*/) {}
@@ -98,6 +98,7 @@ class Exchange final : public net::Flow,
   void on_tools(const ToolFetch::Result& result) override;
   void on_recorded(const std::string& error) override;
   [[gnu::cold]] void reject(const mcp::Error& error);
+  [[gnu::cold]] void send_error(const mcp::Error& error);
   [[gnu::cold]] void refuse(const policy::Refusal& refusal, bool needs_record);
 
   Subject subject() override;
@@ -131,7 +132,7 @@ class Exchange final : public net::Flow,
   std::optional<mcp::Message> message_;
   Admission admission_{*this, party, gate.settings().terms};
   std::unique_ptr<Snapshot> snapshot_;
-  /// The latest, which the request gets if they are good. Those that were fetched serve for one look-up.
+  /// The request gets these if they pass the check. Fetched credentials serve for one look-up only.
   CredentialsPtr credentials_;
   bool has_fetched_credentials_ = false;
   std::shared_ptr<ToolFetch> tool_fetch_;

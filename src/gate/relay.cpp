@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "callgate/base/unicode.h"
+#include "callgate/gate/error_texts.h"
 #include "callgate/mcp/mirror.h"
 #include "callgate/os/log.h"
 #include "exchange.h"
@@ -23,15 +23,15 @@ Relay::Relay(Exchange& exchange, Reservation reservation, ReplyRules&& rules)
 void Relay::send(Judged&& judged) {
   const Request& request = judged.request();
   const identity::Caller& caller = *exchange_.party.caller;
-  const FilterNeeds& needs = needs_ = filter_.needs(exchange_.gate.settings().tells_callers_apart);
+  needs_ = filter_.needs(exchange_.gate.settings().tells_callers_apart);
   inspector_.expect(
       {.id = info_.id,
-       .list = info_.asked_list & needs.lists,
-       .needs = needs,
+       .list = filtered_list(),
+       .needs = needs_,
        .is_endless = info_.is_endless(),
        .is_private = caller.authenticated() && (info_.stateless || info_.method == mcp::Method::tools_list),
        .is_call = info_.is_call()});
-  if (exchange_.session.has_session() || needs.screens || needs.observes || info_.is_endless())
+  if (exchange_.session.has_session() || needs_.screens || needs_.observes || info_.is_endless())
     client_headers_ = request.headers;
   if (info_.verb == Verb::listen) resumes_from_ = request.headers.find(mcp::kLastEventHeader).value_or("");
   if (info_.is_endless() && request.has_mirror) token_ends_ = caller.expires;
@@ -53,7 +53,7 @@ void Relay::regulate() {
 }
 
 template <typename... Parts>
-bool Relay::put_off(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts) {
+bool Relay::defer(void (Relay::*event)(Parts...), std::type_identity_t<Parts>... parts) {
   if (!exchange_.suspension.is_active()) return false;
   exchange_.suspension.defer([this, event, ... kept = Kept<Parts>(parts)] {
     if (!exchange_.is_finished()) (this->*event)(kept...);
@@ -78,7 +78,7 @@ void Relay::on_head(ReplyHead head) {
     on_failure(*failure);
   } else {
     inspector_.on_head(std::move(head));
-    send_list_news();
+    send_list_change();
   }
 }
 
@@ -100,18 +100,18 @@ std::optional<Failure> Relay::translate_session(ReplyHead& head) {
 }
 
 void Relay::on_piece(std::string_view piece) {
-  if (put_off(&Relay::on_piece, piece)) return;
+  if (defer(&Relay::on_piece, piece)) return;
   const auto alive = exchange_.shared_from_this();
   restart_timer();
   inspector_.on_piece(piece);
 }
 
 void Relay::on_message(std::string_view rest, const mcp::EventFields& fields) {
-  if (put_off(&Relay::on_message, rest, fields)) return;
+  if (defer(&Relay::on_message, rest, fields)) return;
   const auto alive = exchange_.shared_from_this();
   restart_timer();
   inspector_.on_message(rest, fields);
-  send_list_news();
+  send_list_change();
 }
 
 void Relay::on_comment(std::string_view comment) {
@@ -120,7 +120,7 @@ void Relay::on_comment(std::string_view comment) {
 }
 
 void Relay::on_end() {
-  if (exchange_.is_finished() || put_off(&Relay::on_end)) return;
+  if (exchange_.is_finished() || defer(&Relay::on_end)) return;
   const auto alive = exchange_.shared_from_this();
   // The server of a stream whose events have ids may close it on purpose, and the client then resumes.
   if (inspector_.owes_answer() && !is_resumable()) {
@@ -133,7 +133,7 @@ void Relay::on_end() {
 }
 
 void Relay::on_failure(const Failure& failure) {
-  if (exchange_.is_finished() || put_off(&Relay::on_failure, failure)) return;
+  if (exchange_.is_finished() || defer(&Relay::on_failure, failure)) return;
   note_status(failure.status);
   if (failure.status == 502 || failure.status == 504) exchange_.observer.on_contact(false);
   fail(failure);
@@ -239,13 +239,14 @@ void Relay::on_server_message(const mcp::Outline& outline) {
 }
 
 void Relay::announce_new_list() {
-  has_list_news_ = info_.wants_list_news;
-  send_list_news();
+  has_list_change_ = info_.wants_list_changes;
+  send_list_change();
 }
 
-void Relay::send_list_news() {
-  if (!has_list_news_ || !is_acknowledged_ || exchange_.is_finished() || !exchange_.reply.is_stream()) return;
-  has_list_news_ = false;
+void Relay::send_list_change() {
+  if (!has_list_change_ || !is_acknowledged_ || exchange_.is_finished() || !exchange_.reply.is_stream())
+    return;
+  has_list_change_ = false;
   exchange_.reply.say(200, mcp::tools_changed(info_.id));
 }
 
@@ -291,12 +292,12 @@ void Relay::on_timer() {
   on_failure(
       {504, fmt::format("the server was silent for {}; the call may or may not have run (see --timeout)",
                         format_duration(timeout))});
-  if (goes_on) send_for_client(mcp::cancellation(info_.id, "callgate: timed out"));
+  if (goes_on) send_for_client(mcp::cancellation(info_.id, kTimeoutReason));
 }
 
 void Relay::end_early() {
   if (!info_.is_endless() || !exchange_.reply.is_stream()) {
-    fail({503, "shutting down before the server answered; the call may or may not have run"});
+    fail({503, kShutDownUnanswered});
     return;
   }
   if (inspector_.owes_answer()) exchange_.reply.say(200, mcp::subscription_closed(info_.id));
@@ -328,10 +329,10 @@ void Relay::close() {
     gate.shared().requests.advance(exchange_.session.session().upstream, resumes_from_,
                                    exchange_.reply.last_event(), gate.loop().now() + gate.settings().timeout);
   }
-  exchange_.observer.on_ending(exchange_.observer.take_owed(),
-                               exchange_.session.is_cancelled() ? "cancelled" : ending_);
+  if (exchange_.session.is_cancelled()) ending_ = "cancelled";
+  exchange_.observer.on_ending(exchange_.observer.take_owed(), ending_);
   if (auto* span = exchange_.observer.span(); span != nullptr && !info_.is_endless() && !is_resumable())
-    span->end_as(exchange_.session.is_cancelled() ? "cancelled" : ending_);
+    span->end_as(ending_);
   timer_.cancel();
   inspector_.stop();
   upstream_.reset();

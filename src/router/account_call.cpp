@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "callgate/json/writer.h"
-#include "callgate/mcp/methods.h"
 #include "link.h"
 
 namespace callgate::router {
@@ -96,8 +95,7 @@ class AccountCall final : public Stage {
     const std::string words = fmt::format(
         "Your account at {} is not connected. Ask the user to open {} in a browser, and then try again.",
         link_.server().name, url);
-    if (!text::is_among(method_, {"tools/call", "prompts/get", "resources/read"}))
-      return Response::of({200, mcp::kNotConnected, words});
+    if (!has_rounds(method_)) return Response::of({200, mcp::kNotConnected, words});
     const Profile& profile = link_.client().profile;
     const Message question{
         {},
@@ -155,7 +153,7 @@ void AccountWatch::begin(std::string elicitation) {
 
 void AccountWatch::look() {
   if (!link_.is_allowed() || link_.loop().now() > ends_) return;
-  if (!link_.news.is_watched()) {
+  if (!link_.events.is_watched()) {
     timer_.set(kLookInterval);
     return;
   }
@@ -171,10 +169,10 @@ void AccountWatch::look() {
 void AccountWatch::announce() {
   link_.forget_lists();
   if (!elicitation_.empty())
-    link_.news.dispatch(
+    link_.events.dispatch(
         {{}, "notifications/elicitation/complete", json::with({}, "elicitationId", elicitation_)});
   for (const mcp::List list : {mcp::List::tools, mcp::List::prompts, mcp::List::resources})
-    link_.news.announce(list);
+    link_.events.announce(list);
 }
 
 }  // namespace callgate::router

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "callgate/gate/transport.h"
 #include "stage.h"
 
@@ -21,14 +19,14 @@ class Exchange final : public Stage, public Linked<Exchange> {
   Exchange(Client& client, gate::ReplySink& sink, mcp::Id id, bool takes_stream);
 
   /// The flow may have answered already.
-  void hold(net::FlowPtr flow);
+  void attach(net::FlowPtr flow);
   void on_response(Response response) override;
 
   [[nodiscard]] const mcp::Id& id() const { return id_; }
   /// Its reply is a stream, whatever the client has said that it accepts.
   void insist_on_stream();
 
-  /// The one that a cancellation must be sent on, or null.
+  /// A cancellation must be sent on this link, unless it is null.
   Link* link = nullptr;
 
  private:

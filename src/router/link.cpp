@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "callgate/mcp/methods.h"
 #include "callgate/mcp/mirror.h"
@@ -23,7 +24,7 @@ class Delivery final : public Stage {
   }
 
   void start() {
-    if (call_.method == "tools/call" && link_.news.offer_roots()) link_.ping_first();
+    if (call_.method == "tools/call" && link_.events.offer_roots()) link_.ping_first();
     const bool is_new = call_.resumes_from.empty();
     if (is_new && !link_.is_ready()) {
       link_.await(opened_);
@@ -31,7 +32,7 @@ class Delivery final : public Stage {
       link_.listing(mcp::List::tools).await(listed_);
     } else if (is_new && link_.client().profile.is_stateless() == link_.has_session()) {
       follow(link_.has_session() ? HeldCall::send(link_, call_, *this)
-                                 : AskingCall::send(link_, call_, *this));
+                                 : router::start<AskingCall>(link_, call_, *this));
     } else {
       follow(link_.post(call_, call_, *this));
     }
@@ -84,15 +85,15 @@ class Delivery final : public Stage {
 
 /// The router writes the protocol's headers itself. A reload may have changed the rest since they came.
 bool is_passed(std::string_view header, const Server& server, bool is_merged) {
-  const auto is_header = [header](std::string_view name) { return text::iequals(name, header); };
-  return std::ranges::any_of(kCommonHeaders, is_header) || (!is_merged && is_header("Authorization")) ||
-         std::ranges::any_of(server.passed_headers, is_header);
+  return gate::is_header_among(header, kCommonHeaders) ||
+         (!is_merged && text::iequals(header, "Authorization")) ||
+         gate::is_header_among(header, server.passed_headers);
 }
 
 /// What a message that nobody waits for is counted by.
-struct Told {
+struct UnattendedClaims {
   std::shared_ptr<const void> link;
-  Server::Place place;
+  Server::Slot slot;
 };
 
 }  // namespace
@@ -124,13 +125,14 @@ void Link::tell(std::string message, std::size_t most) {
   gate::Request request = request_to(gate::Verb::post);
   request.lease = Lease(account());
   // The open requests may be waiting for just such a message, so those have as many places again.
-  auto place = server_->occupy(2);
-  if (static_cast<std::size_t>(told_.use_count()) > most || !place || !request.lease.cover(message.size())) {
+  auto slot = server_->occupy(2);
+  if (static_cast<std::size_t>(unattended_.use_count()) > most || !slot ||
+      !request.lease.cover(message.size())) {
     log::info("dropped a message of {} to {}, which has too many on their way", client_.sender->caller->name,
               server_->name);
     return;
   }
-  request.claims = std::make_shared<Told>(told_, std::move(*place));
+  request.claims = std::make_shared<UnattendedClaims>(unattended_, std::move(*slot));
   request.body = std::move(message);
   gate()->submit_unattended(std::move(request));
 }
@@ -151,13 +153,12 @@ void Link::refuse(const Message& question) {
 
 gate::Request Link::request_to(gate::Verb verb, const Sender& sender) const {
   gate::Request request{.verb = verb,
+                        .headers = gate::media_headers(verb),
                         .caller = sender.caller,
                         .address = sender.address,
                         .has_mirror = false,
                         .client_session = client_.session};
   Headers& headers = request.headers;
-  headers.add("Accept", verb == gate::Verb::listen ? "text/event-stream" : mcp::kJsonOrEvents);
-  if (verb == gate::Verb::post) headers.add("Content-Type", "application/json");
   if (!version_.empty()) headers.add(mcp::kVersionHeader, version_);
   for (const auto [name, value] : sender.headers) {
     if (is_passed(name, *server_, client_.group->merges)) headers.add(name, value);
@@ -189,11 +190,6 @@ void Link::add_mirror(Headers& headers, const Message& message, const Call& call
 Response Link::unavailable() const {
   return Response::of(
       {503, mcp::kInternalError, fmt::format("the server {} is no longer offered to you", server_->name)});
-}
-
-/// No client would choose such an id.
-mcp::Id Link::new_id() const {
-  return mcp::Id::from_text(json::quote("callgate-" + context_.recorder.new_id()));
 }
 
 Listing& Link::listing(mcp::List list) {

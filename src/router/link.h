@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,9 +11,9 @@
 #include "callgate/router/revisions.h"
 #include "held_call.h"
 #include "listing.h"
-#include "news.h"
 #include "own_call.h"
 #include "server.h"
+#include "server_events.h"
 
 namespace callgate::router {
 
@@ -25,9 +24,9 @@ struct ClientState {
   bool can_elicit = false;
   /// The nonce of its session, or empty.
   std::string session;
-  /// That of its latest request, for what callgate sends in its name.
+  /// The sender of its latest request is also that of what callgate sends in its name.
   std::shared_ptr<const Sender> sender;
-  /// The least severe that it has asked for, or empty.
+  /// The least severe level of logging that it has asked for, or empty.
   std::string log_level;
   std::shared_ptr<const Group> group;
 };
@@ -39,8 +38,8 @@ struct ClientState {
 /// link.cpp has the sending, and link_open.cpp the handshake.
 class Link {
  public:
-  static constexpr std::size_t kMostTold = 1024;
-  /// Of a client's own notifications, which no request of its own accounts for.
+  static constexpr std::size_t kMostUnattended = 1024;
+  /// It bounds a client's notifications on their way, since no open request accounts for them.
   static constexpr std::size_t kMostNotifications = 16;
 
   /// It is woken with the reason if the link cannot be opened, and else should ask is_ready() again.
@@ -52,14 +51,14 @@ class Link {
   /// Sends a request in the client's revision, whichever the server speaks. Like post(), it calls the
   /// receiver only later.
   [[nodiscard]] net::FlowPtr send(Call call, Receiver& receiver);
-  /// The same, but it does not stand in for an account that is not connected.
+  /// It is like send(), but does not stand in for an account that is not connected.
   [[nodiscard]] net::FlowPtr deliver(Call call, Receiver& receiver);
   /// Sends `message` now and as it is, for the sender of `call`.
   [[nodiscard]] net::FlowPtr post(const Message& message, const Call& call, Receiver& receiver);
   [[nodiscard]] net::FlowPtr listen(Receiver& receiver);
   /// Sends a message whose reply nobody wants, if there is a session to send it in. It is dropped if `most`
   /// such messages are still on their way.
-  void tell(std::string message, std::size_t most = kMostTold);
+  void tell(std::string message, std::size_t most = kMostUnattended);
   /// Takes the client's answer to a question that came through this link.
   void answer(const mcp::Id& question, const Response& response);
 
@@ -83,7 +82,7 @@ class Link {
   void reset();
 
   [[nodiscard]] bool is_ready() const {
-    return is_open() && !handshake_.is_under_way() && !news.is_connecting() && !needs_ping_;
+    return is_open() && !handshake_.is_under_way() && !events.is_connecting() && !needs_ping_;
   }
   [[nodiscard]] bool is_open() const { return state_ > State::opening; }
   [[nodiscard]] bool has_session() const { return state_ == State::session; }
@@ -100,7 +99,7 @@ class Link {
   [[nodiscard]] gate::Gate* gate() const { return is_allowed_ ? server_->gate : nullptr; }
   [[nodiscard]] Response unavailable() const;
   [[nodiscard]] gate::Request request_to(gate::Verb verb) const { return request_to(verb, *client_.sender); }
-  [[nodiscard]] mcp::Id new_id() const;
+  [[nodiscard]] mcp::Id new_id() const { return context_.new_request_id(); }
   [[nodiscard]] Listing& listing(mcp::List list);
   [[nodiscard]] AccountWatch& account_watch();
   /// What was listed before no longer holds.
@@ -136,21 +135,21 @@ class Link {
   const gate::Gate* opened_through_ = nullptr;
   std::string version_;
   std::string offer_;
-  /// The one that the server was last told.
+  /// The server was last told to log at this level.
   std::string log_level_;
   List<OpenWaiter> waiters_;
   OwnCall handshake_{*this};
   std::array<std::unique_ptr<Listing>, mcp::kLists.size()> listings_;
   std::unique_ptr<AccountWatch> account_watch_;
   /// Each message that was told shares it until the gate has sent the message.
-  std::shared_ptr<const void> told_ = std::make_shared<bool>();
+  std::shared_ptr<const void> unattended_ = std::make_shared<bool>();
   bool has_been_ready_ = false;
   bool needs_ping_ = false;
   bool is_allowed_ = true;
   bool may_initialize_ = true;
 
  public:
-  News news{*this};
+  ServerEvents events{*this};
   /// How many calls are on their way through it.
   std::size_t calls = 0;
   /// Calls of a client without sessions that are under way in the server's session, the latest last.

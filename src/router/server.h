@@ -21,15 +21,15 @@ struct Server : ServerEntry {
   explicit Server(const ServerEntry& entry) : ServerEntry(entry), names(entry.name) {}
 
   /// One of its open requests. The count may outlast the server's entry.
-  struct Place {
+  struct Slot {
     std::shared_ptr<const void> count;
     gate::Occupancy occupancy;
   };
   /// Nothing if it has `times` its `max_requests` open.
-  [[nodiscard]] std::optional<Place> occupy(std::size_t times = 1) const {
-    Place place{requests, gate::Occupancy(requests.get())};
+  [[nodiscard]] std::optional<Slot> occupy(std::size_t times = 1) const {
+    Slot slot{requests, gate::Occupancy(requests.get())};
     if (++*requests > times * max_requests && max_requests != 0) return std::nullopt;
-    return place;
+    return slot;
   }
   [[nodiscard]] Response too_busy() const {
     return Response::of(
@@ -53,7 +53,7 @@ struct Group {
   /// It differs if the group's lists may.
   std::string signature;
   std::size_t sessions_per_caller = 0;
-  /// The longest of its servers'.
+  /// It is the longest of its servers' idle timeouts.
   Duration idle_timeout{};
 
   /// The caller with the group's servers among its own, if its token was issued for the group's URL.
@@ -61,5 +61,8 @@ struct Group {
   /// Whether the caller may use any of its servers.
   [[nodiscard]] bool admits(const identity::CallerPtr& caller) const;
 };
+
+/// Fills in what follows from the group's servers.
+std::shared_ptr<const Group> make_group(Group group);
 
 }  // namespace callgate::router

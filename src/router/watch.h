@@ -15,18 +15,18 @@ inline constexpr Duration kSubscribeTime = std::chrono::seconds(30);
 
 /// What a client wants to be told of.
 struct Topics {
-  /// Of resources and tasks together, for one subscription or one session.
+  /// One subscription or session may name this many resources and tasks together.
   static constexpr std::size_t kMost = 1000;
   static constexpr std::size_t kLongest = 4096;
 
   /// All that a session's stream carries.
   bool all = false;
-  /// Changes to these.
+  /// The client is told when these lists change.
   mcp::Lists lists;
   std::vector<std::string> uris;
   std::vector<std::string> tasks;
 
-  /// From and to the `notifications` of `subscriptions/listen`.
+  /// These two read and write the `notifications` of `subscriptions/listen`.
   static Topics of(json::Value filter);
   [[nodiscard]] std::string filter() const;
 
@@ -43,15 +43,15 @@ class Watch final : public Linked<Watch>, Receiver {
   static constexpr std::size_t kMostStreams = 128;
 
   /// It may not destroy the watch.
-  using OnNews = std::function<void(Message message)>;
+  using OnEvent = std::function<void(Message message)>;
 
   /// `on_started` is called once and later, when the first attempt has had its outcome.
-  Watch(Link& link, Topics topics, net::Task on_started, OnNews on_news);
+  Watch(Link& link, Topics topics, net::Task on_started, OnEvent on_event);
   ~Watch();
 
   /// The link's session has ended.
   void restart();
-  void tell(const Message& message) const { on_news_(message); }
+  void tell(const Message& message) const { on_event_(message); }
 
   [[nodiscard]] const Link& link() const { return link_; }
   [[nodiscard]] const Topics& topics() const { return topics_; }
@@ -70,7 +70,7 @@ class Watch final : public Linked<Watch>, Receiver {
   Link& link_;
   /// Those that are refused are taken out.
   Topics topics_;
-  OnNews on_news_;
+  OnEvent on_event_;
   std::optional<Response> refusal_;
   Waiter<std::optional<Response>> opened_;
   OwnCall subscribe_;
@@ -78,7 +78,7 @@ class Watch final : public Linked<Watch>, Receiver {
   std::size_t subscribed_ = 0;
   net::FlowPtr stream_;
   /// What its stream is counted by among the server's requests.
-  std::shared_ptr<const void> place_;
+  std::shared_ptr<const void> slot_;
   net::Deferred started_;
   net::Timer retry_;
   BackOff back_off_;

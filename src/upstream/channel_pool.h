@@ -21,7 +21,7 @@ class ChannelPool final : public gate::Upstream {
   static constexpr std::chrono::minutes kSpareAfter{1};
   static constexpr Duration kFirstBackOff{250};
   static constexpr std::chrono::seconds kLongestBackOff{30};
-  static constexpr std::chrono::minutes kForgivenAfter{10};
+  static constexpr std::chrono::minutes kBackOffResetAfter{10};
 
   ChannelPool(net::Loop& loop, const Settings& settings, OpenChannel open_channel);
 
@@ -52,7 +52,7 @@ class ChannelPool final : public gate::Upstream {
   net::Loop& loop_;
   const Settings& settings_;
   OpenChannel open_channel_;
-  /// By session id, or by `caller ID`.
+  /// The key is a session's id, or `caller ID` for a shared channel.
   Channels channels_;
   std::map<std::string, BackOff> back_offs_;
   std::shared_ptr<Multiplexer> sole_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "callgate/gate/error_texts.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"
 #include "multiplexer.h"
 
@@ -53,7 +55,7 @@ void Multiplexer::listen(const ExchangePtr& exchange) {
   if (const auto older = std::exchange(listener_, exchange)) older->end();
   pressure_.schedule();
   exchange->begin_stream();
-  flush_unheard(exchange);
+  flush_undelivered(exchange);
   if (!keep_alive_.is_set()) keep_alive_.set(kKeepAlive);
 }
 
@@ -76,26 +78,24 @@ void Multiplexer::send_request(gate::Judged judged, const ExchangePtr& exchange)
       return;
     }
   }
-  const auto accepted = request.headers.find("Accept").value_or("*/*");
   const auto meta = json::find_span(request.body, {"params", "_meta"});
 
   exchange->number = next_number_++;
-  exchange->takes_stream = text::contains(accepted, "text/event-stream") || text::contains(accepted, "/*");
+  exchange->takes_stream = gate::accepts_stream(request.headers);
   exchange->lacks_meta =
       exchange->stateless && !json::find_span(meta, {mcp::kCapabilitiesKey}).starts_with('{');
   if (exchange->method == Method::initialize) exchange->session = session_;
   judged.renumber(exchange->number);
   pending_.emplace(exchange->number, exchange);
   if (exchange->method == Method::subscriptions_listen && !keep_alive_.is_set()) keep_alive_.set(kKeepAlive);
-  if (exchange->takes_stream && !exchange->stateless && initialized_) flush_unheard(exchange);
+  if (exchange->takes_stream && !exchange->stateless && initialized_) flush_undelivered(exchange);
   if (!channel_) return;
   channel_->send(std::move(judged), [this, exchange](const gate::Failure* failure) {
     if (failure == nullptr) return;
     const auto self = shared_from_this();
     forget(*exchange);
     exchange->fail(*failure);
-    if (use_ == Use::session && (!initialized_ || failure->status == 404))
-      close({404, "the session has ended; send a new initialize request"});
+    if (use_ == Use::session && (!initialized_ || failure->status == 404)) close({404, gate::kSessionEnded});
   });
 }
 

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "callgate/base/crypto.h"
+#include "callgate/gate/http_rules.h"
 #include "callgate/gate/own_messages.h"
 #include "callgate/mcp/mirror.h"
 #include "channels.h"
@@ -73,10 +74,10 @@ class OldSseChannel final : public Channel,
         url_(credentials_ && credentials_->url ? *credentials_->url : settings.target.url),
         listener_(&listener),
         event_(settings.max_message, first.caller->account_in(budget)),
-        patience_(loop, [this] {
+        endpoint_timeout_(loop, [this] {
           refuse_transport({.message = "the server's stream named no endpoint in time"});
         }) {
-    patience_.set(settings.target.destination.connect_timeout);
+    endpoint_timeout_.set(settings.target.destination.connect_timeout);
     auto opening = gate::OwnMessages::open_stream();
     opening.readdress(headers_for_stream(first.headers), credentials_);
     stream_ = http_.send_to(url_, std::move(opening), *this, name_);
@@ -102,7 +103,7 @@ class OldSseChannel final : public Channel,
   void resume() override { stream_.resume(); }
   void cancel() override {
     listener_ = nullptr;
-    patience_.cancel();
+    endpoint_timeout_.cancel();
     stream_.reset();
     for (Post& post : posts_) post.flow.reset();
   }
@@ -123,13 +124,13 @@ class OldSseChannel final : public Channel,
     auto event = event_.take();
     if (fields.name == "endpoint") {
       take_endpoint(text::trim(event.text()));
-    } else if (endpoint_ && (fields.name.empty() || fields.name == "message")) {
+    } else if (endpoint_ && gate::is_message_event(fields)) {
       listener_->on_message(std::move(event));
     }
   }
 
   void take_endpoint(std::string_view reference) {
-    patience_.cancel();
+    endpoint_timeout_.cancel();
     endpoint_ = url_.resolve(reference);
     if (!endpoint_ || !endpoint_->same_origin(url_)) {
       close({.message = fmt::format("the server named an endpoint outside {}, where callgate sends nothing; "
@@ -167,13 +168,13 @@ class OldSseChannel final : public Channel,
 
   HttpUpstream& http_;
   std::string name_ = crypto::to_hex(crypto::random_bytes(12));
-  /// The latest, for messages of callgate's own.
-  std::shared_ptr<const gate::CallerCredentials> credentials_;
+  /// The caller's latest credentials also go with callgate's own messages.
+  gate::CredentialsPtr credentials_;
   Url url_;
   Listener* listener_;
   mcp::MessageBuffer event_;
   std::optional<Url> endpoint_;
-  net::Timer patience_;
+  net::Timer endpoint_timeout_;
   net::FlowPtr stream_;
   std::vector<std::pair<gate::Judged, Sent>> early_;
   std::list<Post> posts_;

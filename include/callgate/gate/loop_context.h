@@ -9,6 +9,8 @@
 #include "callgate/base/budget.h"
 #include "callgate/gate/store_poller.h"
 #include "callgate/json/reader.h"
+#include "callgate/json/spans.h"
+#include "callgate/mcp/id.h"
 #include "callgate/os/fair_pool.h"
 
 namespace callgate::tracing {
@@ -28,7 +30,8 @@ struct ProcessContext {
   std::vector<store::Pause> pauses;
   /// It is told when a loop finds that they have changed, on that loop's thread.
   StorePoller::OnPauses on_pauses;
-  /// For work that would keep a loop from its other calls. It must be stopped before any gate is destroyed.
+  /// It does the work that would keep a loop from its other calls. It must be stopped before any gate is
+  /// destroyed.
   os::FairPool pool{1};
   /// Null while tracing is off.
   tracing::Exporter* spans = nullptr;
@@ -41,6 +44,11 @@ struct ProcessContext {
 /// What the gates on one loop share, so that a turn has one batch for the store and one write to the log.
 struct LoopContext {
   LoopContext(net::Loop& own_loop, ProcessContext& shared) : loop(own_loop), process(shared) {}
+
+  /// An id for a request of callgate's own, which no client would choose.
+  [[nodiscard]] mcp::Id new_request_id() {
+    return mcp::Id::from_text(json::quote("callgate-" + recorder.new_id()));
+  }
 
   net::Loop& loop;
   ProcessContext& process;

@@ -63,7 +63,7 @@ class ToolCatalog {
                                                        policy::Files files, Time now);
   void forget();
   /// Grows whenever the server shows a list that it has not shown lately.
-  [[nodiscard]] std::uint64_t news() const { return news_; }
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
  private:
   struct Shown {
@@ -78,12 +78,12 @@ class ToolCatalog {
                       const policy::Definition& now);
 
   std::mutex mutex_;
-  /// By session. The latest is last.
+  /// The key names a session and its caller. The latest list is last.
   std::unordered_map<std::string, std::vector<Shown>> shown_;
-  /// By the hash of their text.
+  /// The key is the hash of the list's text.
   std::unordered_map<std::string, std::shared_ptr<const ToolSet>> sets_;
   std::size_t definitions_ = 0;
-  std::atomic<std::uint64_t> news_{0};
+  std::atomic<std::uint64_t> generation_{0};
   Time next_sweep_;
   /// Each change is logged once.
   std::unordered_set<std::string> reported_;

@@ -38,11 +38,11 @@ struct CallerCredentials {
   Headers headers;
   std::optional<Url> url;
   os::Launch launch;
-  /// Equal for two that are the same.
+  /// Equal credentials have equal digests.
   std::string digest;
   /// Why the caller has none, for the operator.
   std::string error;
-  /// For a server at which each caller has an account.
+  /// It is null unless each caller has an account at the server.
   std::shared_ptr<const accounts::Token> token;
   /// The token is not at hand, and must be fetched.
   bool is_pending = false;
@@ -53,12 +53,12 @@ struct Request {
   Verb verb = Verb::post;
   std::string body;
   Lease lease;  ///< covers `body`
-  /// Only those that may go upstream.
+  /// These are only the headers that may go upstream.
   Headers headers;
   std::optional<std::string> session;
   identity::CallerPtr caller = identity::anonymous();
   /// Set by the gate. Null where all callers are presented alike.
-  std::shared_ptr<const CallerCredentials> credentials;
+  CredentialsPtr credentials;
   std::string address;
   /// The client's own transport has the `Mcp-*` headers, so those here are its word and not callgate's.
   bool has_mirror = true;
@@ -75,10 +75,10 @@ struct Request {
 };
 
 /// One of a server's open requests, for as long as it is held.
-struct Vacate {
+struct EndOccupancy {
   void operator()(std::atomic<std::size_t>* requests) const { --*requests; }
 };
-using Occupancy = std::unique_ptr<std::atomic<std::size_t>, Vacate>;
+using Occupancy = std::unique_ptr<std::atomic<std::size_t>, EndOccupancy>;
 
 enum class Body : std::uint8_t {
   json,    ///< one message, or nothing

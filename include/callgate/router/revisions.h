@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,12 +38,15 @@ struct Profile {
 /// The place of a level of logging, from 0 for `debug` on. Nothing for any other word.
 std::optional<std::size_t> severity(std::string_view level);
 
+/// Whether the result of this method can ask the client for input.
+bool has_rounds(std::string_view method);
+
 /// Params without what only a revision without sessions has.
 std::string params_for_session(std::string_view params);
 
 /// The result of `initialize` that stands for this one of `server/discover`.
 std::string discovery_as_hello(std::string_view discovery, std::string_view version);
-/// The other way round.
+/// The result of `server/discover` that stands for this one of `initialize`.
 std::string hello_as_discovery(std::string_view hello);
 
 /// Makes the response to `method` fit for a client of the other kind.

@@ -37,9 +37,9 @@ class Peak {
 };
 
 /// The values of one argument.
-class ArgumentHabit {
+class ArgumentUsage {
  public:
-  /// Fewer calls than this show no habit.
+  /// Fewer calls than this show no pattern.
   static constexpr std::uint64_t kFewestCalls = 10;
   static constexpr std::size_t kMostChoices = 5;
 
