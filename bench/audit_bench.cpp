@@ -1,6 +1,6 @@
 // How long the audit log's readers take, and in how much memory.   audit_bench CALLGATE
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

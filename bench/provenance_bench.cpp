@@ -1,6 +1,6 @@
 // What it costs to follow values: to digest 1 MB of result, and to judge a call by a full memory.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/json/owned.h"
 #include "callgate/json/spans.h"

@@ -1,6 +1,6 @@
 // Counts what the detector of credentials finds in the files whose names come on standard input.
 // With any argument, it also prints each line that it would mask.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <string>

@@ -1,7 +1,7 @@
 // What callgate costs on stdio, against the same server without it.   stdio_bench CALLGATE
 // The server is this program again, so that its own cost hides nothing.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

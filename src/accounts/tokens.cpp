@@ -1,6 +1,6 @@
 #include "callgate/accounts/tokens.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

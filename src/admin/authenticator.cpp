@@ -1,6 +1,6 @@
 #include "authenticator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

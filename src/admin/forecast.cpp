@@ -1,6 +1,6 @@
 #include "callgate/admin/forecast.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

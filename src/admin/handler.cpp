@@ -1,6 +1,6 @@
 #include "handler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api.h"
 #include "callgate/admin/unconfirmed.h"

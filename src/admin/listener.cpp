@@ -1,6 +1,6 @@
 #include "callgate/admin/listener.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "callgate/os/log.h"

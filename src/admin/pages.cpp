@@ -1,6 +1,6 @@
 #include "pages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/admin/routes.h"
 #include "callgate/approval/request.h"

@@ -1,6 +1,6 @@
 #include "policy_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -53,7 +53,7 @@ policy::Loading PolicyFile::for_drafts() const {
           "the console reads only the files that the saved policy names, so add this one in the file itself");
     return found->second;
   };
-  return {read, {}, false, policy::kLargestDraftRegexes};
+  return {.read_included = read, .largest_regexes = policy::kLargestDraftRegexes};
 }
 
 policy::Loaded PolicyFile::load(std::string_view draft) const {

@@ -1,6 +1,6 @@
 #include "callgate/approval/pause.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "callgate/json/spans.h"

@@ -1,6 +1,6 @@
 #include "callgate/approval/preview.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

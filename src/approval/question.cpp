@@ -1,6 +1,6 @@
 #include "callgate/approval/question.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/approval/reasons.h"
 #include "callgate/approval/request.h"

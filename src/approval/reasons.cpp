@@ -1,6 +1,6 @@
 #include "callgate/approval/reasons.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

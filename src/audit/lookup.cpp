@@ -1,5 +1,5 @@
 /// Finding one decision in the files.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/audit/index.h"
 #include "callgate/base/text.h"

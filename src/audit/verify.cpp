@@ -1,6 +1,6 @@
 #include "callgate/audit/verify.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

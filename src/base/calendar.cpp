@@ -2,7 +2,7 @@
 
 #include <absl/time/civil_time.h>
 #include <absl/time/time.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "callgate/base/text.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <numeric>

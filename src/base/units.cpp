@@ -1,6 +1,6 @@
 #include "callgate/base/units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

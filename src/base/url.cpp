@@ -5,7 +5,7 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <boost/url/url.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "draft_rules.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

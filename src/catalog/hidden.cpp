@@ -1,6 +1,6 @@
 #include "hidden.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "callgate/base/text.h"

@@ -1,6 +1,6 @@
 #include "callgate/admin/access.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

@@ -1,6 +1,6 @@
 #include "callgate/diff/diff.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "callgate/base/unicode.h"

@@ -76,7 +76,7 @@ int change_sign_in(const Arguments& arguments, bool signs_in) {
 FlagGroup which_server_flags() {
   return {"The server",
           {{"SERVER", "", "Its name in --server-config", Flag::Kind::positional},
-           {"upstream", "URL", "Or else its URL"}}};
+           {"upstream", "URL", "Its URL, in place of a name"}}};
 }
 
 }  // namespace

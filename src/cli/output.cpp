@@ -1,6 +1,6 @@
 #include "output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 

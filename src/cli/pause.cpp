@@ -1,7 +1,6 @@
 #include "callgate/approval/pause.h"
 
-#include <fmt/core.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 #include <set>
@@ -71,20 +70,24 @@ int change(const Arguments& arguments, bool pauses) {
   return kSuccess;
 }
 
-std::vector<FlagGroup> flags() {
-  return stored_state_flags({{"all", "", "Every server and caller of the store", Flag::Kind::toggle},
-                             {"note", "TEXT", "Recorded, and told to agents"}});
+std::vector<FlagGroup> flags(const char* about_note) {
+  const FlagGroup options{"Options",
+                          {{"all", "", "Every server and caller of the store", Flag::Kind::toggle},
+                           {"server", "NAME", "All calls to this server"},
+                           {"caller", "NAME", "All calls of this caller"},
+                           {"note", "TEXT", about_note}}};
+  return {options, borrowed_state_flags()};
 }
 
 }  // namespace
 
 Command pause_command() {
-  return {"pause", "The emergency stop: refuses calls until `resume`", flags(),
+  return {"pause", "The emergency stop: refuses calls until `resume`", flags("Recorded, and told to agents"),
           [](const Arguments& arguments) { return change(arguments, true); }};
 }
 
 Command resume_command() {
-  return {"resume", "Lifts one pause", flags(),
+  return {"resume", "Lifts one pause", flags("Recorded in the audit log"),
           [](const Arguments& arguments) { return change(arguments, false); }};
 }
 

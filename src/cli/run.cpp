@@ -1,5 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>
@@ -74,13 +74,16 @@ Arguments collect(const CLI::App& app, const Command& command) {
   word = word.substr(0, word.find('='));
   const char* hint =
       command.runs_servers && !word.starts_with('-') ? "; put -- before a server's command" : "";
+  if (command.name == "serve" && word.starts_with('-'))
+    hint = "; `serve` takes its settings from its config file";
   const auto near = text::nearest(word, std::vector<std::string_view>(known.begin(), known.end()));
   throw UsageError(fmt::format("{} is not expected here{}", text::quote(word),
                                near ? fmt::format("; did you mean {}?", *near) : hint));
 }
 
 std::string footer(const Command& command, const std::vector<Command>& commands) {
-  std::string text = "Each option can also be set in the environment: --state-dir as CALLGATE_STATE_DIR.";
+  std::string text =
+      "Each option can also be set in the environment, where --some-option is CALLGATE_SOME_OPTION.";
   if (!command.name.empty()) return text;
   text += "\nCALLGATE_TOKEN or CALLGATE_TOKEN_FILE makes HTTP clients present that bearer token.\n";
   for (const Command& other : commands) {

@@ -1,6 +1,6 @@
 #include "scan_output.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>

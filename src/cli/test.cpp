@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/document/node.h"
 #include "callgate/insight/cases.h"

@@ -79,10 +79,25 @@ std::string show_launch(const json::Tree& entry) {
                      json::dump({{"command", entry.at("command")}, {"args", shown}}));
 }
 
+/// npx runs a package from a cache that npm may empty, after which no wrapped server would start.
+std::string lasting_copy(const std::string& file, bool is_dry_run) {
+  namespace fs = std::filesystem;
+  constexpr std::size_t kLargestProgram = 1024 * kMiB;
+  const auto home = os::home_folder();
+  if (!home) throw std::runtime_error("there is no folder to keep callgate in; set HOME, or install it");
+  const fs::path copy = fs::path(*home) / ".local/lib/callgate/callgate";
+  if (is_dry_run) return copy;
+  os::make_private_folder(copy.parent_path());
+  os::replace_file(copy, os::read_file(file, kLargestProgram));
+  fs::permissions(copy, fs::perms::owner_all);
+  return copy;
+}
+
 /// A link on the PATH outlives an upgrade, where the file that it leads to may not.
-std::string own_program() {
+std::string own_program(bool is_dry_run) {
   const std::string file = os::program_file();
   if (file.empty()) throw std::runtime_error("cannot find callgate's own file");
+  if (text::contains(file, "/_npx/")) return lasting_copy(file, is_dry_run);
   const std::string found = os::find_program("callgate");
   std::error_code absent;
   return std::filesystem::equivalent(found, file, absent) ? os::absolute_path(found) : file;
@@ -93,7 +108,8 @@ class Wrapper {
   explicit Wrapper(const Arguments& arguments)
       : arguments_(arguments),
         paths_(config::read_protected_paths(arguments)),
-        policies_(paths_.config_folder) {
+        policies_(paths_.config_folder),
+        program_(own_program(arguments.toggle("dry-run"))) {
     if (paths_.config_folder.empty())
       throw std::runtime_error("there is no folder for policies; set HOME or XDG_CONFIG_HOME");
   }
@@ -118,7 +134,7 @@ class Wrapper {
       inner.value = desktop::unwrapped(entry);
       original = state.original_of(*original);
     }
-    const json::Tree value = desktop::wrapped(inner, {own_program(), choice.path, choice.name, paths_.state});
+    const json::Tree value = desktop::wrapped(inner, {program_, choice.path, choice.name, paths_.state});
     ClientConfig changed = config;
     changed.change(entry, value);
     if (!arguments_.toggle("dry-run")) {
@@ -168,6 +184,7 @@ class Wrapper {
   std::map<std::string, std::shared_future<catalog::Record>> scans_;
   os::ProtectedPaths paths_;
   DraftedPolicies policies_;
+  std::string program_;
 };
 
 int wrap(const Arguments& arguments) {
@@ -183,7 +200,8 @@ int wrap(const Arguments& arguments) {
                                     std::bind_front(&Wrapper::scan_all, &wrapper));
   if (status == kSuccess && !arguments.toggle("dry-run"))
     fmt::print(
-        "A call that would send data somewhere new asks you too. To decide those, run `callgate console`.\n");
+        "A call that would send data somewhere new asks you first. To decide those, run `callgate "
+        "console`.\n");
   return status;
 }
 

@@ -1,6 +1,6 @@
 // Where to listen.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

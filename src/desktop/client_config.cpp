@@ -1,6 +1,6 @@
 #include "callgate/desktop/client_config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,6 @@
 #include "demands.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "callgate/policy/decide.h"

@@ -1,6 +1,6 @@
 #include "callgate/document/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

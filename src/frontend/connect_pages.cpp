@@ -1,6 +1,6 @@
 #include "connect_pages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "callgate/identity/openid.h"

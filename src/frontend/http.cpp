@@ -1,6 +1,6 @@
 #include "callgate/frontend/http.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

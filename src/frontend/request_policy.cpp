@@ -1,6 +1,6 @@
 #include "callgate/frontend/request_policy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "callgate/gate/admission.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "approval_wait.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/approval/question.h"
 #include "callgate/json/spans.h"

@@ -1,6 +1,6 @@
 #include "callgate/gate/charge_attempt.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "callgate/gate/counter_key.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/json/spans.h"
 

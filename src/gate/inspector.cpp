@@ -1,6 +1,6 @@
 #include "inspector.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "callgate/gate/http_rules.h"

@@ -1,6 +1,6 @@
 #include "callgate/gate/judged.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/text.h"
 #include "callgate/json/spans.h"

@@ -1,6 +1,6 @@
 #include "callgate/gate/own_exchange.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/json/reader.h"
 #include "callgate/json/spans.h"

@@ -1,6 +1,6 @@
 #include "relay.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/gate/error_texts.h"
 #include "callgate/mcp/mirror.h"

@@ -1,6 +1,6 @@
 #include "callgate/gate/tasks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "callgate/json/spans.h"

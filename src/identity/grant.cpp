@@ -1,6 +1,6 @@
 #include "callgate/identity/grant.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <utility>

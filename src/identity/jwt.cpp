@@ -1,6 +1,6 @@
 #include "callgate/identity/jwt.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "callgate/identity/key_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -2,7 +2,7 @@
 
 #include <cjose/jwk.h>
 #include <cjose/jws.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <openssl/err.h>
 #include <openssl/evp.h>

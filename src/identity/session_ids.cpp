@@ -1,6 +1,6 @@
 #include "callgate/identity/session_ids.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "argument_usage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

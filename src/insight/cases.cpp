@@ -1,6 +1,6 @@
 #include "callgate/insight/cases.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "callgate/document/fields.h"

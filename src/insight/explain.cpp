@@ -1,6 +1,6 @@
 #include "callgate/insight/explain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -99,8 +99,7 @@ class Learner {
     if (counts.empty())
       return key == "methods"
                  ? ""
-                 : fmt::format("\n# No use of {0} can be listed. To refuse them all:\n# {0}: {{allow: []}}\n",
-                               key);
+                 : fmt::format("\n# No {0} are listed, so `default: deny` refuses them all.\n", key);
     std::string text = fmt::format("\n{}:\n  allow:\n", key);
     for (const auto& [name, count] : counts)
       text += fmt::format("    - {}  # calls: {}\n", json::quote(name), count);

@@ -1,6 +1,6 @@
 #include "callgate/insight/mismatches.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

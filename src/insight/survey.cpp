@@ -1,6 +1,6 @@
 #include "callgate/insight/survey.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "callgate/document/node.h"

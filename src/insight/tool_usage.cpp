@@ -1,6 +1,6 @@
 #include "tool_usage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

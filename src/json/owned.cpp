@@ -1,6 +1,6 @@
 #include "callgate/json/owned.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "callgate/json/spans.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

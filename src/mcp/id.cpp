@@ -1,6 +1,6 @@
 #include "callgate/mcp/id.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "callgate/mcp/lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace callgate::mcp {
 

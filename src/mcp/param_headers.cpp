@@ -1,6 +1,6 @@
 #include "callgate/mcp/param_headers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "callgate/mcp/replies.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/json/writer.h"
 #include "callgate/mcp/methods.h"

@@ -1,6 +1,6 @@
 #include "callgate/metrics/exposition.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 

@@ -1,6 +1,6 @@
 #include "callgate/metrics/server_metrics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

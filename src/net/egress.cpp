@@ -1,6 +1,6 @@
 #include "callgate/net/egress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

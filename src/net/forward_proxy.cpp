@@ -1,6 +1,6 @@
 #include "callgate/net/forward_proxy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/text.h"
 

@@ -1,6 +1,6 @@
 #include "callgate/net/http_client.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tls_alerts.h"
 

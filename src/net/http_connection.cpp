@@ -1,7 +1,7 @@
 #include "http_connection.h"
 
 #include <boost/beast/http/status.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace callgate::net {
 namespace {

@@ -1,7 +1,8 @@
 #include "callgate/net/http_parser.h"
 
 #include <boost/beast/http/basic_parser.hpp>
-#include <fmt/core.h>
+#include <boost/version.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -58,6 +59,12 @@ class HttpParser::Beast final : public http::basic_parser<IsRequest> {
       head_.headers.add(name, value);
     }
   }
+
+#if BOOST_VERSION >= 109000
+  /// Beast is never given a trailer.
+  void on_trailer_field_impl(http::field /*field*/, View /*name*/, View /*value*/,
+                             BeastError& /*error*/) override {}
+#endif
 
   void on_header_impl(BeastError& /*error*/) override {
     if (const auto length = this->content_length()) head_.length = *length;

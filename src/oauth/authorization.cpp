@@ -1,6 +1,6 @@
 #include "callgate/oauth/authorization.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <stdexcept>

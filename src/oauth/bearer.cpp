@@ -1,6 +1,6 @@
 #include "callgate/oauth/bearer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <stop_token>

@@ -1,6 +1,6 @@
 #include "callgate/oauth/discovery.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstddef>

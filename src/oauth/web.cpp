@@ -1,6 +1,6 @@
 #include "callgate/oauth/web.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,7 +1,7 @@
 #include "callgate/os/desktop.h"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "callgate/os/process.h"

@@ -1,6 +1,6 @@
 #include "fork.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

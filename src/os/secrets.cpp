@@ -1,6 +1,6 @@
 #include "callgate/os/secrets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

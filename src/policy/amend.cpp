@@ -1,6 +1,6 @@
 #include "callgate/policy/amend.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "callgate/policy/condition.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>

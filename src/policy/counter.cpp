@@ -1,6 +1,6 @@
 #include "callgate/policy/counter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "account_call.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/json/writer.h"
 #include "link.h"

@@ -1,6 +1,6 @@
 #include "asking_call.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "link.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/unicode.h"
 #include "callgate/json/writer.h"

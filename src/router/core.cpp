@@ -1,6 +1,6 @@
 #include "core.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/approval/question.h"
 #include "callgate/base/crypto.h"

@@ -1,6 +1,6 @@
 #include "link.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/gate/http_rules.h"
 #include "callgate/json/spans.h"

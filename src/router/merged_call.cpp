@@ -1,6 +1,6 @@
 #include "merged_call.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/crypto.h"
 #include "callgate/json/spans.h"

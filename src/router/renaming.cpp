@@ -1,6 +1,6 @@
 #include "callgate/router/renaming.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

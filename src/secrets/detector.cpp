@@ -1,6 +1,6 @@
 #include "callgate/secrets/detector.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 #include <re2/set.h>
 

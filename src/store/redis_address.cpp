@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/text.h"
 #include "callgate/store/store.h"

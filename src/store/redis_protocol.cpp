@@ -1,6 +1,6 @@
 #include "redis_protocol.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hiredis/hiredis.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "redis_sentinels.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "sqlite_tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace callgate::store::sqlite {
 namespace {

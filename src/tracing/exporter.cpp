@@ -1,6 +1,6 @@
 #include "callgate/tracing/exporter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/os/log.h"
 #include "otlp.h"

@@ -2,7 +2,7 @@
 
 #include <boost/url/decode_view.hpp>
 #include <boost/url/pct_string_view.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "authorizer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/text.h"
 

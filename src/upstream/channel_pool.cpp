@@ -1,6 +1,6 @@
 #include "channel_pool.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "callgate/base/crypto.h"
 #include "callgate/gate/error_texts.h"

@@ -1,6 +1,6 @@
 #include "http.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "callgate/upstream/session_cookies.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "callgate/document/node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "callgate/base/text.h"

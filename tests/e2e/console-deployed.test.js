@@ -1,6 +1,5 @@
 // The console as teams run it: on two daemons, with OAuth, and behind a proxy.
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import net from "node:net";
 import test from "node:test";
 import { nginx } from "./support/balancer.js";
@@ -20,6 +19,7 @@ import {
 import { ALLOW_ALL, freePort, until, Workspace } from "./support/callgate.js";
 import { certify } from "./support/certificates.js";
 import { call, text } from "./support/client.js";
+import { shiftedClock } from "./support/clock.js";
 import { browse, protectedServer } from "./support/issuer.js";
 import { capped, passed } from "./support/limits.js";
 import { agreeAs, people, personalServer } from "./support/people.js";
@@ -161,19 +161,7 @@ test("behind a proxy that ends TLS, under a prefix, every page works and nothing
 });
 
 test("a sign-in that expires says so, and the next one leads back to the page and its draft", async (t) => {
-  const library = fs
-    .readdirSync("/usr/lib")
-    .map((folder) => `/usr/lib/${folder}/faketime/libfaketimeMT.so.1`)
-    .find(fs.existsSync);
-  function before(workspace) {
-    Object.assign(workspace.env, {
-      LD_PRELOAD: library,
-      FAKETIME_TIMESTAMP_FILE: workspace.write("clock", "+0"),
-      FAKETIME_CACHE_DURATION: "1",
-      FAKETIME_DONT_FAKE_MONOTONIC: "1",
-      ASAN_OPTIONS: "verify_asan_link_order=0",
-    });
-  }
+  const before = (workspace) => Object.assign(workspace.env, shiftedClock(workspace.write("clock", "+0")));
   const { workspace, open } = await withConsole(t, ALLOW_ALL, { before });
   const page = await open();
   await goTo(page, "Policy");

@@ -1,11 +1,12 @@
 // `wrap`, `unwrap` and `console`, on each client's config.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { Api } from "./support/api.js";
-import { adminOriginOf, until, Workspace } from "./support/callgate.js";
+import { adminOriginOf, BINARY, until, Workspace } from "./support/callgate.js";
 import { INFO, V1, words } from "./support/connect.js";
 import { CLASSIC, EVERYTHING, FILESYSTEM, serve } from "./support/official.js";
 import { recorder } from "./support/recorder.js";
@@ -282,4 +283,15 @@ test("the console sends the browser a private page that signs it in", async (t) 
   );
   assert.equal(fs.statSync(workspace.path("opened")).mode & 0o077, 0);
   assert.equal((await new Api(origin).as(token).get("/overview")).servers[0], "shop");
+});
+
+test("a server that is wrapped through npx still starts when npm's cache is gone", async (t) => {
+  const workspace = new Workspace(t);
+  const cached = save(workspace, ".npm/_npx/0a1b/node_modules/callgate-linux-x64/bin/callgate", "");
+  fs.copyFileSync(BINARY, cached);
+  const config = save(workspace, "mcp.json", { mcpServers: { shop: LOCAL } });
+  execFileSync(cached, ["wrap", config], { env: workspace.env, stdio: "ignore" });
+  fs.rmSync(workspace.path(".npm"), { recursive: true });
+  const client = await clientOf(workspace, JSON.parse(read(config)).mcpServers.shop);
+  assert.ok((await client.listTools()).tools.length > 0);
 });

@@ -1,6 +1,6 @@
 #include "callgate/json/reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "callgate/json/repair.h"

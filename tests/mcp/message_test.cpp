@@ -1,6 +1,6 @@
 #include "callgate/mcp/message.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "callgate/mcp/mirror.h"

@@ -73,6 +73,8 @@ export class Workspace {
   #cleanups = [];
   /** The words that spawn() puts before callgate. */
   launcher = [];
+  /** Added to the environment of its Redis. */
+  redisEnv = {};
 
   constructor(t) {
     this.folder = fs.mkdtempSync(path.join(os.tmpdir(), "callgate-"));

@@ -26,14 +26,11 @@ export async function redis(workspace, ...settings) {
         "--unixsocket",
         socket,
       ];
-      server.process = new Process(REDIS_SERVER, [
-        ...where,
-        "--dir",
-        workspace.folder,
-        "--logfile",
-        "/dev/null",
-        ...settings,
-      ]);
+      server.process = new Process(
+        REDIS_SERVER,
+        [...where, "--dir", workspace.folder, "--logfile", "/dev/null", ...settings],
+        { env: { ...process.env, ...workspace.redisEnv } },
+      );
       await until(() => {
         try {
           return !server.cli("ping").includes("LOADING");
