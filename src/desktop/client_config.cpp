@@ -26,7 +26,7 @@ json::Tree& reach(json::Tree& root, const std::vector<std::string>& keys) {
 
 }  // namespace
 
-const json::Tree& member_of(const json::Tree& object, const std::string& key) {
+const json::Tree& member_of(const json::Tree& object, std::string_view key) {
   static const json::Tree kNull;
   return object.contains(key) ? object.at(key) : kNull;
 }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "callgate/base/unicode.h"
 #include "callgate/json/repair.h"
 
 namespace callgate::json {
@@ -23,6 +24,12 @@ namespace {
 void prefer_avx2() {
   const simdjson::implementation* avx2 = simdjson::get_available_implementations()["haswell"];
   if (avx2 != nullptr && avx2->supported_by_runtime_system()) simdjson::get_active_implementation() = avx2;
+}
+
+/// Versions of simdjson differ in their codes for a number or a string that they cannot hold.
+bool may_be_repaired(simdjson::error_code error) {
+  return error != simdjson::EMPTY && error != simdjson::UTF8_ERROR && error != simdjson::DEPTH_ERROR &&
+         error != simdjson::TAPE_ERROR;
 }
 
 }  // namespace
@@ -47,9 +54,11 @@ class Reader::Parser {
     const std::string_view text = source.text;
     reading_ = {};
     oversized_.clear();
-    auto error =
-        text.empty() ? simdjson::EMPTY : simd_.parse(text.data(), text.size(), !source.has_room).error();
-    if (error == simdjson::NUMBER_ERROR || error == simdjson::STRING_ERROR) {
+    // Later versions of simdjson skip a byte order mark, which JSON does not allow and a server may not skip.
+    auto error = text.empty() || text.starts_with(text::kByteOrderMark)
+                     ? simdjson::EMPTY
+                     : simd_.parse(text.data(), text.size(), !source.has_room).error();
+    if (error != simdjson::SUCCESS && may_be_repaired(error)) {
       Repaired repaired = repair(text);
       oversized_ = std::move(repaired.oversized);
       reading_.repaired = true;

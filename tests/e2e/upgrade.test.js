@@ -13,8 +13,10 @@ function restore(workspace, store) {
   fs.cpSync(folderOf(store), workspace.folder, { recursive: true });
   execFileSync("chmod", ["-R", "go=", workspace.folder]);
   const ago = Math.floor((Date.now() - factsOf(store).time) / 1000);
-  workspace.redisEnv = shiftedClock(workspace.write("clock", `-${ago}`));
-  Object.assign(workspace.env, workspace.redisEnv);
+  const clock = shiftedClock(workspace.write("clock", `-${ago}`));
+  Object.assign(workspace.env, clock);
+  // Redis's jemalloc asks the time as it starts, and libfaketime then allocates, so glibc's malloc goes first.
+  workspace.redisEnv = { ...clock, LD_PRELOAD: `${clock.LD_PRELOAD} libc.so.6` };
 }
 
 const linesOf = (output) =>

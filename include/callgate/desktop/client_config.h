@@ -53,6 +53,6 @@ class ClientConfig {
 };
 
 /// The value at `key`, or null, whatever `object` is.
-const json::Tree& member_of(const json::Tree& object, const std::string& key);
+const json::Tree& member_of(const json::Tree& object, std::string_view key);
 
 }  // namespace callgate::desktop
