@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(callgate VERSION 0.1.0 LANGUAGES CXX)
+project(callgate VERSION 0.2.0 LANGUAGES CXX)
 
 option(CALLGATE_TESTS "Build the tests and benchmarks" ON)
 option(CALLGATE_WERROR "Treat warnings as errors" OFF)
@@ -71,6 +71,9 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 add_subdirectory(src)
 if(CALLGATE_STATIC)
   callgate_link_statically(callgate)
+else()
+  # Only the release links it, but every build compiles and lints it.
+  add_library(callgate_no_modules OBJECT src/os/static/no_modules.cpp)
 endif()
 add_subdirectory(packaging)
 if(CALLGATE_TESTS)

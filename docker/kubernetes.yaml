@@ -51,7 +51,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: callgate
-          image: callgate:0.1.0
+          image: callgate:0.2.0
           env:
             - {name: CALLGATE_NAME, value: example}
             - {name: CALLGATE_UPSTREAM, value: "http://my-server:3001/mcp"}

@@ -21,3 +21,11 @@ install(FILES callgate.yaml policy.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/cal
 install(DIRECTORY ../policies monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/callgate)
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../SECURITY.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+# The manual links to these.
+install(DIRECTORY ../policies ../docker DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN .env EXCLUDE)
+foreach(file IN ITEMS console/openapi.yaml packaging/monitoring/alerts.yaml packaging/monitoring/dashboard.json
+                      src/catalog/vocabulary.txt src/policy/file_globs.cpp src/policy/sql_words.h)
+  cmake_path(GET file PARENT_PATH folder)
+  install(FILES ../${file} DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder})
+endforeach()

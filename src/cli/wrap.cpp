@@ -79,17 +79,22 @@ std::string show_launch(const json::Tree& entry) {
                      json::dump({{"command", entry.at("command")}, {"args", shown}}));
 }
 
-/// npx runs a package from a cache that npm may empty, after which no wrapped server would start.
+/// npx runs a package from a cache that npm may empty, so `wrap` has clients start a copy at this path.
+std::string lasting_path() {
+  const auto home = os::home_folder();
+  return home ? *home + "/.local/lib/callgate/callgate" : "";
+}
+
 std::string lasting_copy(const std::string& file, bool is_dry_run) {
   namespace fs = std::filesystem;
-  constexpr std::size_t kLargestProgram = 1024 * kMiB;
-  const auto home = os::home_folder();
-  if (!home) throw std::runtime_error("there is no folder to keep callgate in; set HOME, or install it");
-  const fs::path copy = fs::path(*home) / ".local/lib/callgate/callgate";
+  const fs::path copy = lasting_path();
+  if (copy.empty())
+    throw std::runtime_error("there is no folder to keep callgate in; set HOME, or install it");
   if (is_dry_run) return copy;
   os::make_private_folder(copy.parent_path());
-  os::replace_file(copy, os::read_file(file, kLargestProgram));
-  fs::permissions(copy, fs::perms::owner_all);
+  const fs::path draft = copy.string() + ".new";
+  fs::copy_file(file, draft, fs::copy_options::overwrite_existing);
+  fs::rename(draft, copy);
   return copy;
 }
 
@@ -153,11 +158,15 @@ class Wrapper {
     return arguments_.toggle("dry-run") ? report + show_launch(value) : report;
   }
 
+  [[nodiscard]] const std::string& program() const { return program_; }
+
  private:
-  /// An entry whose policy or program is gone is wrapped anew.
-  static bool needs_wrapping(const Entry& entry) {
+  /// An entry is wrapped anew if its policy or program is gone, or if callgate has been installed since npx
+  /// ran it.
+  [[nodiscard]] bool needs_wrapping(const Entry& entry) const {
     if (const auto guard = desktop::Guard::of(entry))
-      return !std::filesystem::exists(guard->policy) || os::find_program(guard->program).empty();
+      return !std::filesystem::exists(guard->policy) || os::find_program(guard->program).empty() ||
+             (guard->program == lasting_path() && guard->program != program_);
     return !desktop::runs_callgate(entry) && !entry.is_disabled();
   }
 

@@ -129,13 +129,13 @@ class Evaluation {
 
  private:
   /// Notes that the decision turns on these facts, and returns whether any of them is unknown.
-  bool assume(Unknowns::Facts facts) {
+  bool assume(Unknowns::Facts facts) const {
     if (call_.unknowns == nullptr) return false;
     facts &= call_.unknowns->unknown;
     if (call_.mode != Mode::shadow) call_.unknowns->decisive |= facts;
     return facts.any();
   }
-  bool assume(Fact fact) { return call_.unknowns != nullptr && assume(Unknowns::just(fact)); }
+  bool assume(Fact fact) const { return call_.unknowns != nullptr && assume(Unknowns::just(fact)); }
 
   Check check(const std::vector<Condition>& conditions, Use use) {
     Check all;

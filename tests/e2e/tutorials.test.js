@@ -8,7 +8,7 @@ import { BINARY, Workspace } from "./support/callgate.js";
 import { FILESYSTEM, MEMORY } from "./support/official.js";
 import { follow } from "./support/tutorial.js";
 
-const RELEASE = "callgate-0.1.0-linux-x86_64";
+const RELEASE = "callgate-0.2.0-linux-x86_64";
 const quoted = (words) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 
 /** Stands in for npx, with the servers that are installed here. */

@@ -294,4 +294,7 @@ test("a server that is wrapped through npx still starts when npm's cache is gone
   fs.rmSync(workspace.path(".npm"), { recursive: true });
   const client = await clientOf(workspace, JSON.parse(read(config)).mcpServers.shop);
   assert.ok((await client.listTools()).tools.length > 0);
+
+  await succeed(workspace, "wrap", config);
+  assert.equal(JSON.parse(read(config)).mcpServers.shop.command, fs.realpathSync(BINARY));
 });
