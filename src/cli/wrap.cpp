@@ -209,8 +209,10 @@ int wrap(const Arguments& arguments) {
                                     std::bind_front(&Wrapper::scan_all, &wrapper));
   if (status == kSuccess && !arguments.toggle("dry-run"))
     fmt::print(
-        "A call that would send data somewhere new asks you first. To decide those, run `callgate "
-        "console`.\n");
+        "A call that would send data somewhere new asks you first. To decide those, run `{} console`.\n",
+        os::find_program("callgate").empty() || wrapper.program() == lasting_path()
+            ? text::printable(wrapper.program())
+            : "callgate");
   return status;
 }
 
