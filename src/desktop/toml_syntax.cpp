@@ -1,20 +1,13 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-// toml++ asserts things that a malformed file can make false, and under NDEBUG it assumes them. Without
-// either, it reports the mistake.
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
-
 #include <algorithm>
 #include <sstream>
 #include <stdexcept>
 
 #include "callgate/base/unicode.h"
 #include "syntax.h"
+#include "toml_library.h"
 
 namespace callgate::desktop {
 namespace {

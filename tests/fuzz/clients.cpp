@@ -120,6 +120,7 @@ Target clients_target() {
 })",
        R"({"projects":{"/p":{"mcpServers":{"a":{"command":"a"}}}},"mcp":{"servers":{"b":{"command":"callgate",
 "args":["--policy","p","--name","b","--state-dir","s","--","b"]}}}})",
+       "a = { urlé\n", "[=]\n",
        R"(model = "m" # ours
 [mcp_servers.files]
 command = 'npx'
