@@ -33,10 +33,9 @@ Target sql_target() {
           check_sql,
           {"SELECT count(*), 'it''s; drop' FROM `a b` t WHERE t.\"x\" > 1e+3 AND y = $1 -- why\r\n;",
            "WITH t(a, b) AS (VALUES (1, 0x1f)), u(c) AS MATERIALIZED (SELECT f(2)) TABLE t",
-           "EXPLAIN (ANALYZE, FORMAT JSON) SELECT DISTINCT ON (a) app.total(b[1]) /* c */ FROM "
-           "pg_catalog.pg_class",
-           "pragma main.table_info('t')", "show create table t", "select (1).pg_sleep, @a := 2 for share",
-           "select [a'] from t where b = :v(') /*! , 1 */ # \\",
+           "EXPLAIN (ANALYZE, FORMAT JSON) SELECT DISTINCT ON (a) app.total(b[1]) /* c */ FROM t",
+           "SELECT * FROM pg_catalog.pg_class", "pragma main.table_info('t')", "show create table t",
+           "select (1).pg_sleep, @a := 2 for share", "select [a'] from t where b = :v(') /*! , 1 */ # \\",
            "select 'é\\\\', é(1), U&\"a\"; update t set a = $$b$$"}};
 }
 
