@@ -63,6 +63,8 @@ json::Tree show_access(Request& request);
 json::Tree list_connections(Request& request);
 json::Tree disconnect(Request& request);
 
+/// What a path calls a key of the store, which is not fit for a URL itself.
+std::string id_of_key(std::string_view key);
 json::Tree user_json(const User& user);
 json::Tree treatment_json(const policy::Treatment& treatment);
 json::Tree diagnostics_json(const std::vector<document::Diagnostic>& diagnostics);

@@ -9,7 +9,7 @@ namespace {
 
 /// One request may have left several, so its own id will not do.
 std::string handle_of(const approval::Standing& standing) {
-  return crypto::to_hex(crypto::sha256(standing.key).substr(0, 12));
+  return id_of_key(standing.key);
 }
 
 std::optional<gate::StoredMemory> find_memory(const Request& request) {

@@ -42,9 +42,7 @@ json::Tree sandbox_json(const upstream::Settings& settings) {
 std::string_view credentials_of(const config::Server& server) {
   if (server.accounts) return server.connects_accounts() ? "connected" : "exchanged";
   if (!server.upstream.per_caller.empty()) return "per_caller";
-  return server.bearer && (server.bearer->file.exists() || server.bearer->login_options.as_machine)
-             ? "signed_in"
-             : "fixed";
+  return has_sign_in(server) ? "signed_in" : "fixed";
 }
 
 }  // namespace

@@ -15,16 +15,16 @@ namespace {
 
 constexpr std::size_t kMostShown = 1000;
 
-std::string id_of(const gate::LiveCounter& counter) {
-  return crypto::to_hex(crypto::sha256(counter.record.key).substr(0, 12));
-}
-
 double fullness_of(const gate::LiveCounter& counter) {
   const double most = std::stod(counter.record.most.to_string());
   return most > 0 ? std::stod(counter.record.count.value.to_string()) / most : 1;
 }
 
 }  // namespace
+
+std::string id_of_key(std::string_view key) {
+  return crypto::to_hex(crypto::sha256(key).substr(0, 12));
+}
 
 json::Tree make_pause(Request& request) {
   const std::string target = request.required("target");
@@ -76,7 +76,7 @@ json::Tree list_limits(Request& request) {
   json::Tree shown = json::Tree::array();
   for (const auto& [fullness, counter] : fullest)
     shown.emplace_back(counter->to_json())
-        .update({{"id", id_of(*counter)},
+        .update({{"id", id_of_key(counter->record.key)},
                  {"budget", counter->key.guard == "budget"},
                  {"shadow", limits.is_in_shadow(*counter)}});
   return {{"now", format_instant(store.run_or_throw(store::PollRequest()).now)},
@@ -88,7 +88,7 @@ json::Tree list_limits(Request& request) {
 
 json::Tree reset_limit(Request& request) {
   for (const gate::LiveCounter& counter : gate::LiveCounter::list(request.context.store)) {
-    if (id_of(counter) != request.parameters.front()) continue;
+    if (id_of_key(counter.record.key) != request.parameters.front()) continue;
     request.check_recordable();
     request.context.store.run_or_throw(store::Reset{{counter.record.key}});
     auto record = audit::record("admin")

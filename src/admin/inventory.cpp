@@ -47,9 +47,8 @@ catalog::Record examine_server(const config::Server& server, const insight::Surv
   catalog::Record record = insight::record_of(survey, server.gate.name);
   const upstream::Target& target = settings.target;
   record.locate(settings.is_command() ? nullptr : &target.url);
-  const bool may_have_credential =
-      target.headers.begin() != target.headers.end() || target.url.path() != target.url.target ||
-      (server.bearer && (server.bearer->file.exists() || server.bearer->login_options.as_machine));
+  const bool may_have_credential = target.headers.begin() != target.headers.end() ||
+                                   target.url.path() != target.url.target || has_sign_in(server);
   if (!may_have_credential) record.is_open = true;
   catalog::examine(record);
   return record;
@@ -105,6 +104,10 @@ std::shared_ptr<const Inventory::Scan> Inventory::latest(const std::string& serv
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(server);
   return found != entries_.end() ? found->second.latest : nullptr;
+}
+
+bool has_sign_in(const config::Server& server) {
+  return server.bearer && (server.bearer->file.exists() || server.bearer->login_options.as_machine);
 }
 
 catalog::Tool classify_name(std::string_view name) {

@@ -64,6 +64,9 @@ class Inventory {
 /// A tool of which nothing else is known.
 catalog::Tool classify_name(std::string_view name);
 
+/// Whether callgate has an OAuth sign-in of its own for the server, or can get one without a person.
+bool has_sign_in(const config::Server& server);
+
 /// With no secret: its origin, or its program.
 std::string describe_upstream(const upstream::Settings& settings);
 

@@ -63,3 +63,7 @@ export function useLoad<T>(
 }
 
 export const everyFewSeconds = () => 3000;
+
+/** The same, less any answer to an earlier question. */
+export const withoutStale = <T>(loading: Loading<T>) =>
+  loading.stale ? { ...loading, data: undefined } : loading;

@@ -1,7 +1,7 @@
 import { useCallback } from "preact/hooks";
 import { api } from "../../api/client";
 import type { PolicyFile } from "../../api/types";
-import { useLoad } from "../../api/useLoad";
+import { useLoad, withoutStale } from "../../api/useLoad";
 import type { Draft } from "../../state/drafts";
 import { Button } from "../../ui/Button";
 import { Notice } from "../../ui/Notice";
@@ -39,7 +39,7 @@ export function Conflict({ server, draft: { base, text }, file, onResolve }: Pro
       [server, base.text, text, file.text],
     ),
   );
-  const known = attempt.stale ? undefined : attempt.data;
+  const known = withoutStale(attempt).data;
   const merged = known?.both;
   return (
     <section class="card flush conflict" aria-label="The other change">

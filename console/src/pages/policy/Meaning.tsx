@@ -1,7 +1,7 @@
 import { useCallback } from "preact/hooks";
 import { api } from "../../api/client";
 import type { Change } from "../../api/types";
-import { useLoad } from "../../api/useLoad";
+import { useLoad, withoutStale } from "../../api/useLoad";
 import { counted, sentence } from "../../text/format";
 import { Badge, type Tone } from "../../ui/Badge";
 import { Panel } from "../../ui/Layout";
@@ -55,7 +55,7 @@ export function Meaning({ server, text, revision }: { server: string; text: stri
   );
   return (
     <Panel title="What changes">
-      <Loaded from={loading.stale ? { ...loading, data: undefined } : loading} meanwhile="Comparing…">
+      <Loaded from={withoutStale(loading)} meanwhile="Comparing…">
         {(diff) => (
           <>
             <p role="status">

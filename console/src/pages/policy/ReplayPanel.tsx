@@ -1,7 +1,7 @@
 import { useCallback, useState } from "preact/hooks";
 import { api } from "../../api/client";
 import type { Replay } from "../../api/types";
-import { useLoad } from "../../api/useLoad";
+import { useLoad, withoutStale } from "../../api/useLoad";
 import { link } from "../../state/route";
 import { counted, number } from "../../text/format";
 import { Badge, OutcomeBadge } from "../../ui/Badge";
@@ -80,7 +80,7 @@ function Run({ server, text, since }: { server: string; text: string; since: str
     ),
   );
   return (
-    <Loaded from={loading.stale ? { ...loading, data: undefined } : loading} meanwhile="Replaying…">
+    <Loaded from={withoutStale(loading)} meanwhile="Replaying…">
       {(replay) => <Report {...replay} />}
     </Loaded>
   );

@@ -1,7 +1,7 @@
 import { useCallback, useRef } from "preact/hooks";
 import { api } from "../../api/client";
 import type { Diagnostic, PolicyFile } from "../../api/types";
-import { useLoad } from "../../api/useLoad";
+import { useLoad, withoutStale } from "../../api/useLoad";
 import { type Draft, drafts, setDraft } from "../../state/drafts";
 import { link, replace } from "../../state/route";
 import { useStore } from "../../state/store";
@@ -55,7 +55,7 @@ function Editing({
     undefined,
     `${scan?.scanned} ${file.in_force}`,
   );
-  const diagnostics = validation.stale ? undefined : validation.data;
+  const diagnostics = withoutStale(validation).data;
   const conflict = !saving && base.revision !== file.revision;
 
   const show = (changes: boolean) =>
