@@ -18,17 +18,18 @@ bool Budget::fits_share(Owner owner, std::size_t bytes, std::size_t held) const 
   return owner == kNobody || held_by(owner) == held || held_by(owner) + bytes <= share_;
 }
 
-bool Budget::is_within_share(Owner owner, std::size_t bytes, std::size_t held) const {
+bool Budget::is_within_share(Owner owner, std::size_t bytes) const {
   const std::lock_guard lock(mutex_);
-  return fits_share(owner, bytes, held);
+  return fits_share(owner, bytes, 0);
 }
 
-bool Budget::take(Owner owner, std::size_t bytes, std::size_t held) {
+const Budget::Refusal* Budget::take(Owner owner, std::size_t bytes, std::size_t held) {
   const std::lock_guard lock(mutex_);
   const std::size_t others_excess = excess_ - excess_of(held_by(owner));
-  if (!fits_share(owner, bytes, held) || used_ - others_excess + bytes > limit_) return false;
+  if (!fits_share(owner, bytes, held)) return &kShareSpent;
+  if (used_ - others_excess + bytes > limit_) return &kSpent;
   change(owner, bytes, 0);
-  return true;
+  return nullptr;
 }
 
 void Budget::overdraw(Owner owner, std::size_t bytes) {

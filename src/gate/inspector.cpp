@@ -93,7 +93,7 @@ bool Inspector::buffer(std::string_view piece) {
                              "a message from the server is too large to inspect; raise --max-message, now {}",
                              format_size(max_message_))});
   } else if (!expected_.is_call) {
-    const auto [status, why] = lease_.refusal(size);
+    const auto [status, why] = lease_.refusal();
     owner_.on_bad_reply({status, why});
   } else {
     owner_.on_bad_reply(

@@ -34,7 +34,7 @@ void OwnExchange::on_head(ReplyHead head) {
 void OwnExchange::on_piece(std::string_view piece) {
   const std::size_t size = message_.size() + piece.size();
   if (size > largest_) end("the server's answer is over " + format_size(largest_));
-  if (!has_ended_ && !lease_.cover(size)) end(lease_.refusal(size).message);
+  if (!has_ended_ && !lease_.cover(size)) end(lease_.refusal().message);
   if (!has_ended_) message_ += piece;
 }
 

@@ -11,7 +11,7 @@ void MessageBuffer::add(std::string_view piece) {
     return;
   }
   if (!dropped_) {
-    if (size_ <= limit_) shortage_ = lease_.refusal(size_).message;
+    if (size_ <= limit_) shortage_ = lease_.refusal().message;
     dropped_ = std::make_unique<Outline>(Outline::of(text_));
     discard(text_);
     lease_.release();

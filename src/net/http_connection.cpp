@@ -112,7 +112,7 @@ void HttpConnection::begin_body() {
   }
   if (const std::size_t size = head.length.value_or(0);
       size > Lease::kFree && !account_.has_room(size - Lease::kFree)) {
-    refuse({429, Budget::kShareSpent});
+    refuse({Budget::kShareSpent.status, Budget::kShareSpent.message});
     return;
   }
   if (head.has_body && head.http11 &&
@@ -134,7 +134,7 @@ void HttpConnection::on_body(std::string_view piece) {
     return;
   }
   if (!lease_.cover(size)) {
-    const auto [status, why] = lease_.refusal(size);
+    const auto [status, why] = lease_.refusal();
     refuse({status, why});
     return;
   }

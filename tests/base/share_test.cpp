@@ -19,11 +19,20 @@ TEST_F(Shares, BoundACallersBuffersTogetherButNotItsOnlyOne) {
   Lease second(ann);
   EXPECT_TRUE(first.cover(3 * kMiB));
   EXPECT_FALSE(second.cover(kMiB));
-  EXPECT_EQ(second.refusal(kMiB).status, 429);
+  EXPECT_EQ(second.refusal().status, 429);
   EXPECT_TRUE(second.cover(Lease::kFree));
   EXPECT_TRUE(Lease(bob).cover(kMiB));
   first.release();
   EXPECT_TRUE(second.cover(kMiB));
+}
+
+TEST_F(Shares, AreStillBlamedWhenMemoryIsFreedAfterTheRefusal) {
+  Lease first(ann);
+  Lease second(ann);
+  EXPECT_TRUE(first.cover(2 * kMiB));
+  EXPECT_FALSE(second.cover(kMiB));
+  first.release();
+  EXPECT_EQ(second.refusal().status, 429);
 }
 
 TEST_F(Shares, LeaveRoomForOthersWhateverOneCallerOverdraws) {
@@ -32,7 +41,7 @@ TEST_F(Shares, LeaveRoomForOthersWhateverOneCallerOverdraws) {
   Lease other(bob);
   EXPECT_TRUE(other.cover(3 * kMiB));
   EXPECT_FALSE(other.cover(5 * kMiB));
-  EXPECT_EQ(other.refusal(5 * kMiB).status, 503);
+  EXPECT_EQ(other.refusal().status, 503);
   unread.release();
   other.release();
   EXPECT_EQ(budget.used(), 0U);

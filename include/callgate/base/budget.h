@@ -19,18 +19,23 @@ class Budget {
   using Owner = std::uint64_t;
   static constexpr Owner kNobody = 0;
 
-  static constexpr const char* kSpent =
-      "too many large messages are in progress; retry, or raise --max-buffered";
-  static constexpr const char* kShareSpent =
-      "you have too many large messages in progress or unread; read your answers, and retry";
+  struct Refusal {
+    int status;
+    const char* message;
+  };
+  static constexpr Refusal kSpent{503,
+                                  "too many large messages are in progress; retry, or raise --max-buffered"};
+  static constexpr Refusal kShareSpent{
+      429, "you have too many large messages in progress or unread; read your answers, and retry"};
 
   explicit Budget(std::size_t bytes) : limit_(bytes), share_(bytes) {}
 
   void set_share(std::size_t bytes);
-  /// Whether `bytes` more would be within the owner's share. A buffer that is its only one always is: `held`
-  /// is what that has taken so far.
-  [[nodiscard]] bool is_within_share(Owner owner, std::size_t bytes, std::size_t held = 0) const;
-  [[nodiscard]] bool take(Owner owner, std::size_t bytes, std::size_t held);
+  /// Whether a new buffer of `bytes` would be within the owner's share. Its only buffer always is.
+  [[nodiscard]] bool is_within_share(Owner owner, std::size_t bytes) const;
+  /// Adds `bytes` to a buffer that has taken `held` so far, and returns null or the reason why not. The
+  /// reason is found under the same lock, since another thread may free memory right afterwards.
+  [[nodiscard]] const Refusal* take(Owner owner, std::size_t bytes, std::size_t held);
   void overdraw(Owner owner, std::size_t bytes);
   void give_back(Owner owner, std::size_t bytes);
   [[nodiscard]] std::size_t used() const { return used_.load(std::memory_order_relaxed); }
@@ -85,22 +90,14 @@ class Lease {
   /// Grows the lease to cover a buffer of `size` bytes. False if the budget or the share cannot.
   [[nodiscard]] bool cover(std::size_t size) {
     if (size <= taken_ + kFree) return true;
-    if (account_.budget == nullptr || !account_.budget->take(account_.owner, size - kFree - taken_, taken_))
-      return false;
-    taken_ = size - kFree;
-    return true;
+    refusal_ = account_.budget != nullptr
+                   ? account_.budget->take(account_.owner, size - kFree - taken_, taken_)
+                   : &Budget::kSpent;
+    if (refusal_ == nullptr) taken_ = size - kFree;
+    return refusal_ == nullptr;
   }
-
-  struct Refusal {
-    int status;
-    const char* message;
-  };
-  /// Says why cover() has failed for `size`.
-  [[nodiscard]] Refusal refusal(std::size_t size) const {
-    const bool is_own = account_.budget != nullptr &&
-                        !account_.budget->is_within_share(account_.owner, size - kFree - taken_, taken_);
-    return is_own ? Refusal{429, Budget::kShareSpent} : Refusal{503, Budget::kSpent};
-  }
+  /// Says why cover() has just failed.
+  [[nodiscard]] const Budget::Refusal& refusal() const { return *refusal_; }
 
   /// For bytes that exist already, such as those queued for a slow reader. Their owner then finds less room.
   void account_for(std::size_t size) {
@@ -115,6 +112,7 @@ class Lease {
  private:
   Account account_;
   std::size_t taken_ = 0;
+  const Budget::Refusal* refusal_ = nullptr;
 };
 
 /// Empties a buffer and frees its memory, which clear() would keep.

@@ -33,7 +33,7 @@ class MessageBuffer {
   std::string text_;
   Lease lease_;
   std::unique_ptr<Outline> dropped_;
-  const char* shortage_ = Budget::kSpent;
+  const char* shortage_ = Budget::kSpent.message;
 };
 
 /// Takes up to the end of a line from `input`. True if that completed the line.
