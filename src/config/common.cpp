@@ -10,16 +10,24 @@
 namespace callgate::config {
 namespace {
 
+/// For a listener that asks for no token. Loopback protects it only while no proxy stands in front.
+void refuse_exposure(const Values& values, const Endpoint& listener) {
+  const auto refuse = [&values](std::string_view name, const std::string& danger) {
+    const char* remedy = values.is_file() ? "add `auth`, or `allow_anonymous: true`"
+                                          : "set CALLGATE_TOKEN, or give --allow-anonymous";
+    values.attempt(name, [&] { throw std::runtime_error(fmt::format("{}; {}", danger, remedy)); });
+  };
+  if (const std::string host = listener.address().host(); !is_loopback_host(host))
+    refuse("listen", fmt::format("listening on {} would let anyone on the network call the server", host));
+  for (const auto* name : {"public-url", "trusted-proxy"}) {
+    if (values.has(name)) refuse(name, "whoever reaches the proxy in front could call every server");
+  }
+}
+
 void read_request_policy(const Values& values, const Endpoint& listener, Config& config) {
   frontend::RequestPolicySettings& request_policy = config.request_policy;
   request_policy.on_loopback = is_loopback_host(listener.address().host());
-  if (!values.toggle("allow-anonymous") && !request_policy.on_loopback && !config.auth.any()) {
-    const std::string message = fmt::format(
-        "listening on {} would let anyone on the network call the server; {}", listener.address().host(),
-        values.is_file() ? "add `auth`, or `allow_anonymous: true`"
-                         : "set CALLGATE_TOKEN, or give --allow-anonymous");
-    values.attempt("listen", [&message] { throw std::runtime_error(message); });
-  }
+  if (!values.toggle("allow-anonymous") && !config.auth.any()) refuse_exposure(values, listener);
   for (const std::string& origin : values.words("allow-origin")) {
     const auto url = Url::parse(origin);
     if (origin != "*" && (!url || url->target != "/"))

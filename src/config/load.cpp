@@ -143,12 +143,6 @@ void read_config(ConfigReader& reader, Config& config, std::vector<document::Dia
   config.auth = read_auth_config(values, reader);
   read_common(values, config);
   read_public_url(values, listener.address(), config);
-  for (const auto* name : {"public-url", "trusted-proxy"}) {
-    if (values.has(name) && !config.auth.any() && !values.toggle("allow-anonymous"))
-      values.complain(name,
-                      "whoever reaches the proxy in front could call every server; add `auth`, or "
-                      "`allow_anonymous: true`");
-  }
   read_admin(values, reader, config);
   std::set<std::string> names;
   for (const document::Entry& entry : server_entries(values)) {
