@@ -54,7 +54,9 @@ class Learner {
   void take_result(json::Value record) {
     const auto call = unanswered_.extract(std::string(record["id"].string()));
     const auto code = record["error_code"].whole_number();
-    if (call && (code == mcp::kInvalidParams || code == mcp::kMethodNotFound)) ++call.mapped()->turned_away;
+    if (call &&
+        (code == mcp::kInvalidParams || code == mcp::kMethodNotFound || record["ended"].string() == "unsent"))
+      ++call.mapped()->turned_away;
   }
 
   [[nodiscard]] std::string policy(const std::string& server) const {
@@ -70,7 +72,7 @@ class Learner {
     text += "default: deny\n\ntools:\n";
     for (const auto& [name, usage] : usage_.tools) {
       text += usage.is_real() ? usage.entry(name)
-                              : fmt::format("  # {} is left out: the server turned away all {} calls\n",
+                              : fmt::format("  # {} is left out: the server took none of its {} calls\n",
                                             json::quote(name), usage.calls);
     }
     return text + section("resources", usage_.resources) + section("prompts", usage_.prompts) +

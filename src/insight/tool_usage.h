@@ -23,7 +23,7 @@ class ToolUsage {
   [[nodiscard]] bool is_real() const { return turned_away < calls; }
 
   std::uint64_t calls = 0;
-  /// The server knew no such tool, or no such arguments.
+  /// The server knew no such tool or no such arguments, or the call never reached it.
   std::uint64_t turned_away = 0;
 
  private:

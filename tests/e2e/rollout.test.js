@@ -4,7 +4,7 @@ import fs from "node:fs";
 import test from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { records } from "./support/audit.js";
-import { ALLOW_ALL, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, freePort, until, Workspace } from "./support/callgate.js";
 import { call, request } from "./support/client.js";
 import { connect, INFO } from "./support/connect.js";
 import { EVERYTHING } from "./support/official.js";
@@ -65,6 +65,14 @@ test("shadow, learn, replay, enforce: the recorded work passes, and a new tool d
   for (const [name, args] of [["get-env"], ["echo", { message: "else" }]])
     assert.ok((await enforced.callTool({ name, arguments: args })).isError);
   await assert.rejects(enforced.getPrompt({ name: "args-prompt" }), { code: -31001 });
+});
+
+test("learn leaves out a tool whose calls never reached the server", async (t) => {
+  const workspace = new Workspace(t);
+  const gate = await workspace.proxy(ALLOW_ALL, `http://127.0.0.1:${await freePort()}/mcp`);
+  await gate.post(call("wipe"));
+  await until(() => records(workspace, "result").some((record) => record.ended === "unsent"));
+  assert.match(workspace.run("learn").stdout, /tools:\n {2}# "wipe" is left out: the server took none/);
 });
 
 test("shadow mode refuses, holds and hides nothing, and says so everywhere", async (t) => {
