@@ -314,6 +314,21 @@ paths:
           description: The tools
           content: { application/json: { schema: { $ref: "#/components/schemas/Tools" } } }
         default: *problem
+  /servers/{server}/tools/names:
+    parameters: [*server]
+    get:
+      summary: The names alone, from the same scan
+      x-needs: viewer
+      responses:
+        200:
+          description: The names
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [scanned, names]
+                properties: { scanned: *text, names: { type: array, items: *text } }
+        default: *problem
 
   /servers/{server}/policy:
     parameters: [*server]

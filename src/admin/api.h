@@ -42,6 +42,7 @@ json::Tree list_records(Request& request);
 json::Tree list_servers(Request& request);
 json::Tree list_groups(Request& request);
 json::Tree list_tools(Request& request);
+json::Tree list_tool_names(Request& request);
 
 json::Tree show_policy(Request& request);
 json::Tree save_policy(Request& request);

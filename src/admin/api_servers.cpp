@@ -121,4 +121,12 @@ json::Tree list_tools(Request& request) {
           {"tools", std::move(tools)}};
 }
 
+json::Tree list_tool_names(Request& request) {
+  const config::Server& server = request.server();
+  const auto scan = scan_of(request, server, false);
+  const auto tools = scan->record ? scan->record->tools : tools_named_by(*server.policy);
+  return {{"scanned", format_instant(scan->time)},
+          {"names", json::array_of(tools, [](const catalog::Tool& tool) { return tool.name; })}};
+}
+
 }  // namespace callgate::admin

@@ -55,7 +55,7 @@ json::Tree lift_pause(Request& request) {
 json::Tree list_limits(Request& request) {
   store::Store& store = request.context.store;
   auto counters = gate::LiveCounter::list(store);
-  const LimitsInForce limits(*request.view.config, store);
+  const LimitsInForce limits(*request.view.config, store, counters);
   std::erase_if(counters,
                 [&limits](const gate::LiveCounter& counter) { return limits.has_dropped(counter); });
   for (gate::LiveCounter& counter : counters) counter.record.most = limits.most_for(counter);
@@ -77,7 +77,7 @@ json::Tree list_limits(Request& request) {
   for (const auto& [fullness, counter] : fullest)
     shown.emplace_back(counter->to_json())
         .update({{"id", id_of_key(counter->record.key)},
-                 {"budget", counter->key.guard == "budget"},
+                 {"budget", counter->key.is_budget()},
                  {"shadow", limits.is_in_shadow(*counter)}});
   return {{"now", format_instant(store.run_or_throw(store::PollRequest()).now)},
           {"open", counters.size()},

@@ -57,6 +57,7 @@ std::span<const Route> routes() {
       Route{"GET", "/groups", viewer, briefly, "", list_groups},
       Route{"GET", "/servers", viewer, briefly, "", list_servers},
       Route{"GET", "/servers/{server}/tools", viewer, with_servers, "fresh caller", list_tools},
+      Route{"GET", "/servers/{server}/tools/names", viewer, with_servers, "", list_tool_names},
       Route{"GET", "/servers/{server}/policy", viewer, at_length, "", show_policy},
       Route{"PUT", "/servers/{server}/policy", admin, at_length, "text revision", save_policy},
       Route{"POST", "/servers/{server}/policy/validate", viewer, at_length, "text", validate_policy},

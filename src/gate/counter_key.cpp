@@ -37,4 +37,10 @@ std::optional<CounterKey> CounterKey::parse(std::string_view key) {
   return parsed;
 }
 
+std::string_view CounterKey::without_owner(std::string_view key) {
+  const auto elements = json::element_spans(key);
+  return elements.empty() ? key
+                          : key.substr(0, static_cast<std::size_t>(elements.back().data() - key.data()));
+}
+
 }  // namespace callgate::gate

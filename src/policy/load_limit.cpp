@@ -229,7 +229,7 @@ void read_budgets(const Node& node, const std::string& shared_as, Loader& loader
     Counter& counter = loader.file.counters.emplace_back(Counter{.file = shared_as,
                                                                  .tool = "*",
                                                                  .name = name,
-                                                                 .guard = "budget",
+                                                                 .guard = Counter::kBudgetGuard,
                                                                  .window = draft.window,
                                                                  .scope = draft.scope.value_or(Scope::global),
                                                                  .zone = loader.file.zone,

@@ -25,6 +25,10 @@ struct CounterKey {
 
   static std::string of(const policy::Counter& counter, const Party& party);
   static std::optional<CounterKey> parse(std::string_view key);
+  /// The start of a key, which is the same for every owner of its counter.
+  static std::string_view without_owner(std::string_view key);
+
+  [[nodiscard]] bool is_budget() const { return guard == policy::Counter::kBudgetGuard; }
 };
 
 }  // namespace callgate::gate

@@ -32,6 +32,9 @@ struct Window {
 
 /// All but `zone` make up its identity, which no reload changes.
 struct Counter {
+  /// No hash looks like this, so a stored key shows whether it is a budget's.
+  static constexpr const char* kBudgetGuard = "budget";
+
   std::string file;  ///< empty unless it is an included one
   std::string tool;
   std::string name;

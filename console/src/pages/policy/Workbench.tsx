@@ -39,7 +39,10 @@ function Editing({
 }: Props & { file: PolicyFile; save: (draft: Draft) => Promise<void>; saving: boolean }) {
   // Only after a scan can the loader tell a misspelt name.
   const scan = useLoad(
-    useCallback((signal) => api("get", "/servers/{server}/tools", { path: { server }, signal }), [server]),
+    useCallback(
+      (signal) => api("get", "/servers/{server}/tools/names", { path: { server }, signal }),
+      [server],
+    ),
   ).data;
   const draft = useStore(drafts).get(server);
   const { base, text } = draft ?? { base: file, text: file.text };
@@ -125,12 +128,7 @@ function Editing({
         <div class="stack">
           {reviewing && draft && <Meaning server={server} text={text} revision={file.revision} />}
           <ReplayPanel server={server} text={text} automatic={reviewing && draft !== undefined} />
-          <TryCall
-            server={server}
-            text={draft?.text}
-            firstTool={tool}
-            tools={scan?.tools.map(({ name }) => name)}
-          />
+          <TryCall server={server} text={draft?.text} firstTool={tool} tools={scan?.names} />
         </div>
       </div>
     </>
