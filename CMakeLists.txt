@@ -5,6 +5,7 @@ option(CALLGATE_TESTS "Build the tests and benchmarks" ON)
 option(CALLGATE_WERROR "Treat warnings as errors" OFF)
 set(CALLGATE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 set(CALLGATE_STATIC "" CACHE PATH "For a self-contained binary, a folder with the archives that the system lacks")
+set(CALLGATE_PROFILE "" CACHE STRING "With GCC, `generate` counts branches as it runs, and `use` optimises by the counts")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -22,7 +23,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 find_program(CCACHE ccache)
-if(CCACHE)
+# ccache rewrites the sources' paths, by which a profile knows its functions.
+if(CCACHE AND NOT CALLGATE_PROFILE)
   # With a base folder, two checkouts share one cache.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
                                   CCACHE_NOHASHDIR=1 ${CCACHE})
@@ -32,6 +34,10 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protector-strong -fno-plt)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(LINKER:-z,relro,-z,now,--as-needed)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Bytes beyond ASCII then compare as they do on x86-64, where all tests run.
+  add_compile_options(-fsigned-char)
+endif()
 if(CALLGATE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -41,6 +47,14 @@ if(CALLGATE_SANITIZE)
   add_link_options(-fsanitize=${CALLGATE_SANITIZE})
   # Asio has fences, which ThreadSanitizer does not model.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
+
+if(CALLGATE_PROFILE STREQUAL generate)
+  add_compile_options(-fprofile-generate)
+  add_link_options(-fprofile-generate)
+elseif(CALLGATE_PROFILE STREQUAL use)
+  # Code that did not run is still optimised for speed, and threads may have lost each other's counts.
+  add_compile_options(-fprofile-use -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
 endif()
 
 if(CALLGATE_STATIC)

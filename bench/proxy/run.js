@@ -13,6 +13,7 @@ import memory from "./parts/memory.js";
 import merged from "./parts/merged.js";
 import threads from "./parts/threads.js";
 import tracing from "./parts/tracing.js";
+import { CORE_COUNT } from "./rig/cores.js";
 import { withRig } from "./rig/rig.js";
 
 const PARTS = {
@@ -57,6 +58,7 @@ function readCommandLine() {
 
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 
+if (CORE_COUNT < 2) throw new Error("The benchmarks need two cores");
 const { effort, wanted } = readCommandLine();
 if (effort === QUICK) console.log("A quick run shows only that the benchmarks work. Do not quote it.\n");
 for (const [partName, part] of Object.entries(PARTS)) {

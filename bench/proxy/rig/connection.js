@@ -45,8 +45,8 @@ export class Connection {
   }
 }
 
-export function connectMany(rig, target, count) {
-  const connections = Array.from({ length: count }, () => new Connection(target));
+export function connectMany(rig, target, count, options) {
+  const connections = Array.from({ length: count }, () => new Connection(target, options));
   rig.defer(() => connections.forEach((connection) => connection.close()));
   return connections;
 }

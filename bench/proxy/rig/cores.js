@@ -9,7 +9,6 @@ function expand(range) {
 
 export const ALL_CORES = fs.readFileSync("/proc/self/status", "utf8").match(/Cpus_allowed_list:\s*(\S+)/)[1];
 const cores = ALL_CORES.split(",").flatMap(expand);
-if (cores.length < 2) throw new Error("The benchmarks need two cores");
 
 export const CORE_COUNT = cores.length;
 export const LOAD_CORE = cores[0];
