@@ -17,12 +17,26 @@ LINT_PACKAGES=(clang-format-19 clang-tidy-19 clang-19 jq lua-check shellcheck)
 
 say() { printf '%s\n' "$*" >&2; }
 
+# Without apt, packages can be neither checked nor installed. So they are noted, and named once something fails.
+has_apt() { command -v apt-get >/dev/null; }
+NOTED_PACKAGES=()
+MISSING_PROGRAMS=()
+
+# give_up CAUSE
+give_up() {
+  say "$1"
+  if ! has_apt; then
+    say "This system has no apt-get, so install what Debian calls: $(printf '%s\n' "${NOTED_PACKAGES[@]}" | sort -u | paste -sd ' ')"
+    say "CONTRIBUTING.md names each library and its least version."
+  fi
+  exit 1
+}
+
 # Installs those of these Debian packages that are missing. Only this needs root.
 need_packages() {
   local package missing=() as_root=()
-  if ! command -v dpkg-query >/dev/null; then
-    say "This system has no dpkg, so install what Debian calls: $*"
-    say "CONTRIBUTING.md names each library and its least version."
+  if ! has_apt; then
+    NOTED_PACKAGES+=("$@")
     return
   fi
   for package; do
@@ -44,13 +58,18 @@ need_packages() {
 }
 
 # need_program PROGRAM PACKAGE... installs the packages unless the program is there, from whatever source.
-need_program() { PATH=$PATH:/usr/sbin command -v "$1" >/dev/null || need_packages "${@:2}"; }
+need_program() {
+  PATH=$PATH:/usr/sbin command -v "$1" >/dev/null && return
+  need_packages "${@:2}"
+  has_apt || MISSING_PROGRAMS+=("$1")
+}
 
 # need_node_modules FOLDER installs its locked npm packages.
 need_node_modules() {
   local stamp=$1/node_modules/.installed-lock
   need_program node nodejs
   need_program npm npm ca-certificates
+  ((${#MISSING_PROGRAMS[@]} == 0)) || give_up "These programs are missing: ${MISSING_PROGRAMS[*]}"
   cmp -s "$1/package-lock.json" "$stamp" && return
   (cd "$1" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error >&2 </dev/null)
   cp "$1/package-lock.json" "$stamp"
@@ -75,7 +94,8 @@ build() {
   need_packages "${BUILD_PACKAGES[@]}"
   build_console
   if [[ ! -f $folder/build.ninja || -n ${CALLGATE_WERROR:-} ]]; then
-    cmake --preset "$1" --log-level=WARNING -DCALLGATE_WERROR="${CALLGATE_WERROR:-OFF}" >&2
+    cmake --preset "$1" --log-level=WARNING -DCALLGATE_WERROR="${CALLGATE_WERROR:-OFF}" >&2 ||
+      give_up "CMake could not set up the build."
   fi
   cmake --build "$folder" --parallel "$(nproc)" --target "${2:-all}" >&2 </dev/null
 }
