@@ -36,27 +36,35 @@ class Learner {
     if (!call.has_run) return;
     if (calls_++ == 0) first_ = call.time;
     last_ = call.time;
+    if (unanswered_.size() + unanswered_others_.size() >= kMostUnanswered) {
+      unanswered_.clear();
+      unanswered_others_.clear();
+    }
     const auto method = call["method"];
     if (call["section"] == "resources")
-      note(usage_.resources, policy::normal_uri(call["target"]) ? call["target"] : "");
-    if (call["section"] == "prompts") note(usage_.prompts, call["target"]);
+      note(usage_.resources, policy::normal_uri(call["target"]) ? call["target"] : "", call);
+    if (call["section"] == "prompts") note(usage_.prompts, call["target"], call);
     if (call["from"].empty() && mcp::look_up_method(method).method == mcp::Method::unknown)
-      note(usage_.methods, method);
+      note(usage_.methods, method, call);
     if (method != "tools/call") return;
     ToolUsage* usage = entry_for(usage_.tools, call["tool"]);
     if (usage == nullptr) return;
     usage->add(call);
     has_values_ |= call.record["arguments"].exists();
-    if (unanswered_.size() >= kMostUnanswered) unanswered_.clear();
     unanswered_.emplace(call["id"], usage);
   }
 
   void take_result(json::Value record) {
-    const auto call = unanswered_.extract(std::string(record["id"].string()));
+    const std::string id(record["id"].string());
+    const bool is_unsent = record["ended"].string() == "unsent";
     const auto code = record["error_code"].whole_number();
-    if (call &&
-        (code == mcp::kInvalidParams || code == mcp::kMethodNotFound || record["ended"].string() == "unsent"))
+    if (const auto call = unanswered_.extract(id);
+        call && (is_unsent || code == mcp::kInvalidParams || code == mcp::kMethodNotFound))
       ++call.mapped()->turned_away;
+    if (const auto other = unanswered_others_.extract(id); other && is_unsent) {
+      const auto [counts, entry] = other.mapped();
+      if (--entry->second == 0) counts->erase(entry);
+    }
   }
 
   [[nodiscard]] std::string policy(const std::string& server) const {
@@ -72,7 +80,7 @@ class Learner {
     text += "default: deny\n\ntools:\n";
     for (const auto& [name, usage] : usage_.tools) {
       text += usage.is_real() ? usage.entry(name)
-                              : fmt::format("  # {} is left out: the server took none of its {} calls\n",
+                              : fmt::format("  # {} is left out: the server took no call of it, out of {}\n",
                                             json::quote(name), usage.calls);
     }
     return text + section("resources", usage_.resources) + section("prompts", usage_.prompts) +
@@ -93,8 +101,11 @@ class Learner {
     return nullptr;
   }
 
-  void note(Counts& counts, std::string_view name) {
-    if (auto* count = entry_for(counts, name)) ++*count;
+  void note(Counts& counts, std::string_view name, const PastCall& call) {
+    auto* count = entry_for(counts, name);
+    if (count == nullptr) return;
+    ++*count;
+    unanswered_others_.try_emplace(std::string(call["id"]), &counts, counts.find(std::string(name)));
   }
 
   static std::string section(std::string_view key, const Counts& counts) {
@@ -110,6 +121,8 @@ class Learner {
 
   Usage usage_;
   std::unordered_map<std::string, ToolUsage*> unanswered_;
+  /// Each has added one to its entry, which therefore lasts until the last of them is taken back.
+  std::unordered_map<std::string, std::pair<Counts*, Counts::iterator>> unanswered_others_;
   std::uint64_t calls_ = 0;
   std::uint64_t left_out_ = 0;
   Time first_;

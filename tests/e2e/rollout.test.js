@@ -67,12 +67,16 @@ test("shadow, learn, replay, enforce: the recorded work passes, and a new tool d
   await assert.rejects(enforced.getPrompt({ name: "args-prompt" }), { code: -31001 });
 });
 
-test("learn leaves out a tool whose calls never reached the server", async (t) => {
+test("learn leaves out what never reached the server", async (t) => {
   const workspace = new Workspace(t);
   const gate = await workspace.proxy(ALLOW_ALL, `http://127.0.0.1:${await freePort()}/mcp`);
   await gate.post(call("wipe"));
-  await until(() => records(workspace, "result").some((record) => record.ended === "unsent"));
-  assert.match(workspace.run("learn").stdout, /tools:\n {2}# "wipe" is left out: the server took none/);
+  await gate.post(request("prompts/get", { name: "greeting" }));
+  await gate.post(request("resources/read", { uri: "demo://secret" }));
+  await until(() => records(workspace, "result").filter((record) => record.ended === "unsent").length === 3);
+  const draft = workspace.run("learn").stdout;
+  assert.match(draft, /tools:\n {2}# "wipe" is left out: the server took no call/);
+  assert.doesNotMatch(draft, /greeting|secret/);
 });
 
 test("shadow mode refuses, holds and hides nothing, and says so everywhere", async (t) => {
