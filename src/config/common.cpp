@@ -20,7 +20,9 @@ void refuse_exposure(const Values& values, const Endpoint& listener) {
   if (const std::string host = listener.address().host(); !is_loopback_host(host))
     refuse("listen", fmt::format("listening on {} would let anyone on the network call the server", host));
   for (const auto* name : {"public-url", "trusted-proxy"}) {
-    if (values.has(name)) refuse(name, "whoever reaches the proxy in front could call every server");
+    if (!values.all(name).empty())
+      refuse(name, values.label(name) +
+                       " says that a proxy stands in front, and whoever reaches it could make calls");
   }
 }
 

@@ -136,6 +136,13 @@ std::map<std::string, std::string> fixed_settings(const Values& values, const Co
                    limits.header_timeout.count(), limits.client_timeout.count(), config.max_buffered)}};
 }
 
+bool is_policy(const document::Node& root) {
+  const auto has = [&root](std::string_view key) {
+    return std::ranges::count(root.entries, key, &document::Entry::key) > 0;
+  };
+  return !has("servers") && (has("default") || has("tools") || has("hide") || has("all_tools"));
+}
+
 void read_config(ConfigReader& reader, Config& config, std::vector<document::Diagnostic>& of_policies) {
   const Values values = read_top(reader);
   reader.files.watch(values.text("ca-file"));
@@ -201,7 +208,14 @@ Loaded load(const std::string& path, Files& files) {
   auto config =
       std::make_shared<Config>(Config{.path = os::absolute_path(path), .folder = files.config_folder});
   std::vector<document::Diagnostic> of_policies;
-  if (reader.root) read_config(reader, *config, of_policies);
+  if (reader.root && is_policy(*reader.root)) {
+    reader.report.mistake(
+        reader.root->place,
+        "this is a policy, where a config with `servers` is wanted; give a policy with -c, as in "
+        "`callgate validate -c FILE`");
+  } else if (reader.root) {
+    read_config(reader, *config, of_policies);
+  }
   auto all = reader.report.diagnostics();
   std::erase_if(all,
                 [&reader](const document::Diagnostic& each) { return reader.lacks_secret_at(each.place); });

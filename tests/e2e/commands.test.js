@@ -78,6 +78,16 @@ test("test names each case that fails, and each mistake in the cases", (t) => {
   assert.equal(run("[]").status, 1);
 });
 
+test("a policy that is given as a config has one mistake, which says how to give it", (t) => {
+  const workspace = new Workspace(t);
+  const { status, stderr } = workspace.run(
+    "validate",
+    workspace.write("p.yaml", "default: deny\ntools: {a: {}}"),
+  );
+  assert.equal(status, 1);
+  assert.match(stderr, /^\S*p\.yaml:1:1: this is a policy.* -c FILE`\n$/);
+});
+
 test("validate compares a policy with real servers of both kinds", async (t) => {
   const workspace = new Workspace(t);
   const validate = async (policy, server) =>

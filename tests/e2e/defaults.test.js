@@ -122,6 +122,6 @@ test("a daemon behind a public proxy must say who may call", (t) => {
       "validate",
       workspace.write("c.yaml", `public_url: https://mcp.example.com\nservers: {}\n${more}`),
     );
-  assert.match(validate("").stderr, /could call every server/);
+  assert.match(validate("").stderr, /public_url.* proxy stands in front/);
   assert.deepEqual([validate("").status, validate("allow_anonymous: true").status], [1, 0]);
 });

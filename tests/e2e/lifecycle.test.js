@@ -50,7 +50,10 @@ test("it does not start on a bad policy, a missing secret or an open door", (t) 
   );
   assert.match(refusal(READ_ONLY, "--header", "A: ${UNSET}"), /UNSET/);
   assert.match(refusal(READ_ONLY, "--bind", "0.0.0.0"), /CALLGATE_TOKEN.*--allow-anonymous/);
-  assert.match(refusal(READ_ONLY, "--trusted-proxy", "127.0.0.1"), /proxy in front.*CALLGATE_TOKEN/);
+  assert.match(
+    refusal(READ_ONLY, "--trusted-proxy", "127.0.0.1"),
+    /--trusted-proxy says that a proxy stands in front.*CALLGATE_TOKEN/,
+  );
   workspace.env.CALLGATE_TOKEN = "";
   assert.match(refusal(READ_ONLY), /CALLGATE_TOKEN is empty/);
 });
