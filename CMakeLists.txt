@@ -3,8 +3,8 @@ project(callgate VERSION 0.2.0 LANGUAGES CXX)
 
 option(CALLGATE_TESTS "Build the tests and benchmarks" ON)
 option(CALLGATE_WERROR "Treat warnings as errors" OFF)
+option(CALLGATE_STATIC "Make a self-contained binary, from the libraries in CMAKE_SYSROOT" OFF)
 set(CALLGATE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
-set(CALLGATE_STATIC "" CACHE PATH "For a self-contained binary, a folder with the archives that the system lacks")
 set(CALLGATE_PROFILE "" CACHE STRING "With GCC, `generate` counts branches as it runs, and `use` optimises by the counts")
 
 set(CMAKE_CXX_STANDARD 20)

@@ -1,7 +1,15 @@
-# Makes one binary that needs no other file. scripts/release builds the archives that Debian does not ship,
-# and names their folder in CALLGATE_STATIC.
+# Makes one binary that needs no other file. Its libraries come only from the sysroot that scripts/release makes.
+set(libraries ${CMAKE_SYSROOT}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind IN ITEMS INCLUDE LIBRARY PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${libraries}/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
+# The compiler would take its own copies of the C and C++ libraries first.
+add_link_options(-B${libraries} -B${CMAKE_SYSROOT}/usr/lib/gcc/${CMAKE_LIBRARY_ARCHITECTURE}/12)
+
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-list(PREPEND CMAKE_LIBRARY_PATH ${CALLGATE_STATIC})
 set(Boost_USE_STATIC_LIBS ON)
 set(OPENSSL_USE_STATIC_LIBS ON)
 # glibc does not start a static program that has a search path for libraries.

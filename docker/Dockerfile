@@ -6,7 +6,7 @@ ARG RUNTIME=${BASE}
 FROM ${BASE} AS build
 WORKDIR /src
 COPY scripts/common.sh scripts/
-RUN bash -c 'source scripts/common.sh && need_packages "${BUILD_PACKAGES[@]}" dpkg-dev nodejs npm ca-certificates'
+RUN bash -c 'source scripts/common.sh && need_packages "${RELEASE_PACKAGES[@]}" nodejs npm ca-certificates'
 COPY . .
 RUN scripts/release && mv dist/*.deb /callgate.deb
 

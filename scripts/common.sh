@@ -12,6 +12,10 @@ BUILD_PACKAGES=(
   libsqlite3-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev tzdata
 )
 
+# A release fetches its own libraries.
+# shellcheck disable=SC2034
+RELEASE_PACKAGES=(g++ cmake ninja-build pkg-config dpkg-dev)
+
 # shellcheck disable=SC2034
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 clang-19 jq lua-check shellcheck)
 

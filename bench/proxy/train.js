@@ -31,7 +31,11 @@ const TRAFFIC = [
   { server: answering("text/event-stream", event(RESULT)), connections: 32, calls: 15_000 },
   { server: startSessionServer, hasSession: true, hasGrant: true, calls: 10_000 },
   {
-    server: (rig) => ({ command: [process.execPath, CHILD, rig.write("result.json", RESULT)] }),
+    // The build of a container image may be given no sandbox, and this server is our own.
+    server: (rig) => ({
+      command: [process.execPath, CHILD, rig.write("result.json", RESULT)],
+      sandbox: "off",
+    }),
     hasSession: true,
     expected: JSON.stringify(JSON.parse(RESULT).result),
     calls: 5000,

@@ -22,6 +22,7 @@ export async function startGate(
       shop: {
         url: server.url,
         command: server.command,
+        sandbox: server.sandbox,
         headers: server.headers,
         oauth: server.oauth,
         policy: policyFile,
