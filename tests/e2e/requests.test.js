@@ -206,9 +206,16 @@ test("slow clients are let go, while others are served", async (t) => {
 test("one budget bounds large bodies, and spares small ones", async (t) => {
   const { gate } = await guarded(t, READ_ONLY, undefined, "--max-buffered", "1MiB");
   const large = call("read", { s: "x".repeat(600_000) });
-  const hog = gate.connect();
-  await new Promise((resolve) => hog.write(framed(large).slice(0, -1), resolve));
-  await until(async () => (await gate.post(large)).status === 503);
+  let hog;
+  await until(async () => {
+    // Two threads read both bodies at once, so it may be the hog that is refused.
+    if (!hog || hog.destroyed) {
+      const socket = gate.connect().on("error", () => {});
+      hog = socket.once("data", () => socket.destroy());
+      await new Promise((resolve) => hog.write(framed(large).slice(0, -1), resolve));
+    }
+    return (await gate.post(large)).status === 503;
+  });
   assert.equal((await gate.post(call("read"))).status, 200);
   hog.destroy();
   await until(async () => (await gate.post(large)).status === 200);
