@@ -191,6 +191,7 @@ test("servers show their health, their scan, and what the policy does to each to
     [record.server.name, ...tools.map((each) => `${each.name} ${each.treatment.effects}`)],
     ["r", "read conditions", "wipe hidden"],
   );
+  await api.get("/servers/one/tools");
   assert.deepEqual((await api.get("/servers/one/tools/names")).names, ["read", "wipe"]);
   assert.equal(server.seen.filter((x) => x.method === "tools/list").length, 1);
   const failed = await api.get("/servers/down/tools");
