@@ -89,10 +89,11 @@ Daemon::Daemon(ConfigPtr config, store::Store& store, Source source)
                                reloader_->reload_now(std::move(asker));
                              });
   }
-  start_serving();
   reloader_.emplace(std::move(source), [this](const Reloader::Attempt& attempt) {
     home().post([this, attempt] { on_load(attempt); });
   });
+  // This comes last, as whoever hears that it is ready may begin to write a policy at once.
+  start_serving();
 }
 
 Plan Daemon::make_plan() {

@@ -14,7 +14,12 @@ const report = async (gate, session, args, id) =>
   (await gate.post(call("t", args, id), session)).last.result.report;
 const shared = (gate, args, id) => gate.post(...modern("tools/call", { name: "t", arguments: args }, id));
 const gone = (...pids) => until(() => !pids.some(exists));
-const descriptors = (pid) => fs.readdirSync(`/proc/${pid}/fd`).length;
+
+/** Each as its number and what it is open on. One that closes meanwhile is left out. */
+const descriptors = (pid) =>
+  spawnSync("find", [`/proc/${pid}/fd`, "-type", "l", "-printf", "%f %l\\n"], {
+    encoding: "utf8",
+  }).stdout.match(/^\d+ .+/gm);
 
 test("an older child's error to server/discover is the 400 that makes a client fall back", async (t) => {
   const reply = await (await start(t, [...CLASSIC, "stdio"])).post(...modern("server/discover"));
@@ -23,8 +28,7 @@ test("an older child's error to server/discover is the 400 that makes a client f
 
 test("each session has a child, and DELETE leaves no process or descriptor behind", async (t) => {
   const gate = await start(t, [...UNTIDY, "stubborn"]);
-  // The first child brings about a watch on callgate's files, whose two descriptors stay.
-  const before = descriptors(gate.process.child.pid) + 2;
+  const before = descriptors(gate.process.child.pid);
   const sessions = [await gate.initialize(), await gate.initialize()];
   const reports = await Promise.all(sessions.map((session) => report(gate, session, { grandchild: true })));
   assert.notEqual(reports[0].pid, reports[1].pid);
@@ -32,7 +36,10 @@ test("each session has a child, and DELETE leaves no process or descriptor behin
     assert.equal((await gate.post(undefined, session, { method: "DELETE" })).status, 200);
   assert.equal((await gate.post(call("t"), sessions[0])).status, 404);
   await gone(...reports.flatMap(({ pid, grandchild }) => [pid, grandchild]));
-  await until(() => descriptors(gate.process.child.pid) === before);
+  const added = () => descriptors(gate.process.child.pid).filter((each) => !before.includes(each));
+  // The first child brings about a watch on callgate's files, whose two descriptors stay.
+  await until(() => added().length <= 2);
+  assert.equal(added().filter((each) => each.endsWith("inotify")).length, 2);
 });
 
 for (const signal of ["SIGTERM", "SIGKILL"]) {
