@@ -124,9 +124,11 @@ json::Tree list_tools(Request& request) {
 json::Tree list_tool_names(Request& request) {
   const config::Server& server = request.server();
   const auto scan = scan_of(request, server, false);
-  const auto tools = scan->record ? scan->record->tools : tools_named_by(*server.policy);
+  const auto names = [](const std::vector<catalog::Tool>& tools) {
+    return json::array_of(tools, [](const catalog::Tool& tool) { return tool.name; });
+  };
   return {{"scanned", format_instant(scan->time)},
-          {"names", json::array_of(tools, [](const catalog::Tool& tool) { return tool.name; })}};
+          {"names", scan->record ? names(scan->record->tools) : names(tools_named_by(*server.policy))}};
 }
 
 }  // namespace callgate::admin
