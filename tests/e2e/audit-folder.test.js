@@ -45,7 +45,9 @@ test("a call after the state folder is deleted has its record", async (t) => {
   const { gate, workspace } = await guarded(t, ALLOW_ALL);
   await gate.post(call("before"));
   await until(() => records(workspace, "result").length === 1);
-  fs.rmSync(workspace.path(`${AUDIT}/..`), { recursive: true, maxRetries: 5 });
+  // callgate makes its files again at any moment, so the folder might never be empty if it were deleted in place.
+  fs.renameSync(workspace.path(`${AUDIT}/..`), workspace.path("deleted"));
+  fs.rmSync(workspace.path("deleted"), { recursive: true });
   await gate.post(call("after"));
   assert.deepEqual(
     records(workspace, "decision").map((record) => record.tool),
@@ -75,7 +77,8 @@ test(
     workspace.defer(() => proxy.stop());
     const gate = await clientOf(proxy);
     const disk = `/proc/${proxy.child.pid}/cwd/disk`;
-    await until(() => fs.existsSync(`${disk}/state/reserve`));
+    // The file is there before its room is taken.
+    await until(() => fs.statSync(`${disk}/state/reserve`, { throwIfNoEntry: false })?.size > 0);
     assert.throws(() => fs.writeFileSync(`${disk}/filler`, Buffer.alloc(3e6)), /ENOSPC/);
     await until(async () => (await gate.post(call("t"))).decision);
 

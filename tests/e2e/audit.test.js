@@ -160,6 +160,8 @@ test(
     const gate = await clientOf(proxy);
     const disk = `/proc/${proxy.child.pid}/cwd/disk`;
     const readiness = () => gate.post(undefined, {}, { method: "GET", path: "/readyz" });
+    // Another thread takes the reserve, and reports another trouble if the disk is full by then.
+    await until(() => fs.statSync(`${disk}/state/reserve`, { throwIfNoEntry: false })?.size > 0);
     assert.throws(() => fs.writeFileSync(`${disk}/filler`, Buffer.alloc(2e6)), /ENOSPC/);
     const refused = await until(async () => ((reply) => reply.decision && reply)(await gate.post(call("t"))));
     const sent = server.calls.length;

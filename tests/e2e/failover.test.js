@@ -103,7 +103,8 @@ test("a write waits for a replica, and a replica that is lost stops calls only f
     workspace.proxy(POLICY, server.url, "--state-dsn", dsn + query, "--state-timeout", "1s");
   const [usual, strict] = [await start(""), await start("?replicas=1")];
   const outcome = async (gate) => (await gate.post(call("read"))).decision?.code ?? "allowed";
-  assert.deepEqual([await outcome(usual), await outcome(strict)], ["allowed", "allowed"]);
+  // The replica has only half a second to confirm a write, which a busy machine may not give it.
+  for (const gate of [usual, strict]) await until(async () => (await outcome(gate)) === "allowed");
   replica.process.child.kill("SIGSTOP");
   assert.equal(await outcome(usual), "state_unavailable");
   await until(async () => (await outcome(usual)) === "allowed");

@@ -148,7 +148,7 @@ test("a flood of refusals is counted in a summary, whose id the agent is given",
 
 test("a call that is costly to judge gets the same decisions, charges and approvals", async (t) => {
   const rules =
-    '[{conditions: [{path: args.text, op: regex, value: "^x+$"}]}, {rate_limit: 2/day}, {action: require_approval}]';
+    '[{conditions: [{path: args.text, op: regex, value: "^x+$"}]}, {rate_limit: {max: 2, window: 1h}}, {action: require_approval}]';
   const { gate, server, workspace } = await guarded(t, `tools: {write: {rules: ${rules}}}`);
   assert.equal(
     (await gate.post(call("write", { text: "xy".repeat(150e3) }))).decision.code,
@@ -195,11 +195,10 @@ test("a call that waits for a thread is judged by the policy then in force, and 
 
 test("another call is answered while a costly one is judged, and one whose client leaves is not sent", async (t) => {
   const { gate, server } = await guarded(t, COSTLY, undefined, "--threads", "1");
-  const leaving = gate.connect();
-  await new Promise((resolve) => leaving.write(framed(costly("left")), resolve));
+  // It leaves at once, as a stall of this process could outlast the judging.
+  await new Promise((resolve) => gate.connect().end(framed(costly("left")), resolve));
   const staying = gate.post(costly("stayed"));
   await gate.post(call("read", {}, "quick"));
-  leaving.destroy();
   await staying;
   assert.deepEqual(
     server.calls.map((x) => x.id),
@@ -267,6 +266,9 @@ test("a limit from before the clock was put back is not shut for the length of t
   const steps = {
     SQLite: (ms) =>
       execFileSync("sqlite3", [
+        // callgate may be sweeping the store, after it has answered.
+        "-cmd",
+        ".timeout 5000",
         workspace.path(`${AUDIT}/../state.db`),
         `UPDATE counters SET opened = opened + ${ms}, ends = ends + ${ms}`,
       ]),
@@ -275,7 +277,8 @@ test("a limit from before the clock was put back is not shut for the length of t
   };
   for (const [name, stepBack] of Object.entries(steps)) {
     const gate = await workspace.proxy(
-      "tools: {read: {rate_limit: 1/minute}}",
+      // This window opens with the first call, where a calendar minute could end between two calls.
+      "tools: {read: {rate_limit: {max: 1, window: 1m}}}",
       url,
       ...(name === "Redis" ? ["--state-dsn", store.dsn] : []),
     );

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import http from "node:http";
 import test from "node:test";
 import { pending, records } from "./support/audit.js";
-import { childrenOf, until, Workspace } from "./support/callgate.js";
+import { adminOriginOf, childrenOf, until, Workspace } from "./support/callgate.js";
 import {
   call,
   events,
@@ -193,7 +193,8 @@ test("a grant expires, and a reload can withdraw a server from a role", async (t
 
 test("one caller cannot take all connections, sessions or children", async (t) => {
   const limits = { per_caller: { connections: 3, sessions: 2, children: 1, buffered: "150KiB" } };
-  const { workspace, team, gate, ann, bob } = await withGrants(t, { limits });
+  const admin = { listen: "127.0.0.1:0", token: "t".repeat(32) };
+  const { workspace, team, gate, ann, bob } = await withGrants(t, { limits, admin });
   const hello = async (at, who) => (await at.post(request("initialize", HELLO), who)).status;
   const session = await gate.initialize(ann);
   assert.deepEqual([await hello(gate, ann), await hello(gate, ann), await hello(gate, bob)], [200, 429, 200]);
@@ -217,6 +218,12 @@ test("one caller cannot take all connections, sessions or children", async (t) =
   );
   await once(stalled, "data");
   stalled.write(" ".repeat(99_000));
+  // If another thread read the next body first, this one would be refused in its place.
+  const metrics = `${await adminOriginOf(team.process)}/metrics`;
+  await until(async () => {
+    const page = await (await fetch(metrics, { headers: bearer(admin.token) })).text();
+    return Number(page.match(/^callgate_buffered_bytes (\S+)/m)[1]) > 80_000;
+  });
   const large = call("read", { text: "x".repeat(100_000) });
   await until(async () => (await gate.post(large, ann)).status === 429);
   assert.equal((await gate.post(large, eve)).status, 200);
