@@ -44,7 +44,9 @@ test("a list that never ends, or is no JSON, spoils no other", async (t) => {
 });
 
 test("a forgotten session is opened anew with its subscriptions, and its call is charged once", async (t) => {
-  const { all, old } = await merged(t, { policy: "default: allow\ntools: {read: {rate_limit: 2/day}}" });
+  const { all, old } = await merged(t, {
+    policy: "default: allow\ntools: {read: {rate_limit: {max: 2, window: 1h, scope: global}}}",
+  });
   const client = await inSession(all);
   await client.ask("resources/subscribe", { uri: "old+file:///notes" });
   await client.call("old__read");
@@ -59,7 +61,10 @@ test("a tool's own 404 is neither sent again nor refunded, and does not end the 
   const answers = {
     find: (x) => x.send({ ...error(0, x.id), error: { code: -32000, message: "session not found" } }, 404),
   };
-  const { all, old } = await merged(t, { old: { answers }, policy: "tools: {find: {rate_limit: 1/day}}" });
+  const { all, old } = await merged(t, {
+    old: { answers },
+    policy: "tools: {find: {rate_limit: {max: 1, window: 1h, scope: global}}}",
+  });
   const client = await inSession(all);
   const reply = await client.call("old__find");
   assert.deepEqual([reply.status, reply.last.error.code, old.got("tools/call").length], [200, -32000, 1]);

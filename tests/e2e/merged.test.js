@@ -81,7 +81,7 @@ for (const [kind, connect] of Object.entries(CLIENTS)) {
 
 test("limits are shared with the server's own URL, and a session's stay with the client's session", async (t) => {
   const tools =
-    "tools: {read: {rate_limit: 2/day}, once: {rate_limit: {max: 1, window: day, scope: session}}}";
+    "tools: {read: {rate_limit: {max: 2, window: 1h, scope: global}}, once: {rate_limit: {max: 1, window: 1h, scope: session}}}";
   const { all, gate, old } = await merged(t, { policy: tools });
   const [direct, one, other] = await Promise.all([gate.at("old"), all, all].map((at) => inSession(at)));
   const codes = async (client, ...names) => {
@@ -158,6 +158,7 @@ test("progress comes back, and a cancellation reaches only the call's server", a
     assert.equal(await next(), undefined);
   }
   await until(() => fresh.got("tools/call")[0].socket.destroyed);
+  await until(() => old.got("notifications/cancelled").length > 0);
   assert.deepEqual(
     old.got("notifications/cancelled").map((x) => x.message.params.requestId),
     ["old"],

@@ -130,7 +130,8 @@ test("neither a child, a stream nor a held call outlives the claims that it bega
   assert.equal((await team.at("local").post(call("get-env"), { ...red, ...(await as()) })).status, 404);
 
   const session = await team.at("local").initialize(await as());
-  const brief = await as({ exp: Math.floor(Date.now() / 1000) + 3 });
+  // Both requests must arrive before it expires, even on a busy machine.
+  const brief = await as({ exp: Math.ceil(Date.now() / 1000) + 3 });
   const held = team.at("local").post(call("echo", { message: "hi" }), { ...session, ...brief });
   assert.equal(
     (await team.at("local").post(undefined, brief, { method: "GET", path: "/sse/local" })).status,

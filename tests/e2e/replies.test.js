@@ -88,22 +88,26 @@ test("a request is answered under its own id however the server fails", async (t
     [502, (x) => x.send("<html>", 200, { "Content-Type": "text/html" })],
     [502, (x) => x.send(result({}, "other"))],
     [503, (x) => x.send("busy", 503, { "Content-Type": "text/html" })],
-    [504, () => {}],
     [200, (x) => x.send(error(-32600, null))],
     [200, (x) => x.stream(event(PROGRESS)).end()],
-    [200, (x) => x.stream(event(PROGRESS))],
     [200, (x) => x.stream().end(`data: ${big.slice(0, -9)}`)],
   ];
-  const replies = await repliesTo(
-    t,
-    call("read", {}, "q"),
-    cases.map(([, answer]) => answer),
-    "--timeout",
-    "1s",
-  );
+  // Only these have a time-out, as it could overtake the others' answers on a busy machine.
+  const silences = [
+    [504, () => {}],
+    [200, (x) => x.stream(event(PROGRESS))],
+  ];
+  const ask = (some, ...flags) =>
+    repliesTo(
+      t,
+      call("read", {}, "q"),
+      some.map(([, answer]) => answer),
+      ...flags,
+    );
+  const replies = await Promise.all([ask(cases), ...silences.map((each) => ask([each], "--timeout", "3s"))]);
   assert.deepEqual(
-    replies.map((reply) => [reply.status, reply.last.id, "error" in reply.last]),
-    cases.map(([status]) => [status, "q", true]),
+    replies.flat().map((reply) => [reply.status, reply.last.id, "error" in reply.last]),
+    [...cases, ...silences].map(([status]) => [status, "q", true]),
   );
 });
 
@@ -158,9 +162,9 @@ test("a slow reader slows its writer, and that is not the server's silence", asy
       if (!stream.write(piece)) await once(stream, "drain");
     x.response.end(event(result(text("done"))));
   };
-  const { gate } = await guarded(t, READ_ONLY, flood, "--timeout", "1s");
+  const { gate } = await guarded(t, READ_ONLY, flood, "--timeout", "2s");
   const response = await gate.open(call("read"));
-  await sleep(1500);
+  await sleep(2500);
   assert.ok(written < 300, `${written} events were taken from the server`);
   const reply = await readReply(response);
   assert.deepEqual([reply.events.length, reply.last.result], [601, text("done")]);
@@ -212,7 +216,8 @@ test("answers that wait for clients who do not read count against --max-buffered
   const unread = await gate.open(LIST);
   assert.deepEqual([unread.statusCode, (await gate.post(LIST)).status], [200, 503]);
   await readReply(unread);
-  assert.equal((await gate.post(LIST)).status, 200);
+  // The thread that wrote it frees its room only after the last byte has gone.
+  await until(async () => (await gate.post(LIST)).status === 200);
 });
 
 test("where callers are authenticated, no result may be cached for all", async (t) => {

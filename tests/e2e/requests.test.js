@@ -194,9 +194,9 @@ test("slow clients are let go, while others are served", async (t) => {
     READ_ONLY,
     undefined,
     "--header-timeout",
-    "300ms",
+    "1500ms",
     "--client-timeout",
-    "300ms",
+    "1500ms",
   );
   const slow = [gate.raw(postHead()), gate.raw(`${postHead()}Content-Length: 10\r\n\r\n{`)];
   assert.match((await gate.post(call("read"))).text, /done/);

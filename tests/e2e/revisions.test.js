@@ -1,7 +1,6 @@
 // A client and a server of different kinds of revision, at the server's own URL.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { records } from "./support/audit.js";
 import { until, Workspace } from "./support/callgate.js";
 import { call, error, HELLO, notification, request, result, text } from "./support/client.js";
@@ -19,7 +18,7 @@ import {
 import { guarded } from "./support/setup.js";
 
 const POLICY =
-  "default: allow\nhide: [wipe]\ntools: {ask: {rate_limit: 1/day}, pay: {action: require_approval, ask: client}}";
+  "default: allow\nhide: [wipe]\ntools: {ask: {rate_limit: {max: 1, window: 1h, scope: global}}, pay: {action: require_approval, ask: client}}";
 const ABLE = { capabilities: { elicitation: { form: {} } } };
 const APPROVED = { action: "accept", content: { approve: true } };
 
@@ -158,17 +157,11 @@ test("ask: client works through translation in both directions", async (t) => {
 });
 
 test("an approval that comes after the gate has stopped waiting still counts", async (t) => {
-  const { gate, workspace } = await before(
-    t,
-    new SessionServer("old"),
-    "--translate",
-    "--approval-hold",
-    "100ms",
-  );
+  // The hold runs while the request is being stored, and nobody is asked if it has ended by then.
+  const { gate } = await before(t, new SessionServer("old"), "--translate", "--approval-hold", "1500ms");
   const client = stateless(gate, ABLE);
   const asked = await client.call("pay", {});
-  await until(() => records(workspace, "decision").length > 0);
-  await sleep(400);
+  await gate.process.logs(/refused "pay".*approval_pending/);
   assert.equal(wordsOf(await client.call("pay", {}, answering(asked, APPROVED))), "old ran pay");
 });
 

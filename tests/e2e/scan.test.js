@@ -173,22 +173,27 @@ test("a second scan shows what is new or gone, and overwrites nothing", (t) => {
 
 test("a server that hangs, pages for ever or lists too much gets a clear error", async (t) => {
   const workspace = new Workspace(t);
-  let list;
-  const server = await recorder(workspace, (x) => (x.method === "tools/list" ? list(x) : x.plainly()));
-  for (const [answer, expected] of [
-    [() => {}, /did not answer within/],
-    [(x) => x.send(result({ tools: [], nextCursor: "same" }, x.id)), /comes round again/],
-    [(x) => x.send(result({ tools: [], nextCursor: `page ${x.id}` }, x.id)), /does not end within/],
-    [
-      (x) => x.send(result({ tools: Array.from({ length: 10_001 }, (_, n) => ({ name: `t${n}` })) }, x.id)),
-      /10000 at most/,
-    ],
-    [(x) => x.send(result({ tools: [], nextCursor: 2 }, x.id)), /malformed/],
-    [(x) => x.send(result({ tools: [{ title: "nameless" }] }, x.id)), /has no name/],
-  ]) {
-    list = answer;
-    const { status, stderr } = await workspace.runAside("scan", "--upstream", server.url, "--timeout", "1s");
+  const fails = async (list, expected, ...flags) => {
+    const server = await recorder(workspace, (x) => (x.method === "tools/list" ? list(x) : x.plainly()));
+    const { status, stderr } = await workspace.runAside("scan", "--upstream", server.url, ...flags);
     assert.equal(status, 1);
     assert.match(stderr, expected);
-  }
+  };
+  // Only the scans that wait for it have a short time-out, as a busy machine could reach it in the others.
+  const soon = ["--timeout", "1500ms"];
+  await Promise.all([
+    fails(() => {}, /did not answer within/, ...soon),
+    fails((x) => x.send(result({ tools: [], nextCursor: "same" }, x.id)), /comes round again/),
+    fails(
+      (x) => x.send(result({ tools: [], nextCursor: `page ${x.id}` }, x.id)),
+      /does not end within/,
+      ...soon,
+    ),
+    fails(
+      (x) => x.send(result({ tools: Array.from({ length: 10_001 }, (_, n) => ({ name: `t${n}` })) }, x.id)),
+      /10000 at most/,
+    ),
+    fails((x) => x.send(result({ tools: [], nextCursor: 2 }, x.id)), /malformed/),
+    fails((x) => x.send(result({ tools: [{ title: "nameless" }] }, x.id)), /has no name/),
+  ]);
 });

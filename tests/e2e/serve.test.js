@@ -212,7 +212,9 @@ test("the listeners speak TLS, and take up a renewed certificate", async (t) => 
   assert.deepEqual((await ask(first)).last.result, text("done"));
   assert.match(await team.reload(() => workspace.write("key.pem", "not a key")), /old one stays in force/);
   assert.equal((await ask(first)).status, 200);
-  await team.reload(() => certify(workspace, "IP:127.0.0.1"));
+  certify(workspace, "IP:127.0.0.1");
+  // A reload that comes between the new key and its certificate is refused.
+  await team.process.logs(/reloaded the config/);
   await assert.rejects(ask(first), /self.signed/);
   assert.equal((await ask(fs.readFileSync(tls.certificate))).status, 200);
   assert.equal((await ask(fs.readFileSync(tls.certificate), metrics, "GET")).status, 200);

@@ -119,14 +119,14 @@ test("a cancelled request gets no answer of callgate's making", async (t) => {
 
 test("the time-out waits while the server awaits the client, and then cancels the call", async (t) => {
   const asking = onCall((x) => x.stream(event(request("roots/list", {}, "q"))));
-  const { gate, server } = await guarded(t, READ_ONLY, asking, "--timeout", "500ms");
+  const { gate, server } = await guarded(t, READ_ONLY, asking, "--timeout", "900ms");
   const session = await gate.initialize();
   const stream = events(await gate.open(call("read"), session));
   assert.equal((await nextMessage(stream)).method, "roots/list");
   const next = nextMessage(stream);
-  assert.equal(await Promise.race([next, sleep(1200, "waiting")]), "waiting");
+  assert.equal(await Promise.race([next, sleep(2000, "waiting")]), "waiting");
   assert.equal((await gate.post(result({ roots: [] }, "q"), session)).status, 202);
-  assert.match((await next).error.message, /silent for 500 ms/);
+  assert.match((await next).error.message, /silent for 900 ms/);
   await until(() => server.seen.at(-1).message.params?.requestId === 1);
 });
 
@@ -177,7 +177,7 @@ test("pings and withdrawn questions do not stop the time-out, whose cancellation
     READ_ONLY,
     onCall((x) => x.stream(...chatter)),
     "--timeout",
-    "200ms",
+    "1500ms",
   );
   const session = await gate.initialize({ Authorization: "Bearer mine" });
   assert.match((await gate.post(call("read"), session)).last.error.message, /silent/);

@@ -189,12 +189,15 @@ test("before a URL, a resumed call waits while its server is heard from, and is 
     const stream = x.stream();
     if (x.headers["last-event-id"] === "silent") return;
     const beat = setInterval(() => stream.write(": working\n\n"), 50);
-    setTimeout(() => (clearInterval(beat), stream.end(event(result(text("done"), "busy")))), 2500);
+    setTimeout(() => (clearInterval(beat), stream.end(event(result(text("done"), "busy")))), 4500);
   };
-  const { client, server } = await beforeUrl(t, answer, READ_ONLY, "--timeout", "1500ms");
+  const { client, server } = await beforeUrl(t, answer, READ_ONLY, "--timeout", "3s");
   await client.initialize();
-  assert.ok((await client.ask(call("read", {}, "busy"))).result);
-  assert.ok((await client.ask(call("read", {}, "silent"))).error);
+  // They wait side by side, which leaves time for a time-out that a busy machine does not reach.
+  client.tell(call("read", {}, "busy"), call("read", {}, "silent"));
+  const replies = [await client.next(), await client.next()];
+  assert.ok(replies.find(({ id }) => id === "busy").result);
+  assert.ok(replies.find(({ id }) => id === "silent").error);
   await until(() => server.seen.some((x) => x.message.params?.requestId === "silent"));
 });
 

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Process, ROOT, until, Workspace } from "./support/callgate.js";
 import { certify } from "./support/certificates.js";
 import { call, notification } from "./support/client.js";
@@ -99,7 +100,9 @@ test("a newer or damaged database stops the start, and is left as it is", async 
 
 test("processes go on sharing one count after the folder is removed", async (t) => {
   const { gate, server, workspace } = await guarded(t, capped(2));
-  fs.rmSync(workspace.path(".local"), { recursive: true });
+  // It is moved first, since callgate may make new files in it while it is being emptied.
+  fs.renameSync(workspace.path(".local"), workspace.path("removed"));
+  fs.rmSync(workspace.path("removed"), { recursive: true });
   const other = await workspace.proxy(capped(2), server.url);
   assert.deepEqual([await passed(gate, 1), await passed(other, 3), await passed(gate, 1)], [1, 1, 0]);
 });
@@ -147,16 +150,18 @@ test("with Redis stopped under load, calls that need it are refused, the rest pa
   await Promise.all([limited.stop(), free.stop()]);
   assert.deepEqual(new Set(free.outcomes), new Set(["allowed"]));
   assert.ok(Number(store.cli("hget", store.cli("keys", "*counter*"), "value")) >= reads() * 1e6);
-  assert.match(gate.process.log, /store is unavailable[^]*store is back/);
+  await gate.process.logs(/store is unavailable[^]*store is back/);
 });
 
 test("a Redis that hangs or forgets the script is outlasted", async (t) => {
   const { store, start } = await withRedis(t);
-  const gate = await start(9, "--state-timeout", "500ms");
+  const gate = await start(9, "--state-timeout", "1s");
   store.cli("script", "flush");
   assert.equal(await code(gate, "read"), "allowed");
   store.process.child.kill("SIGSTOP");
   assert.equal(await code(gate, "read"), "state_unavailable");
+  // An earlier poll's time-out refuses the call too, and Redis would still charge it until its own has passed.
+  await sleep(500);
   store.process.child.kill("SIGCONT");
   await until(async () => (await code(gate, "read")) === "allowed");
   assert.equal(await passed(gate, 9), 7, "the refused call cost nothing");

@@ -127,6 +127,8 @@ test("a span has the wait for approval", async (t) => {
   );
   const reply = gate.post(call("pay"));
   const [{ id }] = await pending(workspace);
+  // The request is in the store before its wait begins.
+  await gate.process.logs(/awaits approval/);
   await sleep(100);
   await workspace.runAside("approvals", "approve", id);
   await reply;
