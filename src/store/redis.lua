@@ -188,7 +188,7 @@ end
 function operations.admit()
   local deadline, tests, charges = number(), number(), number()
   -- Its call has been refused by now, and must cost nothing.
-  if now > deadline then
+  if now >= deadline then
     reply[1] = "late"
     return
   end

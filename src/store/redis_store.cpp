@@ -184,6 +184,10 @@ class RedisStore final : public Store, net::Stream::Handler {
     replies_.feed(bytes);
     try {
       while (auto reply = replies_.next()) {
+        if (overdue_ > 0) {
+          --overdue_;
+          continue;
+        }
         if (sent_.empty()) throw std::runtime_error("it sent a reply that nothing asked for");
         on_reply(*reply);
       }
@@ -329,8 +333,33 @@ class RedisStore final : public Store, net::Stream::Handler {
     state_ = State::connecting;
     retry_.cancel();
     stream_.reset();
+    overdue_ = 0;
     attempt_.reset();
     next_hello_.cancel();
+  }
+
+  /// Redis makes a charge until the charge's own deadline, so the connection stays for one that has time
+  /// left. If it were refused now, a Redis that woke in time would charge for a call that never ran.
+  void on_deadline() {
+    const std::string cause =
+        put_off_reason_.empty() ? "no answer within " + format_duration(timeout_) : put_off_reason_;
+    const auto may_yet_charge = [this](const Job& job) {
+      return job.batch && job.deadline > loop_.now() &&
+             std::holds_alternative<Admit>(job.batch->operations[job.index]);
+    };
+    if (std::ranges::none_of(sent_, may_yet_charge)) {
+      drop(cause, true);
+      return;
+    }
+    state_ = State::draining;
+    stalled_ = describe(cause);
+    note_health(stalled_);
+    for (const Job& job : std::exchange(waiting_, {})) answer(job, {Status::unavailable, stalled_});
+    for (; sent_.front().deadline <= loop_.now(); sent_.pop_front()) {
+      answer(sent_.front(), {Status::unavailable, stalled_});
+      ++overdue_;
+    }
+    watch();
   }
 
   /// What has not been sent may wait while other nodes are tried.
@@ -391,6 +420,8 @@ class RedisStore final : public Store, net::Stream::Handler {
   redis::ReplyReader replies_;
   std::deque<Job> waiting_;
   std::deque<Job> sent_;
+  /// How many of the next replies belong to jobs that have timed out, and have left `sent_`.
+  std::size_t overdue_ = 0;
   std::vector<Job> unconfirmed_;
   /// How many must confirm a write.
   std::uint64_t replicas_ = 0;
@@ -413,11 +444,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   bool stopping_ = false;
   net::Timer retry_{loop_, [this] { connect(); }};
   net::Timer next_hello_{loop_, [this] { send_hello(); }};
-  net::Timer deadline_{
-      loop_, [this] {
-        drop(put_off_reason_.empty() ? "no answer within " + format_duration(timeout_) : put_off_reason_,
-             true);
-      }};
+  net::Timer deadline_{loop_, [this] { on_deadline(); }};
   /// Gets why the store can never be used, or an empty string.
   std::optional<std::promise<std::string>> first_;
   std::future<std::string> first_attempt_;

@@ -160,11 +160,24 @@ test("a Redis that hangs or forgets the script is outlasted", async (t) => {
   assert.equal(await code(gate, "read"), "allowed");
   store.process.child.kill("SIGSTOP");
   assert.equal(await code(gate, "read"), "state_unavailable");
-  // An earlier poll's time-out refuses the call too, and Redis would still charge it until its own has passed.
-  await sleep(500);
   store.process.child.kill("SIGCONT");
   await until(async () => (await code(gate, "read")) === "allowed");
   assert.equal(await passed(gate, 9), 7, "the refused call cost nothing");
+});
+
+test("a Redis that wakes after an earlier poll has timed out charges only the calls that ran", async (t) => {
+  const { store, start } = await withRedis(t);
+  const gate = await start(5);
+  assert.equal(await code(gate, "read"), "allowed");
+  store.process.child.kill("SIGSTOP");
+  // A poll goes out meanwhile, so its deadline comes well before the call's.
+  await sleep(1200);
+  const outcome = code(gate, "read");
+  await gate.process.logs(/store is unavailable/);
+  store.process.child.kill("SIGCONT");
+  const ran = (await outcome) === "allowed" ? 2 : 1;
+  await gate.process.logs(/store is unavailable[^]*store is back/);
+  assert.equal(await passed(gate, 5), 5 - ran);
 });
 
 test("without Redis callgate starts, cannot check others' sessions, and may waive limits", async (t) => {
