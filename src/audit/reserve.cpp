@@ -10,7 +10,8 @@ namespace fs = std::filesystem;
 
 bool Reserve::keep() const {
   std::error_code error;
-  if (fs::exists(path_, error)) return true;
+  // It is empty if the disk filled, or the process ended, while it was being made.
+  if (fs::file_size(path_, error) > 0 && !error) return true;
   const fs::space_info disk = fs::space(path_.parent_path(), error);
   // Any other trouble shows when the log is written.
   if (error || disk.capacity == 0) return true;

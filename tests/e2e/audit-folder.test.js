@@ -27,7 +27,11 @@ test("closed files are compressed, and are still shown, verified and found by th
 
   const shown = workspace.run("audit", "show", "--format", "csv", "--type", "decision").stdout;
   assert.deepEqual([shown.match(/,t\d+,/g).length, workspace.run("audit", "verify").status], [2000, 0]);
-  const { decisions } = await api.get("/activity?tool=t500");
+  // Each question reads the log for a bounded time, and says how far it has come.
+  const { decisions } = await until(async () => {
+    const activity = await api.get("/activity?tool=t500");
+    return activity.progress === 100 && activity;
+  });
   assert.deepEqual(
     decisions.map(({ record }) => record.tool),
     ["t500"],
@@ -121,4 +125,12 @@ test("a file that is being written cannot be taken for compression", async (t) =
   assert.equal(isFree(), false);
   await gate.process.stop();
   assert.equal(isFree(), true);
+});
+
+test("a reserve that was left empty is filled", async (t) => {
+  const workspace = new Workspace(t);
+  fs.mkdirSync(workspace.path(AUDIT), { recursive: true, mode: 0o700 });
+  const reserve = workspace.write(`${AUDIT}/../reserve`, "");
+  await workspace.proxy(ALLOW_ALL, (await recorder(workspace)).url);
+  await until(() => fs.statSync(reserve).size > 0);
 });
