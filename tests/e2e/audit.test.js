@@ -195,6 +195,7 @@ test("after 100 kill -9 under load, every call has its record and no approval wa
   });
   const stopApprover = () => approver.running && process.kill(-approver.child.pid, "SIGKILL");
   workspace.defer(stopApprover);
+  const callsOf = (name) => server.calls.filter((x) => x.message.params.name === name);
   let [serial, seed] = [0, 1];
   const lane = async () => {
     for (let round = 0; round < 50; round++) {
@@ -216,6 +217,9 @@ test("after 100 kill -9 under load, every call has its record and no approval wa
         loop(() => call("pay", { n: n % 2 })),
       ]);
       const ended = Promise.allSettled(loops);
+      // On a busy machine, few rounds would otherwise last until a payment is approved.
+      const before = callsOf("pay").length;
+      if (round % 8 === 0) await until(() => callsOf("pay").length > before);
       seed = (seed * 48271) % 2147483647;
       await sleep(10 + (seed % 90));
       await gate.process.stop("SIGKILL");
@@ -228,9 +232,7 @@ test("after 100 kill -9 under load, every call has its record and no approval wa
 
   const allowed = records(workspace, "decision").filter((each) => each.outcome === "allowed");
   const serials = new Set(allowed.map((each) => each.arguments.serial));
-  const [reads, pays] = ["read", "pay"].map((name) =>
-    server.calls.filter((x) => x.message.params.name === name),
-  );
+  const [reads, pays] = ["read", "pay"].map(callsOf);
   assert.deepEqual(
     reads.filter((x) => !serials.has(x.message.params.arguments.serial)),
     [],

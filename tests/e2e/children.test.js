@@ -15,6 +15,9 @@ const report = async (gate, session, args, id) =>
 const shared = (gate, args, id) => gate.post(...modern("tools/call", { name: "t", arguments: args }, id));
 const gone = (...pids) => until(() => !pids.some(exists));
 
+/** False if the process has gone. */
+const statMatches = (pid, pattern) => spawnSync("grep", ["-q", pattern, `/proc/${pid}/stat`]).status === 0;
+
 /** Each as its number and what it is open on. One that closes meanwhile is left out. */
 const descriptors = (pid) =>
   spawnSync("find", [`/proc/${pid}/fd`, "-type", "l", "-printf", "%f %l\\n"], {
@@ -48,8 +51,7 @@ for (const signal of ["SIGTERM", "SIGKILL"]) {
     const { pid, grandchild } = await report(gate, await gate.initialize(), { grandchild: true });
     await gate.process.stop(signal);
     // After a SIGKILL it falls to init to reap them, which a container's may not.
-    const isDead = (each) =>
-      !exists(each) || (signal === "SIGKILL" && /\) Z/.test(fs.readFileSync(`/proc/${each}/stat`)));
+    const isDead = (each) => !exists(each) || (signal === "SIGKILL" && statMatches(each, ") Z"));
     await until(() => [pid, grandchild].every(isDead));
   });
 }
@@ -183,7 +185,7 @@ test("a child inherits no descriptor, no ignored signal and none of callgate's v
   });
   const { pid } = proxy.child;
   // An earlier child tries out the sandbox, and is gone at once.
-  const isSleep = (id) => spawnSync("grep", ["-q", "(sleep) S", `/proc/${id}/stat`]).status === 0;
+  const isSleep = (id) => statMatches(id, "(sleep) S");
   const child = await until(() => childrenOf(pid).find(isSleep));
   const about = (name) => fs.readFileSync(`/proc/${child}/${name}`, "utf8");
   assert.deepEqual(fs.readdirSync(`/proc/${child}/fd`), ["0", "1", "2"]);

@@ -52,7 +52,7 @@ async function underLoad(workspace, dsn) {
 
 test("a cluster's slot moves back and forth, and no call is lost or counted twice", async (t) => {
   const workspace = new Workspace(t);
-  const { nodes, dsn, move } = await cluster(workspace);
+  const { nodes, dsn, move } = await cluster(workspace, 5000);
   const work = await underLoad(workspace, dsn);
   const slot = await nodes[2].cli("cluster", "keyslot", await nodes[2].cli("randomkey"));
   await work.goesOn();

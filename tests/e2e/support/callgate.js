@@ -1,6 +1,7 @@
 // Runs the real binary in a scratch folder, and ends it with the test.
 import assert from "node:assert/strict";
 import { execFile, spawn, spawnSync } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
@@ -35,12 +36,30 @@ export const childrenOf = (pid) =>
 export const clientOf = async (proxy) => new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
 export const adminOriginOf = async (proxy) => (await proxy.logs(/metrics are at (\S+)\/metrics/))[1];
 
+/** The listener, or undefined if the place is taken. */
+async function tryToListen(...place) {
+  const listener = net.createServer().listen(...place);
+  try {
+    await once(listener, "listening");
+    return listener;
+  } catch (error) {
+    if (error.code !== "EADDRINUSE") throw error;
+  }
+}
+
+/**
+ * It lies below the ports that the kernel hands out. A socket named after it keeps other test files off it
+ * until this process ends.
+ */
 export async function freePort() {
-  const probe = net.createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
+  for (;;) {
+    const port = randomInt(20_000, 32_768);
+    const claim = (await tryToListen(`\0callgate-test-port-${port}`))?.unref();
+    const probe = claim && (await tryToListen(port, "127.0.0.1"));
+    if (!probe) continue;
+    await once(probe.close(), "close");
+    return port;
+  }
 }
 
 /** A child process whose standard error is collected in `log`. */

@@ -77,8 +77,9 @@ export async function people(workspace, { life = 600, redirects = [] } = {}) {
       new SignJWT({ iss: url, exp: Math.floor(Date.now() / 1000) + 600, ...claims })
         .setProtectedHeader({ alg: "RS256" })
         .sign(key.privateKey),
+    // `exp` is rounded down to a second, which takes up to that much off a short life.
     verify: async (token, audience) =>
-      (await jwtVerify(token, createPublicKey(key.privateKey), { audience })).payload,
+      (await jwtVerify(token, createPublicKey(key.privateKey), { audience, clockTolerance: 1 })).payload,
     async revoke(name) {
       for (const token of self.issued) {
         const { accountId, grantId } = (await provider.RefreshToken.find(token)) ?? {};

@@ -7,8 +7,8 @@ import { REDIS_SERVER } from "./redis.js";
 
 const PASSWORD = "q8/Zx+1a=";
 
-/** PORT and BUS in its settings become free ports. Another test may take one first, and it then tries others. */
-async function start(workspace, settings, flags = [], tries = 5) {
+/** PORT and BUS in its settings become free ports. */
+async function start(workspace, settings, flags = []) {
   const [port, bus] = [await freePort(), await freePort()];
   const all = [`port ${port}`, "bind 127.0.0.1", `dir ${workspace.folder}`, ...settings, ""];
   const process = new Process(
@@ -30,7 +30,6 @@ async function start(workspace, settings, flags = [], tries = 5) {
       await promisify(execFile)("redis-cli", ["-p", port, "-a", PASSWORD, "--no-auth-warning", ...words])
     ).stdout.trim();
   await until(() => !process.running || /Ready to accept|Sentinel ID/.test(output));
-  if (!process.running && tries > 1) return start(workspace, settings, flags, tries - 1);
   assert.ok(process.running, output + process.log);
   return {
     port,
@@ -53,15 +52,15 @@ const server = (workspace, ...settings) =>
   ]);
 const login = (workspace) => `default:\${file:${workspace.write("password", `${PASSWORD}\n`)}}`;
 
-/** Three primaries. Its DSN names only the first. */
-export async function cluster(workspace) {
+/** Three primaries. Its DSN names only the first. A node that is silent for `nodeTimeout` ms has failed. */
+export async function cluster(workspace, nodeTimeout = 1000) {
   async function join() {
     const node = await server(
       workspace,
       "cluster-enabled yes",
       "cluster-port BUS",
       "cluster-config-file PORT.nodes",
-      "cluster-node-timeout 1000",
+      `cluster-node-timeout ${nodeTimeout}`,
     );
     for (const other of nodes) await other.cli("cluster", "meet", "127.0.0.1", node.port, node.bus);
     nodes.push(Object.assign(node, { id: await node.cli("cluster", "myid") }));
