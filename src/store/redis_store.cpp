@@ -181,6 +181,8 @@ class RedisStore final : public Store, net::Stream::Handler {
   }
 
   void on_data(std::string_view bytes) override {
+    // Redis has woken, so the mark or the refund that follows a charge can wait for the next connection.
+    if (state_ == State::draining) stalled_.clear();
     replies_.feed(bytes);
     try {
       while (auto reply = replies_.next()) {
@@ -341,6 +343,7 @@ class RedisStore final : public Store, net::Stream::Handler {
   /// Redis makes a charge until the charge's own deadline, so the connection stays for one that has time
   /// left. If it were refused now, a Redis that woke in time would charge for a call that never ran.
   void on_deadline() {
+    if (next_deadline() > loop_.now()) return;
     const std::string cause =
         put_off_reason_.empty() ? "no answer within " + format_duration(timeout_) : put_off_reason_;
     const auto may_yet_charge = [this](const Job& job) {
@@ -393,13 +396,17 @@ class RedisStore final : public Store, net::Stream::Handler {
     if (first_) std::exchange(first_, std::nullopt)->set_value(unusable);
   }
 
-  /// Times the job that has waited longest.
+  /// That of the job that has waited longest.
+  [[nodiscard]] net::Clock::time_point next_deadline() const {
+    const auto deadline = [](const std::deque<Job>& jobs) {
+      return jobs.empty() ? net::Clock::time_point::max() : jobs.front().deadline;
+    };
+    return std::min(deadline(waiting_), deadline(sent_));
+  }
+
   void watch() {
     if (!waiting_.empty() || !sent_.empty()) {
-      const auto deadline = [](const std::deque<Job>& jobs) {
-        return jobs.empty() ? net::Clock::time_point::max() : jobs.front().deadline;
-      };
-      deadline_.set(std::min(deadline(waiting_), deadline(sent_)));
+      deadline_.set(next_deadline());
     } else {
       deadline_.cancel();
     }
@@ -444,7 +451,9 @@ class RedisStore final : public Store, net::Stream::Handler {
   bool stopping_ = false;
   net::Timer retry_{loop_, [this] { connect(); }};
   net::Timer next_hello_{loop_, [this] { send_hello(); }};
-  net::Timer deadline_{loop_, [this] { on_deadline(); }};
+  /// If it was callgate that stalled, the replies have come. The second timer lets the loop read them first.
+  net::Timer deadline_{loop_, [this] { after_reading_.set(Duration()); }};
+  net::Timer after_reading_{loop_, [this] { on_deadline(); }};
   /// Gets why the store can never be used, or an empty string.
   std::optional<std::promise<std::string>> first_;
   std::future<std::string> first_attempt_;

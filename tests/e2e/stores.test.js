@@ -165,20 +165,36 @@ test("a Redis that hangs or forgets the script is outlasted", async (t) => {
   assert.equal(await passed(gate, 9), 7, "the refused call cost nothing");
 });
 
-test("a Redis that wakes after an earlier poll has timed out charges only the calls that ran", async (t) => {
-  const { store, start } = await withRedis(t);
-  const gate = await start(5);
-  assert.equal(await code(gate, "read"), "allowed");
-  store.process.child.kill("SIGSTOP");
-  // A poll goes out meanwhile, so its deadline comes well before the call's.
-  await sleep(1200);
-  const outcome = code(gate, "read");
-  await gate.process.logs(/store is unavailable/);
-  store.process.child.kill("SIGCONT");
-  const ran = (await outcome) === "allowed" ? 2 : 1;
-  await gate.process.logs(/store is unavailable[^]*store is back/);
-  assert.equal(await passed(gate, 5), 5 - ran);
-});
+/** What happens while a charge waits in a Redis that hangs. Each ends with Redis awake. */
+const HANGS = {
+  "Redis wakes after an earlier poll has timed out": async (store, gate) => {
+    await gate.logs(/store is unavailable/);
+    store.child.kill("SIGCONT");
+  },
+  "Redis answers in time, and callgate stalls": async (store, gate) => {
+    await sleep(200);
+    gate.child.kill("SIGSTOP");
+    store.child.kill("SIGCONT");
+    await sleep(2200);
+    gate.child.kill("SIGCONT");
+  },
+};
+
+for (const [name, hang] of Object.entries(HANGS)) {
+  test(`only calls that ran are charged if ${name}`, async (t) => {
+    const { workspace, store, server } = await withRedis(t);
+    // The mark is a second write, which must follow the charge.
+    const gate = await workspace.proxy(capped(5, ", marks: [seen]"), server.url, "--state-dsn", store.dsn);
+    assert.equal(await code(gate, "read"), "allowed");
+    store.process.child.kill("SIGSTOP");
+    // A poll goes out meanwhile, so its deadline comes well before the call's.
+    await sleep(1000);
+    await Promise.all([code(gate, "read"), hang(store.process, gate.process)]);
+    await until(async () => (await code(gate, "read")) === "limit_exceeded");
+    assert.equal(server.calls.length, 5);
+    assert.doesNotMatch(gate.process.log, /by "marks"/);
+  });
+}
 
 test("without Redis callgate starts, cannot check others' sessions, and may waive limits", async (t) => {
   const { store, start } = await withRedis(t);
