@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ALLOW_ALL, childrenOf, exists, until, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, childrenOf, exists, processesIn, until, Workspace } from "./support/callgate.js";
 import { call, events, HELLO, modern, nextMessage, notification, request, result } from "./support/client.js";
 import { CLASSIC, MODERN, UNTIDY } from "./support/official.js";
 
@@ -12,6 +12,7 @@ const start = (t, command = UNTIDY, ...flags) =>
   new Workspace(t).proxy(ALLOW_ALL, command, "--threads", "3", ...flags);
 const report = async (gate, session, args, id) =>
   (await gate.post(call("t", args, id), session)).last.result.report;
+const processesOf = async (gate, session, args) => processesIn(await report(gate, session, args));
 const shared = (gate, args, id) => gate.post(...modern("tools/call", { name: "t", arguments: args }, id));
 const gone = (...pids) => until(() => !pids.some(exists));
 
@@ -33,7 +34,9 @@ test("each session has a child, and DELETE leaves no process or descriptor behin
   const gate = await start(t, [...UNTIDY, "stubborn"]);
   const before = descriptors(gate.process.child.pid);
   const sessions = [await gate.initialize(), await gate.initialize()];
-  const reports = await Promise.all(sessions.map((session) => report(gate, session, { grandchild: true })));
+  const reports = await Promise.all(
+    sessions.map((session) => processesOf(gate, session, { grandchild: true })),
+  );
   assert.notEqual(reports[0].pid, reports[1].pid);
   for (const session of sessions)
     assert.equal((await gate.post(undefined, session, { method: "DELETE" })).status, 200);
@@ -48,7 +51,7 @@ test("each session has a child, and DELETE leaves no process or descriptor behin
 for (const signal of ["SIGTERM", "SIGKILL"]) {
   test(`children and grandchildren do not outlive a ${signal}`, async (t) => {
     const gate = await start(t, [...UNTIDY, "stubborn"]);
-    const { pid, grandchild } = await report(gate, await gate.initialize(), { grandchild: true });
+    const { pid, grandchild } = await processesOf(gate, await gate.initialize(), { grandchild: true });
     await gate.process.stop(signal);
     // After a SIGKILL it falls to init to reap them, which a container's may not.
     const isDead = (each) => !exists(each) || (signal === "SIGKILL" && statMatches(each, ") Z"));
@@ -59,7 +62,7 @@ for (const signal of ["SIGTERM", "SIGKILL"]) {
 test("a child's death answers its calls, ends its session and takes its grandchild along", async (t) => {
   const gate = await start(t);
   const session = await gate.initialize();
-  const { grandchild } = await report(gate, session, { grandchild: true });
+  const { grandchild } = await processesOf(gate, session, { grandchild: true });
   const stream = events(await gate.open(undefined, session, { method: "GET" }));
   const { status, last } = await gate.post(
     call("t", { exit: 3, stderr: "out of \x1b[31mluck" }, "mine"),
@@ -83,7 +86,7 @@ test("sessions are capped, a refused one holds no place, and an idle one ends", 
   await gate.open(undefined, listening, { method: "GET" });
   const idle = await gate.initialize();
   assert.match((await gate.post(request("initialize", HELLO))).text, /--max-sessions/);
-  const { pid } = await report(gate, idle);
+  const { pid } = await processesOf(gate, idle);
   await gone(pid);
   assert.deepEqual(
     [
@@ -161,9 +164,10 @@ test("requests without a session share a child, and closing a stream cancels", a
 
 test("the shared child is started again, ever more slowly while it is of no use", async (t) => {
   const gate = await start(t);
-  const { pid } = (await shared(gate)).last.result.report;
+  const running = async () => processesIn((await shared(gate)).last.result.report).pid;
+  const pid = await running();
   await shared(gate, { exit: 1 });
-  assert.notEqual((await shared(gate)).last.result.report.pid, pid);
+  assert.notEqual(await running(), pid);
   await until(async () => /keeps exiting/.test((await shared(gate, { exit: 1 })).text));
   await until(async () => (await sleep(50), (await shared(gate)).status === 200));
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import http from "node:http";
 import { test } from "node:test";
-import { ALLOW_ALL, exists, READ_ONLY, until, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, exists, processesIn, READ_ONLY, until, Workspace } from "./support/callgate.js";
 import {
   call,
   error,
@@ -116,7 +116,7 @@ test("an old client's stream and its child end together, either way", async (t) 
   const gate = await new Workspace(t).proxy(ALLOW_ALL, UNTIDY);
   const [leaving, staying] = [await openStream(gate), await openStream(gate)];
   for (const each of [leaving, staying]) await each.ask(request("initialize", HELLO));
-  const { pid } = (await leaving.ask(call("t"))).result.report;
+  const { pid } = processesIn((await leaving.ask(call("t"))).result.report);
   leaving.response.destroy();
   await until(() => !exists(pid));
   await staying.post({ jsonrpc: "2.0", method: "notifications/initialized" });

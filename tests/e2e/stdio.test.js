@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
-import { ALLOW_ALL, BINARY, exists, READ_ONLY, until, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, BINARY, exists, processesIn, READ_ONLY, until, Workspace } from "./support/callgate.js";
 import { call, encode, error, HELLO, modern, notification, request, result, text } from "./support/client.js";
 import { capped } from "./support/limits.js";
 import { UNTIDY } from "./support/official.js";
@@ -114,7 +114,9 @@ const WAYS_TO_LEAVE = {
 for (const [way, leave] of Object.entries(WAYS_TO_LEAVE)) {
   test(`nothing is left when the client ${way}`, async (t) => {
     const client = await new Workspace(t).piped(ALLOW_ALL, [...UNTIDY, "stubborn"]).initialize();
-    const { pid, grandchild } = (await client.ask(call("t", { grandchild: true }))).result.report;
+    const { pid, grandchild } = processesIn(
+      (await client.ask(call("t", { grandchild: true }))).result.report,
+    );
     leave(client);
     assert.deepEqual([await client.process.exited, exists(pid), exists(grandchild)], [0, false, false]);
   });

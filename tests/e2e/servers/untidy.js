@@ -27,6 +27,7 @@ async function run(id, { arguments: args = {}, _meta }) {
     spawn("sh", ["-c", "trap '' TERM; echo; exec sleep 600"], { stdio: ["ignore", "pipe", "inherit"] });
   if (grandchild) await new Promise((resolve) => grandchild.stdout.once("data", resolve));
   const report = {
+    namespace: fs.readlinkSync("/proc/self/ns/pid"),
     pid: process.pid,
     grandchild: grandchild?.pid,
     say: args.say?.repeat(args.times ?? 1),

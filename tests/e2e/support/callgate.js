@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile, spawn, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
+import dgram from "node:dgram";
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
@@ -33,30 +34,48 @@ export const exists = (pid) => fs.existsSync(`/proc/${pid}`);
 export const childrenOf = (pid) =>
   fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
 
+/**
+ * The ids of the live processes in a report of the untidy server, as this process knows them. Before Linux 6.12,
+ * the sandbox numbers its processes itself.
+ */
+export function processesIn({ namespace, pid, grandchild }) {
+  const isInside = (outer, inner) => {
+    try {
+      return (
+        fs.readlinkSync(`/proc/${outer}/ns/pid`) === namespace &&
+        new RegExp(`^NSpid:.*\\t${inner}$`, "m").test(fs.readFileSync(`/proc/${outer}/status`, "utf8"))
+      );
+    } catch {
+      // It has ended, or is another user's.
+      return false;
+    }
+  };
+  const all = fs.readdirSync("/proc").map(Number).filter(Boolean);
+  const find = (inner) => all.find((outer) => isInside(outer, inner)) ?? assert.fail(`no process ${inner}`);
+  return { pid: find(pid), grandchild: grandchild && find(grandchild) };
+}
+
 export const clientOf = async (proxy) => new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
 export const adminOriginOf = async (proxy) => (await proxy.logs(/metrics are at (\S+)\/metrics/))[1];
 
-/** The listener, or undefined if the place is taken. */
-async function tryToListen(...place) {
-  const listener = net.createServer().listen(...place);
-  try {
-    await once(listener, "listening");
-    return listener;
-  } catch (error) {
-    if (error.code !== "EADDRINUSE") throw error;
-  }
-}
+/** False if its port is taken. */
+const comesToListen = (socket) =>
+  once(socket, "listening").then(
+    () => true,
+    (error) => (error.code === "EADDRINUSE" ? false : Promise.reject(error)),
+  );
 
 /**
- * It lies below the ports that the kernel hands out. A socket named after it keeps other test files off it
- * until this process ends.
+ * It lies below the ports that the kernel hands out. The UDP port of the same number is held until this process
+ * ends, which keeps other test files off it.
  */
 export async function freePort() {
   for (;;) {
     const port = randomInt(20_000, 32_768);
-    const claim = (await tryToListen(`\0callgate-test-port-${port}`))?.unref();
-    const probe = claim && (await tryToListen(port, "127.0.0.1"));
-    if (!probe) continue;
+    const claim = dgram.createSocket("udp4").unref();
+    if (!(await comesToListen(claim.bind(port, "127.0.0.1")))) continue;
+    const probe = net.createServer();
+    if (!(await comesToListen(probe.listen(port, "127.0.0.1")))) continue;
     await once(probe.close(), "close");
     return port;
   }
