@@ -4,7 +4,8 @@ import { test } from "node:test";
 
 import { administered, Api } from "./support/api.js";
 import { records } from "./support/audit.js";
-import { adminOriginOf, ALLOW_ALL, childrenOf, freePort, until, Workspace } from "./support/callgate.js";
+import { adminOriginOf, ALLOW_ALL, freePort, until, Workspace } from "./support/callgate.js";
+import { childrenOf } from "./support/processes.js";
 import { call, request } from "./support/client.js";
 import { capped, passed } from "./support/limits.js";
 import { CLASSIC } from "./support/official.js";

@@ -4,7 +4,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ALLOW_ALL, childrenOf, exists, processesIn, until, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, until, Workspace } from "./support/callgate.js";
+import { descendantsOf, exists, processesIn } from "./support/processes.js";
 import { call, events, HELLO, modern, nextMessage, notification, request, result } from "./support/client.js";
 import { CLASSIC, MODERN, UNTIDY } from "./support/official.js";
 
@@ -190,7 +191,7 @@ test("a child inherits no descriptor, no ignored signal and none of callgate's v
   const { pid } = proxy.child;
   // An earlier child tries out the sandbox, and is gone at once.
   const isSleep = (id) => statMatches(id, "(sleep) S");
-  const child = await until(() => childrenOf(pid).find(isSleep));
+  const child = await until(() => descendantsOf(pid).find(isSleep));
   const about = (name) => fs.readFileSync(`/proc/${child}/${name}`, "utf8");
   assert.deepEqual(fs.readdirSync(`/proc/${child}/fd`), ["0", "1", "2"]);
   assert.match(about("status"), /SigIgn:.*0{7}\n/);

@@ -5,7 +5,8 @@ import fs from "node:fs";
 import http from "node:http";
 import test from "node:test";
 import { pending, records } from "./support/audit.js";
-import { adminOriginOf, childrenOf, until, Workspace } from "./support/callgate.js";
+import { adminOriginOf, until, Workspace } from "./support/callgate.js";
+import { childrenOf } from "./support/processes.js";
 import {
   call,
   events,

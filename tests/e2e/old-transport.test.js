@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import http from "node:http";
 import { test } from "node:test";
-import { ALLOW_ALL, exists, processesIn, READ_ONLY, until, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, READ_ONLY, until, Workspace } from "./support/callgate.js";
+import { exists, processesIn } from "./support/processes.js";
 import {
   call,
   error,

@@ -6,7 +6,7 @@ import test from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { Workspace } from "./support/callgate.js";
 import { INFO, V1 } from "./support/connect.js";
-import { BROWSER, FILESYSTEM, MEMORY } from "./support/official.js";
+import { BROWSER, FILESYSTEM, MEMORY, NEEDS_BROWSER } from "./support/official.js";
 import { recorder } from "./support/recorder.js";
 import { daemon } from "./support/team.js";
 
@@ -61,61 +61,65 @@ async function atWork(workspace) {
   return work;
 }
 
-test("researching and fixing a fault asks only about a link that the agent made up", async (t) => {
-  const workspace = new Workspace(t);
-  const at = (name) => workspace.path(`app/${name}`);
-  fs.mkdirSync(at("src"), { recursive: true });
-  fs.writeFileSync(
-    at("README.md"),
-    "# App\nBy ann@home.example. See http://docs.example/guide/start for the API.\n",
-  );
-  fs.writeFileSync(at("src/client.js"), "export const timeout = 5;\n");
-  for (const name of [".env", ".env.example"]) fs.writeFileSync(at(name), "FERRY_KEY=\n");
-  const work = await atWork(workspace);
-  const { files, memory, browser } = work;
+test(
+  "researching and fixing a fault asks only about a link that the agent made up",
+  NEEDS_BROWSER,
+  async (t) => {
+    const workspace = new Workspace(t);
+    const at = (name) => workspace.path(`app/${name}`);
+    fs.mkdirSync(at("src"), { recursive: true });
+    fs.writeFileSync(
+      at("README.md"),
+      "# App\nBy ann@home.example. See http://docs.example/guide/start for the API.\n",
+    );
+    fs.writeFileSync(at("src/client.js"), "export const timeout = 5;\n");
+    for (const name of [".env", ".env.example"]) fs.writeFileSync(at(name), "FERRY_KEY=\n");
+    const work = await atWork(workspace);
+    const { files, memory, browser } = work;
 
-  await memory("read_graph");
-  await files("list_allowed_directories");
-  await files("directory_tree", { path: at("") });
-  await files("read_multiple_files", { paths: [at("README.md"), at(".env.example")] });
-  await files("search_files", { path: at(""), pattern: "**/*.js" });
+    await memory("read_graph");
+    await files("list_allowed_directories");
+    await files("directory_tree", { path: at("") });
+    await files("read_multiple_files", { paths: [at("README.md"), at(".env.example")] });
+    await files("search_files", { path: at(""), pattern: "**/*.js" });
 
-  await browser("browser_navigate", { url: "http://docs.example/guide/start" });
-  const [, target] = (await browser("browser_snapshot")).match(/textbox "Search" \[ref=(\w+)\]/);
-  await browser("browser_type", { target, text: "timeout of client.js", submit: true });
-  await browser("browser_navigate_back");
-  await browser("browser_snapshot");
-  await browser("browser_navigate", { url: "http://forum.example/t/timeouts/42" });
-  const [, link] = (await browser("browser_snapshot")).match(/link "Reference" \[ref=(\w+)\]/);
-  await browser("browser_click", { target: link });
-  await browser("browser_take_screenshot");
-  await browser("browser_console_messages");
-  await browser("browser_navigate", { url: "http://status.example" });
-  await browser("browser_navigate", { url: "http://docs.example/search?q=retries" });
+    await browser("browser_navigate", { url: "http://docs.example/guide/start" });
+    const [, target] = (await browser("browser_snapshot")).match(/textbox "Search" \[ref=(\w+)\]/);
+    await browser("browser_type", { target, text: "timeout of client.js", submit: true });
+    await browser("browser_navigate_back");
+    await browser("browser_snapshot");
+    await browser("browser_navigate", { url: "http://forum.example/t/timeouts/42" });
+    const [, link] = (await browser("browser_snapshot")).match(/link "Reference" \[ref=(\w+)\]/);
+    await browser("browser_click", { target: link });
+    await browser("browser_take_screenshot");
+    await browser("browser_console_messages");
+    await browser("browser_navigate", { url: "http://status.example" });
+    await browser("browser_navigate", { url: "http://docs.example/search?q=retries" });
 
-  for (let round = 0; round < 8; round += 1) {
-    const [name, note] = [
-      `step ${round}`,
-      `Timeout is ${round + 6}. See http://forum.example/t/${round} or help@docs.example`,
-    ];
-    await files("read_text_file", { path: at("src/client.js") });
-    await files("edit_file", {
-      path: at("src/client.js"),
-      edits: [{ oldText: `${round + 5}`, newText: `${round + 6}` }],
-    });
-    await files("create_directory", { path: at(`notes/${round}`) });
-    await files("write_file", { path: at("draft.md"), content: note });
-    await files("move_file", { source: at("draft.md"), destination: at(`notes/${round}/note.md`) });
-    await memory("create_entities", { entities: [{ name, entityType: "step", observations: [note] }] });
-    await memory("add_observations", { observations: [{ entityName: name, contents: ["It works."] }] });
-    await memory("search_nodes", { query: "Timeout" });
-    await memory("open_nodes", { names: [name] });
-  }
-  await browser("browser_close");
-  assert.equal(fs.readFileSync(at("src/client.js"), "utf8"), "export const timeout = 13;\n");
-  assert.deepEqual(work.asked, ["http://docs.example/search?q=retries"]);
+    for (let round = 0; round < 8; round += 1) {
+      const [name, note] = [
+        `step ${round}`,
+        `Timeout is ${round + 6}. See http://forum.example/t/${round} or help@docs.example`,
+      ];
+      await files("read_text_file", { path: at("src/client.js") });
+      await files("edit_file", {
+        path: at("src/client.js"),
+        edits: [{ oldText: `${round + 5}`, newText: `${round + 6}` }],
+      });
+      await files("create_directory", { path: at(`notes/${round}`) });
+      await files("write_file", { path: at("draft.md"), content: note });
+      await files("move_file", { source: at("draft.md"), destination: at(`notes/${round}/note.md`) });
+      await memory("create_entities", { entities: [{ name, entityType: "step", observations: [note] }] });
+      await memory("add_observations", { observations: [{ entityName: name, contents: ["It works."] }] });
+      await memory("search_nodes", { query: "Timeout" });
+      await memory("open_nodes", { names: [name] });
+    }
+    await browser("browser_close");
+    assert.equal(fs.readFileSync(at("src/client.js"), "utf8"), "export const timeout = 13;\n");
+    assert.deepEqual(work.asked, ["http://docs.example/search?q=retries"]);
 
-  assert.equal(await files("read_text_file", { path: at(".env") }, /secret file/), "");
-  assert.equal(await files("write_file", { path: at(".git/hooks/pre-commit"), content: "true" }), "");
-  assert.equal(await browser("browser_evaluate", { function: "() => document.cookie" }), "");
-});
+    assert.equal(await files("read_text_file", { path: at(".env") }, /secret file/), "");
+    assert.equal(await files("write_file", { path: at(".git/hooks/pre-commit"), content: "true" }), "");
+    assert.equal(await browser("browser_evaluate", { function: "() => document.cookie" }), "");
+  },
+);

@@ -7,7 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { ALLOW_ALL, Workspace } from "./support/callgate.js";
 import { call, request } from "./support/client.js";
 import { connect, INFO, words } from "./support/connect.js";
-import { BROWSER, FILESYSTEM, MEMORY } from "./support/official.js";
+import { BROWSER, FILESYSTEM, MEMORY, NEEDS_BROWSER } from "./support/official.js";
 import { recorder } from "./support/recorder.js";
 
 async function clientOf(workspace, server, policy = ALLOW_ALL) {
@@ -26,9 +26,10 @@ test("the filesystem server works in the home folder, and cannot rewrite its pol
   assert.equal(fs.readFileSync(workspace.path("docs/a.txt"), "utf8"), "two");
   assert.match(await use("search_files", { path: workspace.folder, pattern: "**/a.txt" }), /docs\/a.txt/);
   assert.match(await use("write_file", { path: workspace.path("policy.yaml"), content: "" }), /EBUSY|EROFS/);
+  // Only root may enter the empty folder that hides it.
   assert.match(
     await use("read_text_file", { path: workspace.path(".local/state/callgate/state.db") }),
-    /ENOENT/,
+    /ENOENT|EACCES/,
   );
 });
 
@@ -41,7 +42,7 @@ test("the memory server keeps its graph", async (t) => {
   assert.match(fs.readFileSync(workspace.path("memory.jsonl"), "utf8"), /tea/);
 });
 
-test("a browser server fills in a form, and its password is masked", async (t) => {
+test("a browser server fills in a form, and its password is masked", NEEDS_BROWSER, async (t) => {
   const workspace = new Workspace(t);
   const page = `<label>Login <input value="ann"></label><label>Password <input type="password" value="Vq7rLm29xTz4"></label>
     <button onclick="this.textContent = 'Welcome'">Go</button>`;

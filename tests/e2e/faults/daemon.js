@@ -5,6 +5,7 @@ import fs from "node:fs";
 import http from "node:http";
 import { AUDIT } from "../support/audit.js";
 import { adminOriginOf, BINARY, Process } from "../support/callgate.js";
+import { descendantsOf } from "../support/processes.js";
 
 const DAY_MS = 24 * 3600 * 1000;
 
@@ -20,14 +21,6 @@ function libfaketime() {
 export function replaceFile(path, content) {
   fs.writeFileSync(`${path}.new`, content);
   fs.renameSync(`${path}.new`, path);
-}
-
-function parentOf(pid) {
-  try {
-    return Number(fs.readFileSync(`/proc/${pid}/status`, "utf8").match(/^PPid:\s*(\d+)/m)[1]);
-  } catch {
-    return undefined;
-  }
 }
 
 export class Daemon {
@@ -85,9 +78,7 @@ export class Daemon {
   }
 
   children() {
-    if (!this.life.running) return [];
-    const pids = fs.readdirSync("/proc").map(Number).filter(Boolean);
-    return pids.filter((pid) => parentOf(pid) === this.pid);
+    return this.life.running ? descendantsOf(this.pid) : [];
   }
 
   /** Returns how to undo it. Only the soft limit changes, which any user may raise again. */

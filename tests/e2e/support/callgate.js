@@ -27,34 +27,6 @@ export async function until(condition, seconds = 15) {
   }
 }
 
-/** Also true of a zombie. */
-export const exists = (pid) => fs.existsSync(`/proc/${pid}`);
-
-/** The ids of the processes that its main thread started. */
-export const childrenOf = (pid) =>
-  fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
-
-/**
- * The ids of the live processes in a report of the untidy server, as this process knows them. Before Linux 6.12,
- * the sandbox numbers its processes itself.
- */
-export function processesIn({ namespace, pid, grandchild }) {
-  const isInside = (outer, inner) => {
-    try {
-      return (
-        fs.readlinkSync(`/proc/${outer}/ns/pid`) === namespace &&
-        new RegExp(`^NSpid:.*\\t${inner}$`, "m").test(fs.readFileSync(`/proc/${outer}/status`, "utf8"))
-      );
-    } catch {
-      // It has ended, or is another user's.
-      return false;
-    }
-  };
-  const all = fs.readdirSync("/proc").map(Number).filter(Boolean);
-  const find = (inner) => all.find((outer) => isInside(outer, inner)) ?? assert.fail(`no process ${inner}`);
-  return { pid: find(pid), grandchild: grandchild && find(grandchild) };
-}
-
 export const clientOf = async (proxy) => new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
 export const adminOriginOf = async (proxy) => (await proxy.logs(/metrics are at (\S+)\/metrics/))[1];
 

@@ -20,6 +20,10 @@ export const EVERYTHING = node("node_modules/@modelcontextprotocol/server-everyt
 export const FILESYSTEM = node("node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
 export const MEMORY = node("node_modules/@modelcontextprotocol/server-memory/dist/index.js");
 export const BROWSER = [process.execPath, here("node_modules/@playwright/mcp/cli.js")];
+/** The options of a test that starts BROWSER. */
+export const NEEDS_BROWSER = {
+  skip: parseInt(process.versions.node) < 20 && "Playwright's server needs Node 20",
+};
 export const CLASSIC = node("servers/classic.js");
 export const UNTIDY = node("servers/untidy.js");
 export const MODERN = node("servers/modern.js");
