@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { administered } from "./support/api.js";
-import { AUDIT, records } from "./support/audit.js";
+import { AUDIT, hasReserve, records } from "./support/audit.js";
 import { ALLOW_ALL, BINARY, clientOf, Process, until, Workspace } from "./support/callgate.js";
 import { call, framed } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
@@ -49,9 +49,7 @@ test("a call after the state folder is deleted has its record", async (t) => {
   const { gate, workspace } = await guarded(t, ALLOW_ALL);
   await gate.post(call("before"));
   await until(() => records(workspace, "result").length === 1);
-  // callgate makes its files again at any moment, so the folder might never be empty if it were deleted in place.
-  fs.renameSync(workspace.path(`${AUDIT}/..`), workspace.path("deleted"));
-  fs.rmSync(workspace.path("deleted"), { recursive: true });
+  workspace.remove(`${AUDIT}/..`);
   await gate.post(call("after"));
   assert.deepEqual(
     records(workspace, "decision").map((record) => record.tool),
@@ -81,8 +79,7 @@ test(
     workspace.defer(() => proxy.stop());
     const gate = await clientOf(proxy);
     const disk = `/proc/${proxy.child.pid}/cwd/disk`;
-    // The file is there before its room is taken.
-    await until(() => fs.statSync(`${disk}/state/reserve`, { throwIfNoEntry: false })?.size > 0);
+    await until(() => hasReserve(`${disk}/state`));
     assert.throws(() => fs.writeFileSync(`${disk}/filler`, Buffer.alloc(3e6)), /ENOSPC/);
     await until(async () => (await gate.post(call("t"))).decision);
 

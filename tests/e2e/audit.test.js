@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AUDIT, records } from "./support/audit.js";
+import { AUDIT, hasReserve, records } from "./support/audit.js";
 import { ALLOW_ALL, BINARY, clientOf, Process, READ_ONLY, until, Workspace } from "./support/callgate.js";
 import { call, result, text } from "./support/client.js";
 import { recorder } from "./support/recorder.js";
@@ -161,7 +161,7 @@ test(
     const disk = `/proc/${proxy.child.pid}/cwd/disk`;
     const readiness = () => gate.post(undefined, {}, { method: "GET", path: "/readyz" });
     // Another thread takes the reserve, and reports another trouble if the disk is full by then.
-    await until(() => fs.statSync(`${disk}/state/reserve`, { throwIfNoEntry: false })?.size > 0);
+    await until(() => hasReserve(`${disk}/state`));
     assert.throws(() => fs.writeFileSync(`${disk}/filler`, Buffer.alloc(2e6)), /ENOSPC/);
     const refused = await until(async () => ((reply) => reply.decision && reply)(await gate.post(call("t"))));
     const sent = server.calls.length;

@@ -1,15 +1,15 @@
 // One caller's share of what all share, and work that is done off the loop.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { test } from "node:test";
 import { administered } from "./support/api.js";
-import { AUDIT, pending, records } from "./support/audit.js";
+import { pending, records } from "./support/audit.js";
 import { until, Workspace } from "./support/callgate.js";
 import { call, framed, request, result, text } from "./support/client.js";
 import { event, onCall, recorder } from "./support/recorder.js";
 import { redis, STORES } from "./support/redis.js";
 import { guarded } from "./support/setup.js";
+import { sql } from "./support/sqlite.js";
 import { daemon, grant } from "./support/team.js";
 
 const HANGS = `require("readline").createInterface({ input: process.stdin }).once("line", (line) => {
@@ -264,14 +264,7 @@ test("a limit from before the clock was put back is not shut for the length of t
   const workspace = new Workspace(t);
   const [store, { url }] = [await redis(workspace), await recorder(workspace)];
   const steps = {
-    SQLite: (ms) =>
-      execFileSync("sqlite3", [
-        // callgate may be sweeping the store, after it has answered.
-        "-cmd",
-        ".timeout 5000",
-        workspace.path(`${AUDIT}/../state.db`),
-        `UPDATE counters SET opened = opened + ${ms}, ends = ends + ${ms}`,
-      ]),
+    SQLite: (ms) => sql(workspace, `UPDATE counters SET opened = opened + ${ms}, ends = ends + ${ms}`),
     Redis: (ms) =>
       ["opened", "ends"].forEach((field) => store.cli("hincrby", store.cli("keys", "*counter*"), field, ms)),
   };

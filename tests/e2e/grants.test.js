@@ -5,7 +5,7 @@ import fs from "node:fs";
 import http from "node:http";
 import test from "node:test";
 import { pending, records } from "./support/audit.js";
-import { adminOriginOf, until, Workspace } from "./support/callgate.js";
+import { metricsOf, until, Workspace } from "./support/callgate.js";
 import { childrenOf } from "./support/processes.js";
 import {
   call,
@@ -220,9 +220,8 @@ test("one caller cannot take all connections, sessions or children", async (t) =
   await once(stalled, "data");
   stalled.write(" ".repeat(99_000));
   // If another thread read the next body first, this one would be refused in its place.
-  const metrics = `${await adminOriginOf(team.process)}/metrics`;
   await until(async () => {
-    const page = await (await fetch(metrics, { headers: bearer(admin.token) })).text();
+    const page = await metricsOf(team.process, bearer(admin.token));
     return Number(page.match(/^callgate_buffered_bytes (\S+)/m)[1]) > 80_000;
   });
   const large = call("read", { text: "x".repeat(100_000) });

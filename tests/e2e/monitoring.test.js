@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 import YAML from "yaml";
-import { adminOriginOf, ROOT, Workspace } from "./support/callgate.js";
+import { metricsOf, ROOT, Workspace } from "./support/callgate.js";
 import { call } from "./support/client.js";
 import { collector } from "./support/collector.js";
 import { recorder } from "./support/recorder.js";
@@ -29,9 +29,7 @@ test("the metrics are well formed, and have all that the alerts and the dashboar
     servers: { one: { url: (await recorder(workspace)).url, policy } },
   });
   for (const tool of ["read", "pay"]) await team.at("one").post(call(tool));
-  const page = await (
-    await fetch(`${await adminOriginOf(team.process)}/metrics`, { headers: bearer("root") })
-  ).text();
+  const page = await metricsOf(team.process, bearer("root"));
   promtool(["check", "metrics"], page);
   for (const name of [...queries, ...rules.map((rule) => rule.expr)].join().match(/callgate_\w+/g))
     assert.match(page, new RegExp(`^${name}[ {]`, "m"));

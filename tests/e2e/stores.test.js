@@ -1,6 +1,5 @@
 // What each store does when things go wrong.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { test } from "node:test";
@@ -12,14 +11,10 @@ import { capped, load, passed } from "./support/limits.js";
 import { recorder } from "./support/recorder.js";
 import { redis } from "./support/redis.js";
 import { guarded } from "./support/setup.js";
+import { DATABASE, sql } from "./support/sqlite.js";
 
-const DATABASE = ".local/state/callgate/state.db";
 const code = async (gate, tool, headers) =>
   (await gate.post(call(tool), headers)).decision?.code ?? "allowed";
-const sql = (workspace, statement) =>
-  execFileSync("sqlite3", ["-cmd", ".timeout 5000", workspace.path(DATABASE), statement], {
-    encoding: "utf8",
-  }).trim();
 const startOnce = (workspace, ...flags) =>
   workspace.run("-c", "policy.yaml", "--listen", "0", "--upstream", "http://127.0.0.1:1/mcp", ...flags);
 
@@ -100,9 +95,7 @@ test("a newer or damaged database stops the start, and is left as it is", async 
 
 test("processes go on sharing one count after the folder is removed", async (t) => {
   const { gate, server, workspace } = await guarded(t, capped(2));
-  // It is moved first, since callgate may make new files in it while it is being emptied.
-  fs.renameSync(workspace.path(".local"), workspace.path("removed"));
-  fs.rmSync(workspace.path("removed"), { recursive: true });
+  workspace.remove(".local");
   const other = await workspace.proxy(capped(2), server.url);
   assert.deepEqual([await passed(gate, 1), await passed(other, 3), await passed(gate, 1)], [1, 1, 0]);
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pending, records } from "./support/audit.js";
-import { adminOriginOf, ALLOW_ALL, READ_ONLY, until, Workspace } from "./support/callgate.js";
+import { ALLOW_ALL, metricsOf, READ_ONLY, until, Workspace } from "./support/callgate.js";
 import { call, error, RawClient, request, result, text } from "./support/client.js";
 import { collector, ExportTraceServiceResponse } from "./support/collector.js";
 import { passed } from "./support/limits.js";
@@ -30,8 +30,8 @@ async function withTracing(t, policy, { answer, collect, env, flags = [] } = {})
     ...flags,
   );
   async function counted(name) {
-    const page = await fetch(`${await adminOriginOf(gate.process)}/metrics`, { headers: bearer("root") });
-    return Number((await page.text()).match(new RegExp(`^callgate_spans_${name}_total (\\d+)`, "m"))[1]);
+    const page = await metricsOf(gate.process, bearer("root"));
+    return Number(page.match(new RegExp(`^callgate_spans_${name}_total (\\d+)`, "m"))[1]);
   }
   const spans = (count) => until(() => sink.spans.length >= count && sink.spans);
   return { workspace, sink, server, gate, spans, counted };

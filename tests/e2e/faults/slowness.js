@@ -1,8 +1,7 @@
 // Ways to make each step of a store take about `ms`. Each returns `hasDelayed`, and `mend` to undo it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Process } from "../support/callgate.js";
-
-const DATABASE = ".local/state/callgate/state.db";
+import { DATABASE } from "../support/sqlite.js";
 
 export function slowRedis({ relay }, ms) {
   let hasDelayed = false;

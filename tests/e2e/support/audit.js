@@ -20,6 +20,10 @@ export function records(workspace, type) {
   return lines.map((line) => JSON.parse(line)).filter((record) => record.type === type);
 }
 
+/** The file is there before its room is taken. */
+export const hasReserve = (stateFolder) =>
+  fs.statSync(`${stateFolder}/reserve`, { throwIfNoEntry: false })?.size > 0;
+
 /** Waits for requests for approval, and returns them. */
 export async function pending(workspace, flags = []) {
   for (;;) {

@@ -29,6 +29,8 @@ export async function until(condition, seconds = 15) {
 
 export const clientOf = async (proxy) => new RawClient((await proxy.logs(/listening on (\S+)/))[1]);
 export const adminOriginOf = async (proxy) => (await proxy.logs(/metrics are at (\S+)\/metrics/))[1];
+export const metricsOf = async (proxy, headers) =>
+  (await fetch(`${await adminOriginOf(proxy)}/metrics`, { headers })).text();
 
 /** False if its port is taken. */
 const comesToListen = (socket) =>
@@ -120,6 +122,12 @@ export class Workspace {
       fs.existsSync(this.path(name)) && fs.readFileSync(this.path(name)).equals(Buffer.from(content));
     if (!same) fs.writeFileSync(this.path(name), content);
     return this.path(name);
+  }
+
+  /** It is moved first, since callgate may make new files in it while it is being emptied. */
+  remove(folder) {
+    fs.renameSync(this.path(folder), this.path("removed"));
+    fs.rmSync(this.path("removed"), { recursive: true });
   }
 
   run(...args) {
